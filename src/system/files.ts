@@ -72,9 +72,65 @@ export function makeFolder(folder: string): void {
   fs.mkdirSync(folder, { recursive: true });
 }
 
+/** Removes a file or a whole folder, even if it is, holds or lies in a read-only folder. */
 export function remove(path: string): void {
   // Asked first, because `rmSync` is slow to find that a path is missing.
-  if (lstatIfPresent(path)) unlessMissing(() => fs.rmSync(path, { recursive: true, force: true }));
+  if (!lstatIfPresent(path)) return;
+  const removeAll = (): void =>
+    unlessMissing(() => fs.rmSync(path, { recursive: true, force: true }));
+  try {
+    removeAll();
+  } catch (error) {
+    // Some versions of Node report a file that they may not remove as a folder that is not empty.
+    if (!["EACCES", "EPERM", "ENOTEMPTY"].includes(errorCode(error) ?? "")) throw error;
+    const restoreMode = makeWritable(dirname(path));
+    try {
+      makeTreeWritable(path);
+      removeAll();
+    } finally {
+      restoreMode?.();
+    }
+  }
+}
+
+/** Lets `write` create or replace these files in read-only folders, which stay read-only after. */
+export async function withWritableFolders(
+  files: string[],
+  write: () => Promise<void> | void,
+): Promise<void> {
+  // Where a file's folder is missing, it has to be created in the nearest one that exists.
+  const folders = [...new Set(files.map(dirname))].flatMap(
+    (folder) => foldersUpFrom(folder).find(isFolder) ?? [],
+  );
+  const restorers = folders.flatMap((folder) => makeWritable(folder) ?? []);
+  try {
+    await write();
+  } finally {
+    for (const restoreMode of restorers) restoreMode();
+  }
+}
+
+const OWNER_ACCESS = 0o700;
+
+/**
+ * Gives us full access to a folder that we own, and returns a function that takes it back.
+ * Undefined if nothing was changed.
+ */
+function makeWritable(folder: string): (() => void) | undefined {
+  const stats = statIfPresent(folder);
+  if (!stats || stats.uid !== process.geteuid?.()) return undefined;
+  if ((stats.mode & OWNER_ACCESS) === OWNER_ACCESS) return undefined;
+  fs.chmodSync(folder, stats.mode | OWNER_ACCESS);
+  return () => unlessMissing(() => fs.chmodSync(folder, stats.mode));
+}
+
+/** Links are not followed, so nothing outside `path` changes. */
+function makeTreeWritable(path: string): void {
+  if (!lstatIfPresent(path)?.isDirectory()) return;
+  makeWritable(path);
+  for (const entry of listEntries(path)) {
+    if (entry.isDirectory()) makeTreeWritable(join(path, entry.name));
+  }
 }
 
 /** Reads a JSON file that trackloop wrote itself, so its shape is trusted. */

@@ -8,6 +8,7 @@ import {
   lstatIfPresent,
   remove,
   walkFiles,
+  withWritableFolders,
 } from "../system/files.ts";
 import { type Change, pathsOf } from "./change.ts";
 import { saveFiles } from "./save.ts";
@@ -43,7 +44,9 @@ export async function undo({
   const endangered = [...changes.map(absolute), ...obstacles.flatMap((path) => walkFiles(path))];
   const restoreCommand = await saveFiles(project, [...new Set(endangered)], reason);
   for (const path of [...added, ...obstacles]) remove(path);
-  if (returning.length > 0) await putBack(pathsOf(returning));
+  if (returning.length > 0) {
+    await withWritableFolders(returning.map(absolute), () => putBack(pathsOf(returning)));
+  }
   return { changes, restoreCommand };
 }
 
