@@ -8,7 +8,7 @@ import { classOfFault, type FailureClass } from "../learn/failure-kind.ts";
 import { approvalsAfter, newApproval } from "../store/approvals.ts";
 import type { BusEvent } from "../store/bus.ts";
 import { besideRecord, nextFailRecordFile, recordFile } from "../store/history.ts";
-import { type Moment, momentFile, momentNow } from "../store/moments.ts";
+import { type Moment, momentFile, momentNow, shareTranscript } from "../store/moments.ts";
 import type { Note } from "../store/notes.ts";
 import { type Progress, stepLine } from "../store/progress.ts";
 import type { Meta } from "../store/settings/schema.ts";
@@ -89,6 +89,7 @@ export async function closeCounted(
     ...result.meta,
   };
   await commit(transaction, closing, changes);
+  shareTranscript(paths, iteration);
   return record;
 }
 

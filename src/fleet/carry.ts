@@ -6,11 +6,19 @@
 
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
+import { momentFile, readWholeMoment, sharesTranscript } from "../store/moments.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import type { Progress } from "../store/progress.ts";
 import { InputError } from "../system/errors.ts";
-import { makeFolder, readJson, remove, walkFiles, writeJson } from "../system/files.ts";
+import {
+  makeFolder,
+  readJson,
+  remove,
+  walkFiles,
+  writeJson,
+  writeUnflushed,
+} from "../system/files.ts";
 import { type GitOptions, git, NO_HOOKS, tryGit } from "../system/git.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { oneLine } from "../system/text.ts";
@@ -56,7 +64,8 @@ export async function packCarry(
     );
 
   const files = TRAVELLING.flatMap((name) => walkFiles(join(paths.state, name)));
-  const blobs = (await run(["hash-object", "-w", "--no-filters", "--stdin-paths"], files)).split(
+  const sources = files.map((file) => selfContained(paths, file, folder));
+  const blobs = (await run(["hash-object", "-w", "--no-filters", "--stdin-paths"], sources)).split(
     "\n",
   );
   await run(
@@ -78,6 +87,15 @@ export async function packCarry(
   // The nonce makes each carry unique, so that nobody takes another's push for their own.
   const message = [`Unreviewed work and private state of ${paths.id}`, "", randomUUID()];
   return run(["commit-tree", "--no-gpg-sign", "-p", head, tree], message);
+}
+
+/** A moment may point into a transcript, which stays here. So a whole copy of it travels. */
+function selfContained(paths: TrackPaths, file: string, scratchFolder: string): string {
+  const iteration = Number(basename(file, ".json"));
+  if (file !== momentFile(paths, iteration) || !sharesTranscript(paths, iteration)) return file;
+  const copy = join(scratchFolder, basename(file));
+  writeUnflushed(copy, JSON.stringify(readWholeMoment(paths, iteration)));
+  return copy;
 }
 
 /** Into a clean checkout of the branch, to which a person may have added commits meanwhile. */

@@ -21,6 +21,7 @@ import {
   walkFiles,
   writeAtomic,
 } from "../system/files.ts";
+import { hashFile } from "../system/hash.ts";
 import { MIB, sizeOf } from "../system/text.ts";
 import {
   addingCopy,
@@ -102,10 +103,22 @@ function store(file: string, copy: string, stats: Stats): void {
     appendFileSync(copy, readRange(file, sizeOf(copy), stats.size - sizeOf(copy)));
   } else if (file.endsWith(".log") && stats.size > LINK_ABOVE_BYTES && link(file, copy)) {
     return;
-  } else {
+  } else if (!isSharedAndEqual(copy, file, stats)) {
     copyAtomic(file, copy);
   }
   lutimesSync(copy, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+}
+
+/**
+ * A record's copy may have a second name (see `shareTranscript`). Replacing it only because the
+ * record has a new time, as it has once restored, would store the same text twice.
+ */
+function isSharedAndEqual(copy: string, file: string, stats: Stats): boolean {
+  const old = lstatIfPresent(copy);
+  if (!old?.isFile() || old.nlink < 2 || old.size !== stats.size || old.mode !== stats.mode) {
+    return false;
+  }
+  return hashFile(copy) === hashFile(file);
 }
 
 /** Huge logs are never edited, so a second name serves as their copy. */

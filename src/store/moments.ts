@@ -1,7 +1,18 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { isFile, readJson } from "../system/files.ts";
-import { MIB, sizeOf } from "../system/text.ts";
+import { linkSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { errorCode, InputError } from "../system/errors.ts";
+import {
+  flush,
+  isFile,
+  readJson,
+  readRange,
+  remove,
+  replaceVia,
+  writeJson,
+} from "../system/files.ts";
+import { KIB, MIB, sizeOf } from "../system/text.ts";
+import { backupOf } from "./backup.ts";
+import { recordFile } from "./history.ts";
 import type { TrackPaths } from "./paths.ts";
 import type { Trajectory } from "./trajectory.ts";
 
@@ -15,12 +26,84 @@ export interface Moment {
   trajectory?: Trajectory | undefined;
 }
 
+interface StoredMoment extends Moment {
+  /** If set, the trajectory's message is stored empty, and is these bytes of `transcriptFile`. */
+  messageAt?: { offset: number; length: number };
+}
+
+/** A shorter message fits in one disk block, so sharing it would save nothing. */
+const SHORTEST_SHARED_MESSAGE = 4 * KIB;
+
 export function momentFile(paths: TrackPaths, iteration: number): string {
   return join(paths.state, "moments", `${iteration}.json`);
 }
 
-export function readMoment(paths: TrackPaths, iteration: number): Moment | undefined {
-  return readJson<Moment>(momentFile(paths, iteration));
+function transcriptFile(paths: TrackPaths, iteration: number): string {
+  return join(paths.state, "transcripts", `${iteration}.md`);
+}
+
+export function sharesTranscript(paths: TrackPaths, iteration: number): boolean {
+  return isFile(transcriptFile(paths, iteration));
+}
+
+/** All but the trajectory, which `readTrajectory` gives. */
+export function readMoment(
+  paths: TrackPaths,
+  iteration: number,
+): Omit<Moment, "trajectory"> | undefined {
+  return readJson<StoredMoment>(momentFile(paths, iteration));
+}
+
+export function readTrajectory(paths: TrackPaths, iteration: number): Trajectory | undefined {
+  return readWholeMoment(paths, iteration)?.trajectory;
+}
+
+/** The moment with its message in it, so that it depends on no other file. */
+export function readWholeMoment(paths: TrackPaths, iteration: number): Moment | undefined {
+  const stored = readJson<StoredMoment>(momentFile(paths, iteration));
+  if (!stored?.messageAt || !stored.trajectory) return stored;
+  const { messageAt, trajectory, ...rest } = stored;
+  const file = transcriptFile(paths, iteration);
+  if (sizeOf(file) < messageAt.offset + messageAt.length) {
+    throw new InputError(`${file} is missing or cut short`, "Restore it from a copy, if any.");
+  }
+  const message = readRange(file, messageAt.offset, messageAt.length).toString();
+  return { ...rest, trajectory: { ...trajectory, message } };
+}
+
+/**
+ * The message of an agent that prints plain text is its whole transcript, which the backup of the
+ * iteration's record holds too. This makes the moment point into that backup instead of repeating
+ * it. It points through a hard link, which takes no space and keeps the text when the user deletes
+ * or edits the record.
+ *
+ * Call this once the record is written and backed up. A crash at any step loses nothing.
+ */
+export function shareTranscript(paths: TrackPaths, iteration: number): void {
+  const moment = readJson<StoredMoment>(momentFile(paths, iteration));
+  if (!moment || moment.messageAt) return;
+  const transcript = transcriptFile(paths, iteration);
+  remove(transcript); // from before a rewind
+  const { trajectory } = moment;
+  if (!trajectory || trajectory.message.length < SHORTEST_SHARED_MESSAGE) return;
+
+  const message = Buffer.from(trajectory.message);
+  const backup = backupOf(paths.project, recordFile(paths, iteration));
+  try {
+    const offset = readFileSync(backup).indexOf(message);
+    if (offset < 0) return;
+    replaceVia(transcript, (link) => linkSync(backup, link));
+    flush(transcript);
+    flush(dirname(transcript));
+    writeJson(momentFile(paths, iteration), {
+      ...moment,
+      trajectory: { ...trajectory, message: "" },
+      messageAt: { offset, length: message.length },
+    } satisfies StoredMoment);
+  } catch (error) {
+    // On a full disk, or one without hard links, the moment simply keeps its own copy.
+    if (!errorCode(error)) throw error;
+  }
 }
 
 export function momentNow(paths: TrackPaths, snapshot: string): Moment {

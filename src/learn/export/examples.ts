@@ -1,6 +1,6 @@
 // Trajectories as chat examples for fine-tuning.
 
-import { readMoment } from "../../store/moments.ts";
+import { readTrajectory } from "../../store/moments.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import { readMeta } from "../../store/track.ts";
 import type { Trajectory } from "../../store/trajectory.ts";
@@ -75,7 +75,7 @@ function* trajectoriesOf(paths: TrackPaths, warn: Warn): Generator<Trajectory> {
   const count = unlessBroken(`Track ${paths.id}`, () => readMeta(paths).value.iteration) ?? 0;
   for (let iteration = 1; iteration <= count; iteration++) {
     const what = `Iteration ${iteration} of ${paths.id}`;
-    const trajectory = unlessBroken(what, () => readMoment(paths, iteration)?.trajectory);
+    const trajectory = unlessBroken(what, () => readTrajectory(paths, iteration));
     if (trajectory) yield trajectory;
   }
 }

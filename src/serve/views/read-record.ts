@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { RecordFile } from "../../store/history.ts";
-import { readMoment } from "../../store/moments.ts";
+import { readTrajectory } from "../../store/moments.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import { shown } from "../../store/project.ts";
 import type { Trajectory } from "../../store/trajectory.ts";
@@ -37,7 +37,7 @@ export function readRecord(paths: TrackPaths, record: RecordFile): ReadRecord {
   const verdicts = all.flatMap(verdictIn);
   const checkRuns = sectionsOf(titled("Checks")?.blocks ?? [], 3).map(checkRunIn);
   const sections = all.filter((each) => each.title !== "Checks" && verdictIn(each).length === 0);
-  const trajectory = record.counted ? readMoment(paths, record.iteration)?.trajectory : undefined;
+  const trajectory = record.counted ? readTrajectory(paths, record.iteration) : undefined;
 
   const facts = new Map(header);
   const reason = codeIn(titled("Cause") ?? titled("Refused"));
