@@ -1,20 +1,11 @@
 import type { CriterionReport } from "../store/progress.ts";
 import type { Role } from "../store/settings/schema.ts";
-import {
-  bullets,
-  clip,
-  fenced,
-  KIB,
-  numbered,
-  oneLine,
-  paragraphs,
-  shortList,
-} from "../system/text.ts";
+import { bullets, clip, fenced, KIB, numbered, oneLine, paragraphs } from "../system/text.ts";
 import { resultsForPrompt } from "../verify/checks.ts";
+import { describeChanges } from "../verify/describe-changes.ts";
 import { faultsOfApproval } from "../verify/qa-gate.ts";
 import type { TestGuardReport } from "../verify/test-guard/compare.ts";
 import { type Verdict, verdictSchema } from "../verify/verdict.ts";
-import { describeChange, pathsOf } from "../workspace/change.ts";
 import type { Answer } from "./ask.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Request } from "./call.ts";
@@ -39,7 +30,6 @@ export interface Review {
   refusal?: Refusal;
 }
 
-const DIFF_LIMIT = 100 * KIB;
 const FEEDBACK_LIMIT = 6 * KIB;
 const MOST_FILES_LISTED = 200;
 
@@ -139,21 +129,8 @@ async function gatherDossier(
 
 /** The change since the start, for a prompt. */
 export async function describeWork(attempt: Attempt): Promise<string> {
-  const work = await attempt.work();
-  const diff = await attempt.run.workspace.diff({
-    from: attempt.start,
-    to: attempt.now,
-    paths: pathsOf(work),
-    limit: DIFF_LIMIT,
-  });
-  const cutShort =
-    diff.length > DIFF_LIMIT && "The diff is cut short here. Read the files for the rest.";
-  if (work.length === 0) return "No file of the project changed.";
-  return paragraphs(
-    shortList(work.map(describeChange), MOST_FILES_LISTED),
-    fenced(diff.slice(0, DIFF_LIMIT), "diff"),
-    cutShort,
-  );
+  const changes = await attempt.work();
+  return describeChanges(attempt.run.workspace, { from: attempt.start, to: attempt.now, changes });
 }
 
 function describeTests(report: TestGuardReport | undefined, toJustify: string[]): string {
