@@ -5,12 +5,14 @@ import { InputError } from "../system/errors.ts";
 import { git } from "../system/git.ts";
 import { secretsIn } from "../system/redact.ts";
 import { shortList } from "../system/text.ts";
-import { newSecrets } from "../verify/secret-scan.ts";
+import { holdsEnvSecret, newSecrets } from "../verify/secret-scan.ts";
 import type { GitWorkspace } from "../workspace/git-workspace.ts";
 
 /** `now` is a snapshot of the working tree. What is committed already is passed over. */
 export async function refuseSecrets(workspace: GitWorkspace, now: string): Promise<void> {
-  const places = await newSecrets(workspace.root, await workspace.changes("HEAD", now));
+  const { root } = workspace;
+  const changes = await workspace.changes("HEAD", now);
+  const places = await newSecrets({ projectRoot: root, checkoutRoot: root, base: "HEAD", changes });
   if (places.length > 0) throw refusal(`at ${shortList(places)}`);
 }
 
@@ -19,8 +21,9 @@ export async function refuseSecretsInSaved({ top }: Repository, ref: string): Pr
   const args = ["diff-tree", "-r", "-p", "-U0", "--text", "--diff-filter=d", "HEAD", ref];
   const lines = (await git(args, { cwd: top })).split("\n");
   const added = lines.filter((line) => line.startsWith("+")).map((line) => line.slice(1));
-  const secrets = [...secretsIn(added.join("\n")).keys()];
-  if (secrets.some((secret) => !secret.includes("EXAMPLE"))) {
+  const text = added.join("\n");
+  const secrets = [...secretsIn(text).keys()];
+  if (secrets.some((secret) => !secret.includes("EXAMPLE")) || (await holdsEnvSecret(top, text))) {
     throw refusal("in the work of a parked task");
   }
 }

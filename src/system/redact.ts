@@ -1,7 +1,7 @@
 import { literalPattern } from "./literal-pattern.ts";
 
 export const REDACTED = "[redacted]";
-const SHORTEST_SECRET = 8;
+export const SHORTEST_SECRET = 8;
 const LONGEST_TOKEN = 4096;
 const LONGEST_PRIVATE_KEY = 16384;
 
@@ -32,12 +32,16 @@ const UNFINISHED_KEY = new RegExp(
 const secrets = new Set<string>();
 let pattern: RegExp | undefined;
 
+/** Whether a variable is named like a key, a token or a password. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name) && !HARMLESS_NAME.test(name);
+}
+
 /** Adds the secret values of an environment to what is redacted from now on. */
 export function learnSecrets(env: NodeJS.ProcessEnv): void {
   for (const [name, raw] of Object.entries(env)) {
     const value = raw?.trim() ?? "";
-    const secret = SECRET_NAME.test(name) && !HARMLESS_NAME.test(name);
-    if (!secret || value.length < SHORTEST_SECRET || secrets.has(value)) continue;
+    if (!isSecretName(name) || value.length < SHORTEST_SECRET || secrets.has(value)) continue;
     // Agents print JSON, and streams are matched byte by byte.
     for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]) {
       secrets.add(spelling).add(Buffer.from(spelling).toString("latin1"));

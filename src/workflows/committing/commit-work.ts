@@ -60,7 +60,12 @@ export async function commitWork(
 export async function unfitToCommit(attempt: Attempt): Promise<Refusal | undefined> {
   const { track } = attempt;
   const work = await attempt.work();
-  const secrets = await newSecrets(track.paths.site.root, work);
+  const secrets = await newSecrets({
+    projectRoot: track.project.root,
+    checkoutRoot: track.paths.site.root,
+    base: "HEAD",
+    changes: work,
+  });
   if (secrets.length > 0) {
     return {
       category: "secret",
