@@ -13,8 +13,11 @@ version: 1
 memory: learn
 
 default_criteria:
-  reflection: ["Say what you would change next, and why"]
-  validation: ["Say what you ran, and what it showed"]
-  completion: ["The goal is met in full, with nothing stubbed or left for later"]
+  reflection:
+    - Say what you would change next, and why
+  validation:
+    - Say what you ran, and what it showed
+  completion:
+    - The goal is met in full, with nothing stubbed or left for later
 
 tracks: []

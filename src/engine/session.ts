@@ -19,6 +19,7 @@ import { isCommitted } from "../store/transaction.ts";
 import { clock } from "../system/clock.ts";
 import { remove } from "../system/files.ts";
 import { enforceGuard } from "../verify/guard.ts";
+import { describeIgnored, ignoreOwnFilesInPrettier } from "../verify/prettier-ignore.ts";
 import { closeOtherLanes } from "../workflows/committing/lanes.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { openWorkspace } from "../workspace/open.ts";
@@ -170,6 +171,10 @@ function takeMessagesInRun({ paths }: Track, run: Run): boolean {
 async function prepare(track: Track, run: Run): Promise<void> {
   const { project, paths, meta, id } = track;
   const { emit, signal } = run;
+  // This comes first, because the workflow may run the checks to see which are red already.
+  const checks = track.settings.checks.map((check) => check.run);
+  const ignored = ignoreOwnFilesInPrettier(project, checks);
+  if (ignored.length > 0) emit({ type: "notice", message: describeIgnored(ignored) });
   try {
     await workflowOf(track).prepare?.(track, run);
   } catch (error) {

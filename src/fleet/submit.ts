@@ -102,7 +102,9 @@ async function refuseWorkLeftBehind({ origin, track, emit }: Submission): Promis
   const { id, meta, paths, progress, project } = track;
   const { top } = origin.repository;
   const args = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall"];
-  const sent = [...sharedFiles(track), join(project.root, "loop"), join(project.root, "runner")];
+  // A worker needs no scripts, and adds trackloop's lines to .prettierignore by itself.
+  const fromInit = ["loop", "runner", ".prettierignore"].map((name) => join(project.root, name));
+  const sent = [...sharedFiles(track), ...fromInit];
   const changed = (await gitList(args, { cwd: top })).map((entry) => join(top, entry.slice(3)));
   const unsent = changed
     .filter((file) => !sent.includes(file))

@@ -3,6 +3,7 @@ import { REAL_AGENTS } from "../../agents/agent.ts";
 import { type SetUpReport, setUpProject } from "../../engine/set-up.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { type Project, projectAt } from "../../store/project.ts";
+import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
 import type { CommonOptions } from "../context.ts";
 import { command, trackCommand } from "../output/next-command.ts";
 import { printJson, printNext, printResult, table } from "../output/print.ts";
@@ -19,10 +20,12 @@ export async function init(options: InitOptions): Promise<number> {
     ...options,
     from: options.from && resolve(project.root, options.from),
   });
+  const ignored = ignoreOwnFilesInPrettier(project);
   const next = nextAfter(project, report);
-  if (options.json) printJson({ root: project.root, ...report, next });
+  if (options.json) printJson({ root: project.root, ...report, prettier_ignored: ignored, next });
   else {
     printResult(table(rowsOf(report, options)));
+    if (ignored.length > 0) printResult(describeIgnored(ignored));
     for (const caveat of caveatsOf(project, report, options)) printResult(caveat, "warn");
     printNext(next);
   }

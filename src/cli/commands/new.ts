@@ -4,6 +4,7 @@ import { EXIT } from "../../engine/stops.ts";
 import { shown } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
+import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
 import { type CommonOptions, chosenTrack, printWarnings, projectToChange } from "../context.ts";
 import { trackCommand } from "../output/next-command.ts";
 import { printJson, printNext, printResult } from "../output/print.ts";
@@ -30,10 +31,11 @@ export async function newTrack(options: NewOptions, id: string): Promise<number>
   const track = chosenTrack(project, { track: id });
   const folder = shown(project, track.paths.folder);
   const checks = track.settings.checks.map(({ run }) => run);
+  const ignored = ignoreOwnFilesInPrettier(project, checks);
   const next = trackCommand(track);
   printWarnings(track.warnings);
   if (options.json) {
-    printJson({ track: id, folder, checks, next });
+    printJson({ track: id, folder, checks, prettier_ignored: ignored, next });
     return EXIT.ok;
   }
   const isTasks = track.settings.workflow === "tasks";
@@ -45,6 +47,7 @@ export async function newTrack(options: NewOptions, id: string): Promise<number>
       "warn",
     );
   }
+  if (ignored.length > 0) printResult(describeIgnored(ignored));
   printNext(next);
   return EXIT.ok;
 }

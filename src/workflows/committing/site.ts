@@ -19,7 +19,7 @@ import { branchOf, ensureWorktree } from "../../workspace/worktree.ts";
 import { contextBeforeAttempts } from "./baseline.ts";
 import { reclaim } from "./reclaim.ts";
 
-const OWN_FILES = ["tracks.yaml", "loop", "runner"];
+const OWN_FILES = ["tracks.yaml", "loop", "runner", ".prettierignore"];
 
 export function repositoryOf({ paths, settings }: Track): Repository {
   const { repository } = paths.site;
