@@ -1,7 +1,9 @@
 // Records what this release stores, by running it: one sample for each kind of project, stopped
-// part of the way. test/stored-formats.test.ts finishes each. An existing sample is never replaced.
+// part of the way. test/stored-formats.test.ts and test/slow/half-done-tracks.test.ts finish them.
+// An existing sample is never replaced.
 
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { untilExit as t } from "../bench/support/measure.ts";
 import { FORMAT_VERSION } from "../src/store/settings/schema.ts";
 import { writeAtomic } from "../src/system/files.ts";
@@ -9,8 +11,9 @@ import { approve, backlogProject, refuse } from "../test/support/backlog-project
 import { buildProject } from "../test/support/build-project.ts";
 import { fleet } from "../test/support/fleet.ts";
 import { freeze, sampleFile } from "../test/support/frozen.ts";
+import { addUsersWork, BEGINS, FINISHES, TASK_FILES, TASKS } from "../test/support/half-done.ts";
 import { watchFeed } from "../test/support/one-item-feed.ts";
-import { project, type Sandbox, until } from "../test/support/sandbox.ts";
+import { findTool, project, type Sandbox, until } from "../test/support/sandbox.ts";
 import { byRole, reply } from "../test/support/verdicts.ts";
 
 /** The agent is named without its path, which would end up inside git's objects. */
@@ -95,6 +98,69 @@ async function workers(): Promise<Sandbox> {
   return p;
 }
 
+const WORKS = `${BEGINS}; ${FINISHES}; say DONE`;
+/** Tells `killWhenStalled` that this process has got as far as it should. */
+const STALLS = 'touch "$OUT/stalled-$$"; await_go';
+/** In a parallel run, task three starts while task one is still landing. */
+const STALLS_AFTER_ONE = `${BEGINS}
+until grep -q '^iteration: 1' "$OUT/../project/tracks/t/meta.yaml"; do sleep 0.05; done; ${STALLS}`;
+
+/** Task one lands as usual. `scripts` has the calls that differ, by "role task". */
+function threeTasks(scripts: Record<string, string>): Sandbox {
+  const meta = { checks: ["npm test"] };
+  const p = backlogProject(t, { registry, tasks: TASKS, files: TASK_FILES, meta });
+  const cases = Object.entries(scripts).map(([call, script]) => `"${call}")\n${script}\n;;`);
+  const usual = byRole({ player: WORKS, coach: approve() });
+  p.agent(`case "$TRACKLOOP_ROLE $TRACKLOOP_TASK" in\n${cases.join("\n")}\n*) ${usual} ;;\nesac`);
+  addUsersWork(p);
+  return p;
+}
+
+async function killWhenStalled(p: Sandbox, count: number, ...flags: string[]): Promise<Sandbox> {
+  const { child, done } = p.start(...flags);
+  const stalled = () => p.list(p.out).filter((name) => name.startsWith("stalled-"));
+  await until(() => stalled().length === count, "the run to stall");
+  child.kill("SIGKILL");
+  await done;
+  await until(() => p.survivors().length === 0, "the watchdog");
+  return p;
+}
+
+function killedInCall(...flags: string[]): Promise<Sandbox> {
+  return killWhenStalled(threeTasks({ "player two": `${BEGINS}; ${STALLS}` }), 1, ...flags);
+}
+
+function killedInReview(): Promise<Sandbox> {
+  return killWhenStalled(threeTasks({ "coach two": STALLS }), 1);
+}
+
+function killedInParallel(): Promise<Sandbox> {
+  const p = threeTasks({ "coach two": STALLS, "player three": STALLS_AFTER_ONE });
+  return killWhenStalled(p, 2, "--parallel", "2");
+}
+
+/** Task two is approved once three has begun, and stalls in the checks of the combined code. */
+function killedInLanding(): Promise<Sandbox> {
+  const p = threeTasks({
+    "coach two": `until ls "$OUT"/stalled-* >/dev/null 2>&1; do sleep 0.05; done
+touch "$OUT/approved"; ${approve()}`,
+    "player three": STALLS_AFTER_ONE,
+  });
+  const npm = join(p.bin, "npm");
+  const stalls = 'if [ -e "$OUT/approved" ]; then touch "$OUT/stalled-$$"; sleep 300; fi';
+  rmSync(npm);
+  p.write(npm, `#!/bin/sh\n${stalls}\nexec ${findTool("npm")} "$@"\n`, 0o755);
+  return killWhenStalled(p, 2, "--parallel", "2");
+}
+
+function killedWithQuestion(): Promise<Sandbox> {
+  const p = threeTasks({
+    "player two": `${BEGINS}; say BLOCKED Which colour?`,
+    "player three": `${BEGINS}; ${STALLS}`,
+  });
+  return killWhenStalled(p, 1);
+}
+
 const SAMPLES: Record<string, () => Promise<Sandbox>> = {
   refine: () => killedInIteration2(true),
   "refine-outside-git": () => killedInIteration2(false),
@@ -103,6 +169,12 @@ const SAMPLES: Record<string, () => Promise<Sandbox>> = {
   learning,
   daemon,
   workers,
+  "tasks-in-call": () => killedInCall(),
+  "tasks-in-review": killedInReview,
+  "tasks-in-worktree": () => killedInCall("--worktree"),
+  "tasks-in-parallel": killedInParallel,
+  "tasks-in-landing": killedInLanding,
+  "tasks-with-question": killedWithQuestion,
 };
 
 for (const [name, record] of Object.entries(SAMPLES)) {

@@ -8,7 +8,7 @@ import { hashOf } from "../../src/system/hash.ts";
 import { CHECKOUT, Sandbox } from "./sandbox.ts";
 
 const KEPT = ["project", "home", "remote.git"];
-const LEFT_OUT = /\.sample$|\/\.loop\/(cache|program)/;
+const LEFT_OUT = /\.sample$|\/\.loop\/(cache|program)|^home\/\.npm/;
 
 export function sampleFile(version, name) {
   return join(CHECKOUT, "test/fixtures", `version-${version}`, `${name}.json`);
