@@ -6,6 +6,10 @@ version: 1
 
 {{checks}}
 
+# Agents work in a private checkout, if the checks pass there, so you can keep
+# working in this one.
+isolate: auto
+
 # A run pauses once its track has cost this much.
 # budget: { usd: 20 }
 

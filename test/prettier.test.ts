@@ -61,11 +61,15 @@ for (const files of [{}, { ".prettierignore": "dist\n" }]) {
     const p = backlogProject(t, { tasks: ["one", "two"], meta, files });
     p.sh(`${PRETTIER} --write . && git commit -qam format --allow-empty`);
 
-    assert.match((await p.runner(0)).stderr, /Added .* to \.prettierignore/);
-    // The uncommitted lines neither stop the next run nor go into a task's commit.
+    assert.match(
+      (await p.loop(0, "new", "other", "--goal", "More")).stdout,
+      /Added .* to \.prettierignore/,
+    );
+    // The uncommitted lines neither stop a run nor go into a task's commit.
+    await p.runner(0);
     assert.doesNotMatch((await p.loop(0)).stderr, /prettierignore/);
     assert.deepEqual(p.subjects(), ["format", "one", "two"]);
-    assert.match(p.changes(), /^.. \.prettierignore$/);
+    assert.match(p.changes(), /^.. \.prettierignore$/m);
     assert.deepEqual(await unformatted(p), []);
   });
 }

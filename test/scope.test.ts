@@ -21,7 +21,11 @@ async function audit(t, files, root = ".") {
   for (const [path, [before]] of entries) if (before !== null) box.write(path, before);
   box.commit();
   const { repository } = await projectAt(box.root);
-  const workspace = new GitWorkspace(box.path(root), repository, join(box.out, "snapshots"));
+  const workspace = new GitWorkspace(
+    { root: box.path(root), tracksFolder: box.path("tracks") },
+    repository,
+    join(box.out, "snapshots"),
+  );
   const from = await workspace.snapshot();
   for (const [path, [, after]] of entries) {
     if (after === null) fs.rmSync(box.path(path));

@@ -18,7 +18,7 @@ async function workspaces(t) {
   const p = project(t);
   process.env = p.env; // for the git commands that this process runs itself
   const { root, repository } = await projectAt(p.root);
-  return { p, open: () => new GitWorkspace(root, repository, join(p.out, "snapshots")) };
+  return { p, open: () => new GitWorkspace({ root }, repository, join(p.out, "snapshots")) };
 }
 
 test("remembered changes between snapshots are those that git finds afresh", async (t) => {

@@ -1,5 +1,7 @@
+import { relative, resolve } from "node:path";
 import type { Routing } from "../store/track.ts";
 import { InputError, type Place } from "../system/errors.ts";
+import { isFile, isInside } from "../system/files.ts";
 import { suggestName } from "../system/nearest.ts";
 import { findProgram, missingProgramIn, quoteWord, SH } from "../system/shell.ts";
 import type { Adapter, Invocation } from "./adapter.ts";
@@ -33,6 +35,7 @@ export interface Agent {
 }
 
 const PROMPT_FILE = "{prompt_file}";
+const LONGEST_NAME = 255;
 
 export function builtInAgent(name: string): Agent | undefined {
   const adapter = ADAPTERS.get(name);
@@ -71,6 +74,27 @@ export function missingProgram({ command, env }: Agent, cwd: string): string | u
   if (typeof command === "string") return missingProgramIn(command, cwd, env.PATH);
   const [program = ""] = command;
   return findProgram(program, cwd, env.PATH) ? undefined : program;
+}
+
+/** The user's own agent script may not be committed, and then a private checkout lacks it. */
+export function runnableIn(cwd: string, agent: Agent, root: string): Agent {
+  if (cwd === root) return agent;
+  const path = agent.env.PATH ?? process.env.PATH;
+  const located = (word: string, at: number): string => {
+    if (word.length > LONGEST_NAME) return word;
+    const isSearched = at === 0 && !word.includes("/");
+    const users = isSearched ? findProgram(word, root, path) : resolve(root, word);
+    // A program that is found on the PATH outside the project is found from anywhere.
+    if (!users || !isFile(users) || (isSearched && !isInside(root, users))) return word;
+    return isFile(resolve(cwd, isSearched ? relative(root, users) : word)) ? word : users;
+  };
+  const { command } = agent;
+  if (typeof command !== "string") return { ...agent, command: command.map(located) };
+  let at = 0;
+  const line = command.replace(/(?<=^|\s)[\w./-]+(?=\s|$)/g, (word) =>
+    quoteWord(located(word, at++)),
+  );
+  return { ...agent, command: line };
 }
 
 export function installedAgents(cwd: string): string[] {

@@ -10,7 +10,7 @@ import { Transcript } from "./transcript.ts";
 
 export interface CallRequest
   extends Omit<Invocation, "promptFile" | "userArgs" | "addFile">,
-    Pick<ProcessRequest, "env" | "signal" | "idleTimeoutMs"> {
+    Pick<ProcessRequest, "env" | "relocation" | "signal" | "idleTimeoutMs"> {
   stdoutFile: string;
   stderrFile: string;
   onEvent(event: AgentEvent): void;

@@ -11,16 +11,24 @@ import { writeJson } from "../system/files.ts";
 import { hashOf } from "../system/hash.ts";
 import { redact } from "../system/redact.ts";
 import { counted, fenced, shortList } from "../system/text.ts";
+import { JudgeCheckout } from "../verify/checkout/judge-checkout.ts";
 import { enforceGuard, lowerGuard, raiseGuard } from "../verify/guard.ts";
 import type { Change } from "../workspace/change.ts";
 import { workIn } from "../workspace/check-outputs.ts";
 import type { Undone } from "../workspace/undo.ts";
 import { withUsersChanges } from "../workspace/users-changes.ts";
 import { budgetStop, spentWith } from "./budget.ts";
-import { announceReversal, type Findings, PROTECTED_FILES_CHANGED } from "./findings.ts";
+import {
+  announceReversal,
+  type Findings,
+  PROTECTED_FILES_CHANGED,
+  RESET_BY_GIT,
+} from "./findings.ts";
+import type { Candidate } from "./land.ts";
 import { type Run, usedBy } from "./run.ts";
 import { spentWithLanes } from "./spent-with-lanes.ts";
 import type { Stop } from "./stop.ts";
+import { excuseChanges } from "./users-edits.ts";
 import type { Opening } from "./workflow.ts";
 
 interface Beginning {
@@ -49,7 +57,10 @@ export class Attempt {
   now: string;
   /** Changes to protected files that this accepts are undone too, but with no penalty. */
   isHarmless: ((change: Change) => boolean) | undefined;
-  private sinceStart: { upTo: string; changes: Change[] } | undefined;
+  /** The latest, in a workflow that commits. */
+  candidate: Candidate | undefined;
+  private judgeCheckout: JudgeCheckout | undefined;
+  private sinceStart: { from: string; to: string; changes: Change[] } | undefined;
 
   constructor({ track, run, journal, opening, progress, start, now }: Beginning) {
     this.track = track;
@@ -67,6 +78,32 @@ export class Attempt {
     const { paths, meta } = this.track;
     if (!paths.isLane) return spentWith(meta.spent, this.journal.entry);
     return spentWithLanes(paths.home);
+  }
+
+  /** It is this attempt's from its first use until `releaseJudge`. */
+  get judge(): JudgeCheckout {
+    this.judgeCheckout ??= new JudgeCheckout(this.track);
+    return this.judgeCheckout;
+  }
+
+  /** Sharing saves a copy of the dependencies, unless later commands may read the checks' output. */
+  get judgeForTrials(): JudgeCheckout | undefined {
+    const { settings, paths } = this.track;
+    const readsOutput = settings.probes.length > 0 || settings.workflow === "build";
+    return paths.isIsolated && readsOutput ? undefined : this.judge;
+  }
+
+  releaseJudge(): void {
+    this.judgeCheckout?.release();
+    this.judgeCheckout = undefined;
+  }
+
+  /** Undefined if the work has changed since the candidate was made. */
+  async currentCandidate(): Promise<Candidate | undefined> {
+    const { candidate, progress } = this;
+    const isCurrent =
+      candidate?.base === progress.task?.head && candidate?.workHash === (await this.workHash());
+    return isCurrent ? candidate : undefined;
   }
 
   budgetStop(): Stop | undefined {
@@ -103,6 +140,7 @@ export class Attempt {
   /** Undoes what the last process did to protected files, and puts back what it deleted of ours. */
   async enforceGuard(): Promise<void> {
     const { project, paths } = this.track;
+    this.reportReversal(RESET_BY_GIT, await excuseChanges(this.journal, this.progress));
     const harmless = this.isHarmless && (await enforceGuard(this.journal, this.isHarmless));
     if (harmless) {
       this.addSection(
@@ -139,7 +177,7 @@ export class Attempt {
   async hasUnseenWork(): Promise<boolean> {
     const { workspace } = this.run;
     const changes = await workspace.changes(this.now, await workspace.snapshot());
-    return workIn(changes, this.progress.checkOutputs).length > 0;
+    return workIn(this.track.project, changes, this.progress.checkOutputs).length > 0;
   }
 
   /**
@@ -155,7 +193,6 @@ export class Attempt {
     this.start = await withUsersChanges(workspace, this.start, range);
     this.now = await withUsersChanges(workspace, this.now, range);
     this.progress.start = this.start;
-    this.sinceStart = undefined;
     raiseGuard(this.journal);
     try {
       const opening = this.run.reopen();
@@ -167,18 +204,16 @@ export class Attempt {
   }
 
   async changesSinceStart(): Promise<Change[]> {
-    if (this.sinceStart?.upTo !== this.now) {
-      this.sinceStart = {
-        upTo: this.now,
-        changes: await this.run.workspace.changes(this.start, this.now),
-      };
+    const { start: from, now: to } = this;
+    if (this.sinceStart?.from !== from || this.sinceStart.to !== to) {
+      this.sinceStart = { from, to, changes: await this.run.workspace.changes(from, to) };
     }
     return this.sinceStart.changes;
   }
 
   /** All that the agent has changed since the track began. */
   async work(): Promise<Change[]> {
-    return workIn(await this.changesSinceStart(), this.progress.checkOutputs);
+    return workIn(this.track.project, await this.changesSinceStart(), this.progress.checkOutputs);
   }
 
   /** Equal for equal work. */

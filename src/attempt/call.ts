@@ -1,13 +1,18 @@
 import type { Access, Action, AgentEvent, Invocation } from "../agents/adapter.ts";
+import { runnableIn } from "../agents/agent.ts";
 import { callAgent } from "../agents/call.ts";
 import { withoutEcho } from "../agents/message.ts";
 import type { Candidate } from "../agents/routing/candidates.ts";
 import { forgetFinishedCall, keepFinishedCall } from "../store/finished-calls.ts";
 import type { HeldReply } from "../store/progress.ts";
-import { shown } from "../store/project.ts";
+import { type Project, shown } from "../store/project.ts";
 import type { Role, Spent } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { oneLine, shortList } from "../system/text.ts";
+import { buildAndChecks } from "../verify/checkout/build-command.ts";
+import { asAgentCall } from "../verify/sharing.ts";
+import { resetAgentsGit } from "../workspace/checkout/agent-checkout.ts";
+import { relocationTo } from "../workspace/checkout/relocation.ts";
 import { versionOf } from "../workspace/file-copies.ts";
 import type { Attempt } from "./attempt.ts";
 import { addSpend, remainingUsd } from "./budget.ts";
@@ -26,6 +31,8 @@ export interface Request {
   /** Ends this call, and any wait for it, while the run goes on. Its reason is thrown. */
   signal?: AbortSignal | undefined;
   schema?: object;
+  /** Where it runs, if not where the track's agent works. */
+  site?: Project | undefined;
   env?: Record<string, string>;
   /**
    * Names the call within its iteration. Once it has been answered, no later attempt repeats it.
@@ -44,13 +51,14 @@ export type CallOutcome = { ok: true; reply: Reply } | { ok: false; failure: Cal
 
 /** The part of a call that follows from the track's settings. */
 export function invocationFor(
-  { project, paths, settings }: Track,
+  track: Track,
   spent: Spent | undefined,
 ): Pick<Invocation, "cwd" | "access" | "commands" | "draftsFolder" | "timeoutMs" | "budgetUsd"> {
+  const { project, paths, settings } = track;
   return {
     cwd: paths.site.root,
     access: settings.permissions,
-    commands: [...settings.checks.map((check) => check.run), ...settings.allow_commands],
+    commands: [...buildAndChecks(track).map((check) => check.run), ...settings.allow_commands],
     draftsFolder: shown(project, paths.artifacts),
     timeoutMs: settings.timeout,
     budgetUsd: remainingUsd(settings.budget, spent),
@@ -82,18 +90,23 @@ export async function callOnce(
   };
 
   run.emit({ type: "call.start", role, agent: agent.name, model });
-  const result = await callAgent(agent, {
-    ...invocationFor(track, spentBefore),
-    ...{ prompt, model, access, schema, ...files },
-    env: {
-      ...environmentFor(track, { iteration, role, model, artifact, task: journal.entry.task }),
-      ...request.env,
-    },
-    idleTimeoutMs: track.settings.idle_timeout,
-    maySearch: request.maySearch,
-    signal,
-    onEvent: (event) => relay(attempt, role, event, spentBefore),
-  });
+  const { site = track.paths.site } = request;
+  const result = await asAgentCall(() =>
+    callAgent(runnableIn(site.root, agent, track.project.root), {
+      ...invocationFor(track, spentBefore),
+      cwd: site.root,
+      relocation: relocationTo(site),
+      ...{ prompt, model, access, schema, ...files },
+      env: {
+        ...environmentFor(track, { iteration, role, model, artifact, task: journal.entry.task }),
+        ...request.env,
+      },
+      idleTimeoutMs: track.settings.idle_timeout,
+      maySearch: request.maySearch,
+      signal,
+      onEvent: (event) => relay(attempt, role, event, spentBefore),
+    }),
+  );
   const { exitCode, durationMs, transcript } = result;
   const { usage, costUsd } = transcript;
   const message = withoutEcho(transcript.message, prompt);
@@ -112,6 +125,8 @@ export async function callOnce(
     cost_usd: costUsd,
   });
 
+  const savedCommits = await resetAgentsGit(track.paths);
+  if (savedCommits) run.emit({ type: "notice", message: savedCommits });
   if (attempt.opening.draft && access !== "read-only") adoptRevisedDraft(track.paths, iteration);
   await attempt.enforceGuard();
   await restoreEarlierFiles(

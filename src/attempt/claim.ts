@@ -11,6 +11,7 @@ import type { Attempt } from "./attempt.ts";
 import type { Reply } from "./call.ts";
 import { checkContext } from "./check.ts";
 import { PROTECTED_FILES_CHANGED } from "./findings.ts";
+import { type Gate, runGates } from "./gates.ts";
 import { JUDGE_WROTE } from "./judge.ts";
 import { describeTestGuard, type Reviewer, review } from "./review.ts";
 import type { Refusal } from "./workflow.ts";
@@ -29,7 +30,8 @@ export interface Terms {
   hiddenFiles?: string[];
   /** The snapshot to compare the tests with, if it is not the start. */
   since?: string;
-  ownGates?(): Promise<Refusal | undefined>;
+  /** They run after the checks have passed, and before the test guard. */
+  gates?: Gate[];
 }
 
 /** Rules on a claim of done, after the checks have run. The cheap gates come first. */
@@ -39,16 +41,22 @@ export async function judgeClaim(
   reviewer: Reviewer | undefined,
   terms: Terms = {},
 ): Promise<Answer<Ruling>> {
-  const ruled = (refusal: Refusal | undefined): Answer<Ruling> => ({
-    ok: true,
-    reply: { refusal },
-  });
-  const early = tamperingIn(attempt) ?? failedChecks(attempt, terms) ?? (await terms.ownGates?.());
-  if (early) return ruled(early);
-
-  const tests = await guardTests(attempt, reviewer, terms);
-  const { refusal, toJustify = [] } = tests ? weighTests(attempt, tests, reviewer) : {};
-  if (refusal || !reviewer) return ruled(tamperingIn(attempt) ?? refusal);
+  let tests: TestGuardReport | undefined;
+  let toJustify: string[] = [];
+  const testGuard: Gate = async () => {
+    tests = await guardTests(attempt, reviewer, terms);
+    const weighed = tests ? weighTests(attempt, tests, reviewer) : {};
+    toJustify = weighed.toJustify ?? [];
+    return weighed.refusal;
+  };
+  const refusal = await runGates(attempt, [
+    tamperingIn,
+    () => failedChecks(attempt, terms),
+    ...(terms.gates ?? []),
+    testGuard,
+  ]);
+  if (refusal || !reviewer)
+    return { ok: true, reply: { refusal: tamperingIn(attempt) ?? refusal } };
 
   if (claim) attempt.hold({ message: claim.message, agent: claim.agent, model: claim.model });
   const answer = await review(attempt, reviewer, tests, toJustify);
@@ -109,7 +117,9 @@ export async function guardTests(
         !progress.checkOutputs.created.includes(path) && !isSpared(path, progress.checkOutputs),
     ),
     results,
-    hiddenFiles,
+    judge: attempt.judgeForTrials,
+    // In a private checkout, the checks have passed without them already.
+    hiddenFiles: track.paths.isIsolated ? [] : hiddenFiles,
     context: {
       ...checkContext(attempt),
       onStart: ({ name }) => run.emit({ type: "check.start", name: `${name} (test guard)` }),

@@ -19,6 +19,8 @@ export interface Findings {
   sections: Section[];
   reversals: Reversal[];
   checks: CheckResult[];
+  /** Files outside the work that the checks wrote as they last ran. No commit gets them. */
+  writtenByChecks?: string[];
   /** What the reviewer said of each criterion. */
   criteria?: CriterionReport[];
   /** Who judged the work last: `execution` for the checks, `manual`, or a role. */
@@ -26,6 +28,7 @@ export interface Findings {
 }
 
 export const PROTECTED_FILES_CHANGED = "protected files were changed";
+export const RESET_BY_GIT = "git reset files that trackloop needs as they were, which is no fault";
 
 export function announceReversal(emit: Emit, { reason, changes, restoreCommand }: Reversal): void {
   emit({

@@ -1,21 +1,26 @@
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { readData } from "../agents/message.ts";
+import { projectIn } from "../store/checkouts.ts";
 import { forgetFinishedCall } from "../store/finished-calls.ts";
 import type { Journal } from "../store/journal.ts";
-import type { CheckOutputs } from "../store/progress.ts";
+import type { Progress } from "../store/progress.ts";
 import { shown } from "../store/project.ts";
 import type { Role } from "../store/settings/schema.ts";
 import { renderPrompt } from "../store/templates.ts";
 import { bullets } from "../system/text.ts";
+import type { JudgeCheckout } from "../verify/checkout/judge-checkout.ts";
 import { extendGuard } from "../verify/guard.ts";
 import type { Change } from "../workspace/change.ts";
 import { workIn } from "../workspace/check-outputs.ts";
+import { saveFiles } from "../workspace/save.ts";
 import { type Undone, undoToSnapshot } from "../workspace/undo.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Answer, ask } from "./ask.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Request } from "./call.ts";
 import { draftToJudge } from "./environment.ts";
+import { RESET_BY_GIT } from "./findings.ts";
 
 export interface JudgeRequest<T> extends Pick<Request, "maySearch" | "signal"> {
   role: Role;
@@ -23,6 +28,8 @@ export interface JudgeRequest<T> extends Pick<Request, "maySearch" | "signal"> {
   schema: z.ZodMiniType<T>;
   once?: Request["once"];
   isOptional?: Request["isOptional"];
+  /** Where it reads, if not where the track's agent works. */
+  checkout?: JudgeCheckout | undefined;
 }
 
 /** A judge that changed anything has no say, whatever it replied. */
@@ -35,7 +42,7 @@ const MOST_ERRORS = 10;
 /** Has a read-only role return data. An invalid reply gets one more try, with the errors. */
 export async function askJudge<T>(
   attempt: Attempt,
-  { role, prompt, schema, once, isOptional, maySearch, signal }: JudgeRequest<T>,
+  { role, prompt, schema, once, isOptional, maySearch, signal, checkout }: JudgeRequest<T>,
 ): Promise<Answer<Judgement<T>>> {
   const { $schema: _draft, ...jsonSchema } = z.toJSONSchema(schema, { io: "input" });
   let errors: string[] = [];
@@ -49,8 +56,9 @@ export async function askJudge<T>(
         ? renderPrompt(attempt.track.project, "invalid-reply", { prompt, errors: bullets(errors) })
         : prompt;
     const reversals = attempt.findings.reversals.length;
-    const answer = await whileFrozen(attempt, (artifact) =>
+    const answer = await whileFrozen(attempt, checkout, (artifact) =>
       ask(attempt, {
+        site: checkout && projectIn(attempt.track.project, checkout.checkout.folder),
         role,
         prompt: asked,
         artifact,
@@ -63,7 +71,7 @@ export async function askJudge<T>(
       }),
     );
     if (!answer.ok) return answer;
-    if (attempt.findings.reversals.length > reversals) {
+    if (attempt.findings.reversals.slice(reversals).some(({ reason }) => reason !== RESET_BY_GIT)) {
       forget();
       return { ok: true, reply: { void: true } };
     }
@@ -98,6 +106,7 @@ export async function askForData<T>(
 /** Puts back whatever changes during the call: deny rules are the CLI's promise, not ours. */
 async function whileFrozen<T>(
   attempt: Attempt,
+  judge: JudgeCheckout | undefined,
   call: (artifact: string | undefined) => Promise<T>,
 ): Promise<T> {
   const { track, journal, run, opening } = attempt;
@@ -108,12 +117,18 @@ async function whileFrozen<T>(
   journal.entry.frozenAt = attempt.now;
   journal.save();
   try {
-    return await call(artifact);
+    if (!judge) return await call(artifact);
+    const { result, written: changes } = await judge.watching(() => call(artifact));
+    if (changes.length > 0) {
+      const files = changes.map(({ path }) => join(judge.checkout.root, path));
+      const site = projectIn(track.project, judge.checkout.folder);
+      const restoreCommand = await saveFiles(site, files, JUDGE_WROTE);
+      judge.unload();
+      attempt.reportReversal(JUDGE_WROTE, { changes, restoreCommand });
+    }
+    return result;
   } finally {
-    attempt.reportReversal(
-      JUDGE_WROTE,
-      await thaw(journal, run.workspace, attempt.progress.checkOutputs),
-    );
+    attempt.reportReversal(JUDGE_WROTE, await thaw(journal, run.workspace, attempt.progress));
   }
 }
 
@@ -123,7 +138,7 @@ async function whileFrozen<T>(
 export async function thaw(
   journal: Journal,
   workspace: Workspace,
-  outputs: CheckOutputs,
+  { checkOutputs, task }: Progress,
   isJudges: (change: Change) => boolean = () => true,
 ): Promise<Undone | undefined> {
   const { paths, entry } = journal;
@@ -131,7 +146,13 @@ export async function thaw(
   if (!entry.frozenAt || !(await workspace.has(entry.frozenAt))) return undefined;
   const all = await workspace.changes(entry.frozenAt, await workspace.snapshot());
   const inOwnFolder = all.filter(({ path }) => path.startsWith(`${shown(project, paths.folder)}/`));
-  const changes = [...workIn(all, outputs), ...inOwnFolder].filter(isJudges);
+  // What the user has committed or pulled meanwhile is theirs.
+  const committed = task && !paths.isIsolated ? await workspace.changes(task.head, "HEAD") : [];
+  const changes = [...workIn(project, all, checkOutputs), ...inOwnFolder]
+    .filter(
+      ({ path, after }) => !committed.some((each) => each.path === path && each.after === after),
+    )
+    .filter(isJudges);
   const undone = await undoToSnapshot(workspace, entry.frozenAt, {
     project,
     changes,

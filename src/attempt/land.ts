@@ -1,70 +1,66 @@
+// Lands an attempt's candidate commit. The commit carries the attempt's id, and all that must follow
+// it is in the journal beforehand. So recovery finds either no commit and no tick, or the commit and
+// what is left to do.
+
 import { readFileSync } from "node:fs";
-import { relative } from "node:path";
-import { readBacklog, type Source } from "../backlog/backlog.ts";
-import { type Marking, markDone } from "../backlog/marking.ts";
+import { readBacklog } from "../backlog/backlog.ts";
+import { markDone } from "../backlog/marking.ts";
+import { updateCheckout } from "../store/checkouts.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Note } from "../store/notes.ts";
 import type { Progress } from "../store/progress.ts";
 import type { Repository } from "../store/project.ts";
-import {
-  followLinks,
-  isFile,
-  isInside,
-  readJson,
-  remove,
-  writeAtomic,
-  writeJson,
-} from "../system/files.ts";
-import { tryGit } from "../system/git.ts";
-import { lowerGuard } from "../verify/guard.ts";
-import { commitMarked, pathsIn, positionOf, unstage } from "../workspace/branch.ts";
-import { type CommitRequest, commitFiles, mendHead } from "../workspace/commit.ts";
+import { unlessAborted } from "../system/errors.ts";
+import { isFile, readJson, remove, writeAtomic, writeJson } from "../system/files.ts";
+import { runPostCommitHook } from "../verify/commit-hooks.ts";
+import { lowerGuard, raiseGuard } from "../verify/guard.ts";
+import { commitMarked, positionOf } from "../workspace/branch.ts";
+import type { Change } from "../workspace/change.ts";
+import { landCommit, type Outcome } from "../workspace/landing/landing.ts";
 import type { Attempt } from "./attempt.ts";
 import { checkContext } from "./check.ts";
 import type { Findings } from "./findings.ts";
+import { copyTaskFile, currentTaskFile } from "./task-files.ts";
+import { stagedWithTick, type Tick, today } from "./tick.ts";
 import type { CountedResult } from "./workflow.ts";
 
-// Landing is one commit with the change and the ticked task. The commit is the moment of truth: it
-// carries the attempt's id, and all that must follow it is in the journal beforehand. So recovery
-// finds either no commit and no tick, or the commit and what is left to do.
-
-interface Tick {
-  backlog: Source;
-  task: string;
+/** The agent's work as a commit. It is what the gates judge, and exactly what lands. */
+export interface Candidate {
+  base: string;
+  commit: string;
+  tree: string;
+  /** Tells whether the work has changed since. */
+  workHash: string;
+  /** As it was asked for, before any hook. Undefined while the commit's message is not known. */
+  message: string | undefined;
+  /** The part of the commit that marks its task as done. */
+  tick: Change[];
 }
 
-export interface LandingRequest {
-  repository: Repository;
-  /** HEAD, as it stands. */
-  base: string;
-  /** The files of the change, from the top level. */
-  paths: string[];
-  /** Untracked files that must stay so, whatever a hook adds. */
-  keepOut: string[];
-  message: string;
-  /** The task that the commit finishes, where there is a backlog. */
-  tick?: Tick | undefined;
-  /** What the attempt amounts to if the commit is made. */
+/** What the attempt amounts to if its commit lands. */
+export interface AfterLanding {
   result: CountedResult;
   progress: Progress;
 }
 
-export interface Landing extends LandingRequest {
+export interface Landing extends AfterLanding {
+  repository: Repository;
+  branch: string | undefined;
+  base: string;
+  /** Version 0.1 made the commit only as it landed, and recorded none. */
+  commit?: string;
+  tick?: Tick | undefined;
   date: string;
-  /** Those of the backlog's files that belong in the commit. */
-  backlogPaths: string[];
   findings: Findings;
   notes: Note[];
   snapshot: string;
 }
 
-export type Landed = { sha: string } | { refusal: string };
-
 function landingFile(journal: Journal): string {
   return journal.file("landing.json");
 }
 
-function trailerOf(journal: Journal): string {
+export function attemptTrailer(journal: Journal): string {
   return `Trackloop-Attempt: ${journal.entry.id}`;
 }
 
@@ -72,109 +68,59 @@ export function findLanding(journal: Journal): Landing | undefined {
   return readJson<Landing>(landingFile(journal));
 }
 
-export async function land(attempt: Attempt, request: LandingRequest): Promise<Landed> {
-  const { journal, findings, run } = attempt;
-  const date = new Date().toISOString().slice(0, 10);
-  const backlogPaths = await committedBacklogPaths(request, date);
+export interface LandingRequest extends AfterLanding {
+  repository: Repository;
+  candidate: Candidate;
+  tick: Tick | undefined;
+  /** The files whose copy in the user's folder may differ from the commit's, from the top level. */
+  present: string[];
+}
+
+export async function land(attempt: Attempt, request: LandingRequest): Promise<Outcome> {
+  const { journal, findings, track, now } = attempt;
+  const { repository, candidate, tick, present, result, progress } = request;
+  const { base, commit } = candidate;
+  const branch = track.paths.checkout?.branch;
   const landing: Landing = {
-    ...request,
-    backlogPaths,
-    date,
-    findings,
+    ...{ repository, branch, base, commit, tick, result, progress, findings },
+    date: today(),
     notes: attempt.deliveredNotes,
-    snapshot: attempt.now,
+    snapshot: now,
   };
+  const staged = tick && (await stagedWithTick(track.paths, repository, tick, candidate.tick));
   writeJson(landingFile(journal), landing);
 
-  const printed = await commitFiles(request.repository, {
-    paths: request.paths,
-    contents: backlogContents(landing),
-    message: `${request.message}\n${trailerOf(journal)}\n`,
-    env: { ...checkContext(attempt).env, GIT_REFLOG_ACTION: journal.entry.id },
-    signal: run.signal,
-  });
-  const sha = await finishLanding(journal, landing);
-  if (sha) return { sha };
-  remove(landingFile(journal));
-  await attempt.enforceGuard();
-  run.signal.throwIfAborted();
-  return { refusal: printed };
+  lowerGuard(journal); // from here on, it is we who change the user's files
+  const outcome = await landCommit(repository, { branch, base, commit, present, staged });
+  if (outcome !== "landed") {
+    remove(landingFile(journal));
+    raiseGuard(journal);
+    return outcome;
+  }
+
+  await finishLanding(journal, landing, commit);
+  if ((await positionOf(repository))?.head === commit) {
+    // An interruption must not keep a commit that has landed from being recorded.
+    await unlessAborted(attempt.run.signal, runPostCommitHook(repository, checkContext(attempt)));
+  }
+  return outcome;
 }
 
-/**
- * Does what follows the commit, and returns its sha; undefined if it was never made. It may be
- * repeated.
- */
+/** The commit of a landing that was cut short, if it reached the branch. */
+export function landedCommit(journal: Journal, landing: Landing): Promise<string | undefined> {
+  return commitMarked(landing.repository, landing, journal.entry.id);
+}
+
+/** Does what follows the commit. It may be repeated. */
 export async function finishLanding(
-  journal: Journal,
-  landing: Landing,
-): Promise<string | undefined> {
-  const { repository, base, keepOut, backlogPaths, tick, date } = landing;
-  let sha = await commitMarked(repository, base, journal.entry.id);
-  if (!sha) return undefined;
-  lowerGuard(journal);
-  const marked = (commit: string): Marking | undefined =>
-    tick && markDone(readBacklog(tick.backlog), { task: tick.task, sha: commit, date });
-  // Once the working tree has the tick, the commit is final.
-  const early = marked(sha);
-  const isTicked = early && isFile(early.file) && early.bytes.equals(readFileSync(early.file));
-  if (!isTicked && (await positionOf(repository))?.head === sha) {
-    const without = keepOut.filter((path) => !backlogPaths.includes(path));
-    sha = await mendHead(repository, {
-      contents: backlogContents(landing),
-      without,
-      trailer: trailerOf(journal),
-    });
-  }
-  const marking = marked(sha);
-  if (marking) writeAtomic(marking.file, marking.bytes);
-  await unstage(repository, await pathsIn(repository, sha));
-  return sha;
-}
-
-function fromTop({ top }: Repository, file: string): string {
-  return relative(top, followLinks(file));
-}
-
-/**
- * What git does not track stays untracked. A checkpoint that does not exist yet follows its
- * backlog.
- */
-async function committedBacklogPaths(
-  { repository, tick }: LandingRequest,
-  date: string,
-): Promise<string[]> {
-  if (!tick) return [];
-  const { backlog, task } = tick;
-  const isTracked = async (file: string): Promise<boolean> =>
-    isInside(repository.top, followLinks(file)) &&
-    (await tryGit(["cat-file", "-e", `HEAD:${fromTop(repository, file)}`], { cwd: repository.top }))
-      .exitCode === 0;
-
-  const { file: marked } = markDone(readBacklog(backlog), { task, sha: null, date });
-  const paths: string[] = [];
-  for (const file of new Set([backlog.path, marked])) {
-    if (await isTracked(isFile(file) ? file : backlog.path)) paths.push(fromTop(repository, file));
-  }
-  return paths;
-}
-
-/** The backlog's files as the commit should have them. */
-function backlogContents({
-  repository,
-  tick,
-  backlogPaths,
-  date,
-}: Landing): CommitRequest["contents"] {
-  if (!tick) return [];
-  const { backlog: source, task } = tick;
-  const backlog = readBacklog(source);
-  const { file, bytes } = markDone(backlog, { task, sha: null, date });
-  const contents = new Map([
-    [source.path, backlog.ticked([])],
-    [file, bytes],
-  ]);
-  return [...contents]
-    .map(([each, content]) => ({ path: fromTop(repository, each), bytes: content }))
-    .filter(({ path }) => backlogPaths.includes(path));
+  { paths }: Journal,
+  { tick, date }: Landing,
+  sha: string,
+): Promise<void> {
+  if (paths.checkout?.base) updateCheckout(paths, { base: sha });
+  if (!tick) return;
+  if (paths.checkout?.base) await copyTaskFile(paths, tick.backlog, sha);
+  const backlog = readBacklog(currentTaskFile(paths, tick.backlog));
+  const { file, bytes } = markDone(backlog, { task: tick.task, sha, date });
+  if (!isFile(file) || !bytes.equals(readFileSync(file))) writeAtomic(file, bytes);
 }

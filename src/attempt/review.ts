@@ -1,6 +1,15 @@
 import type { CriterionReport } from "../store/progress.ts";
 import type { Role } from "../store/settings/schema.ts";
-import { bullets, clip, fenced, KIB, numbered, oneLine, paragraphs } from "../system/text.ts";
+import {
+  bullets,
+  clip,
+  fenced,
+  KIB,
+  numbered,
+  oneLine,
+  paragraphs,
+  shortList,
+} from "../system/text.ts";
 import { resultsForPrompt } from "../verify/checks.ts";
 import { describeChanges } from "../verify/describe-changes.ts";
 import { faultsOfApproval } from "../verify/qa-gate.ts";
@@ -9,7 +18,7 @@ import { type Verdict, verdictSchema } from "../verify/verdict.ts";
 import type { Answer } from "./ask.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Request } from "./call.ts";
-import { runProbes } from "./check.ts";
+import { loadJudge, runProbes } from "./check.ts";
 import { askJudge } from "./judge.ts";
 import type { Refusal } from "./workflow.ts";
 
@@ -42,11 +51,14 @@ export async function review(
 ): Promise<Answer<Review>> {
   const { role, criteria } = reviewer;
   const { settings } = attempt.track;
-  const { root, repository } = attempt.track.paths.site;
   const prompt = reviewer.prompt(
     await gatherDossier(attempt, criteria, describeTests(tests, toJustify)),
   );
+  const checkout = await loadJudge(attempt);
+  const { site } = attempt.track.paths;
+  const { root, top } = checkout?.checkout ?? { root: site.root, top: site.repository?.top };
   const answer = await askJudge(attempt, {
+    checkout,
     role,
     prompt,
     schema: verdictSchema,
@@ -82,7 +94,7 @@ export async function review(
     checks: settings.checks.map(({ name }) => name),
     probes: settings.probes.map(({ name }) => name),
     root,
-    within: [repository?.top ?? root],
+    within: [top ?? root],
     toJustify,
   });
   if (faults.length === 0) return { ok: true, reply: { verdict } };
@@ -119,12 +131,21 @@ async function gatherDossier(
   return {
     criteria: numbered(criteria),
     changes: await describeWork(attempt),
-    checks:
-      resultsForPrompt(attempt.findings.checks) ||
-      "There are none, so your verdict is the only gate.",
+    checks: describeChecks(attempt),
     probes: resultsForPrompt(probes, "probe") || "There are none.",
     test_guard: testGuard,
   };
+}
+
+function describeChecks({ findings, candidate }: Attempt): string {
+  const { checks, writtenByChecks: written = [] } = findings;
+  if (checks.length === 0) return "There are none, so your verdict is the only gate.";
+  return paragraphs(
+    resultsForPrompt(checks),
+    candidate !== undefined &&
+      written.length > 0 &&
+      `The checks wrote these files, which are not in the commit: ${shortList(written, 40)}. Refuse if one belongs in it, as a test's snapshot does.`,
+  );
 }
 
 /** The change since the start, for a prompt. */

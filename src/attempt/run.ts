@@ -2,6 +2,8 @@ import type { TrackPaths } from "../store/paths.ts";
 import type { Spent } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { clock } from "../system/clock.ts";
+import type { CheckResult } from "../verify/checks.ts";
+import type { Change } from "../workspace/change.ts";
 import { openWorkspace } from "../workspace/open.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Used } from "./budget.ts";
@@ -32,6 +34,10 @@ export interface Run {
     opening: Opening,
     work: Workflow["iterate"],
   ): Promise<{ stop?: Stop | undefined }>;
+  /** Whether this run has settled on working in place or in a private checkout. */
+  hasChosenCheckout?: boolean;
+  /** How the checks fared in the preflight, which spares the baseline a run of its own. */
+  preflight?: { head: string; results: CheckResult[]; written: Change[] } | undefined;
   /** The last snapshot taken, which the next attempt starts from. */
   snapshot?: string;
 }

@@ -28,3 +28,17 @@ export interface Stop {
 }
 
 export const STOPPED: Stop = { reason: "stopped", detail: "It was asked to, by `./loop stop`." };
+
+/** Ends the attempt, uncounted, from deep inside it. The work is not at fault, and stays. */
+export class RunStopped extends Error {
+  readonly stop: Stop;
+
+  constructor(stop: Stop) {
+    super(stop.detail);
+    this.stop = stop;
+  }
+}
+
+export function needsPerson(detail: string, remedy: string): RunStopped {
+  return new RunStopped({ reason: "needs_person", detail, remedy });
+}

@@ -105,10 +105,10 @@ export interface Workflow {
   /** Whether a complete track has been given more to do. */
   hasMoreWork?(track: Track): boolean;
   reasonToStop?(track: Track): Stop | undefined;
-  /** Once a run, first: settles where the work is done. */
-  chooseSite?(track: Track): Promise<void>;
   /** Once a run, before its first iteration. It may refuse to start, by throwing. */
   prepare?(track: Track, run: Run): Promise<void>;
+  /** Before each iteration: brings the checkout up to date. It may throw `RunStopped`. */
+  beforeIteration?(track: Track, run: Run): Promise<void>;
   open(track: Track): Opening;
   iterate(attempt: Attempt): Promise<IterationResult>;
 }

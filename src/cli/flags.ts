@@ -14,6 +14,7 @@ export interface RunOptions extends CommonOptions {
   requireVerified?: boolean;
   quiet?: boolean;
   worktree?: boolean;
+  isolate?: boolean;
   maxWait?: number;
   budgetUsd?: number;
   budgetTokens?: number;
@@ -33,8 +34,10 @@ export function withRunFlags(command: Command): Command {
     .option("--budget-iterations <n>", "pause after this many iterations of this run", wholeNumber)
     .option("--junit <file>", "write the checks and criteria as JUnit XML", someText)
     .option("--parallel <n>", "how many tasks, steps or tracks may run at once", atLeastOne)
-    .option("--worktree", "commit on branch loop/<id>, in a worktree of its own")
-    .option("--no-worktree", "work in this checkout, whatever `worktree` says")
+    .option("--isolate", "give the agent a private checkout, and leave your folder alone")
+    .option("--no-isolate", "let the agent work in your folder, whatever `isolate` says")
+    .option("--worktree", "isolate, and land on branch loop/<id>")
+    .option("--no-worktree", "land on your own branch, whatever `worktree` says")
     .option("--require-verified", "exit 7 rather than complete on the agent's word alone");
 }
 
@@ -56,7 +59,7 @@ export function withChecks(command: Command): Command {
 }
 
 export function settingsFrom(options: RunOptions): WrittenSettings {
-  const { agent, model, timeout, maxIterations, maxWait, worktree } = options;
+  const { agent, model, timeout, maxIterations, maxWait, worktree, isolate } = options;
   const budget = {
     usd: options.budgetUsd,
     tokens: options.budgetTokens,
@@ -71,6 +74,7 @@ export function settingsFrom(options: RunOptions): WrittenSettings {
     max_wait: maxWait,
     budget,
     worktree,
+    isolate,
     parallel: options.parallel,
   };
 }

@@ -8,7 +8,7 @@ import { updateMeta } from "../store/transaction.ts";
 import { InputError } from "../system/errors.ts";
 import { editRegistry } from "../verify/guard.ts";
 import { withTestCommand } from "../workflows/committing/baseline.ts";
-import { refuseUnfitRepository } from "../workflows/committing/site.ts";
+import { refuseUnfitRepository } from "../workflows/committing/repository.ts";
 import { printDryRun } from "./commands/dry-run.ts";
 import { run } from "./commands/run.ts";
 import { projectToRun } from "./context.ts";

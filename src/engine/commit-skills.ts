@@ -9,7 +9,7 @@ import { InputError } from "../system/errors.ts";
 import { isFile } from "../system/files.ts";
 import { git, tryGit } from "../system/git.ts";
 import { oneLine, shortList } from "../system/text.ts";
-import { commitPaths } from "../workspace/commit-paths.ts";
+import { commitFiles } from "./commit-files.ts";
 import { claimWorkingTree } from "./sharing.ts";
 
 export interface SkillsCommit {
@@ -43,7 +43,7 @@ export async function commitSkills(registry: Registry): Promise<SkillsCommit> {
       true,
     );
     const files = names.map((name) => skillFile(project, name));
-    commit = await commitPaths(
+    commit = await commitFiles(
       repository,
       files,
       `Learn ${names.length > 1 ? "skills" : "a skill"}: ${shortList(names, 3)}`,

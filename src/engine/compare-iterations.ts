@@ -49,7 +49,9 @@ export async function compareIterations(
   const workspace = openWorkspace(paths);
   const from = await snapshotAfter(track, workspace, first);
   const to = await snapshotAfter(track, workspace, second);
-  const changed = pathsOf(workIn(await workspace.changes(from, to), progress.checkOutputs));
+  const changed = pathsOf(
+    workIn(project, await workspace.changes(from, to), progress.checkOutputs),
+  );
 
   const [before, after] = [first, second]
     .map((iteration) => latestDraft(paths, iteration))

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Agent } from "../agents/agent.ts";
 import { unenforceable } from "../attempt/budget.ts";
+import type { Emit } from "../attempt/events.ts";
 import { shelfOf } from "../learn/memory/shelf.ts";
 import { readSkills } from "../learn/skills/skill.ts";
 import { Journal } from "../store/journal.ts";
@@ -15,9 +16,10 @@ import { runProcess } from "../system/process/run.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { missingProgramIn, shellLine } from "../system/shell.ts";
 import { KIB, oneLine, readTail } from "../system/text.ts";
-import { refuseUnfitRepository, repositoryOf } from "../workflows/committing/site.ts";
+import { preflight } from "../workflows/committing/preflight/preflight.ts";
+import { refuseUnfitRepository, repositoryOf } from "../workflows/committing/repository.ts";
 import { workflowOf } from "../workflows/index.ts";
-import { refuseDuringOperation } from "../workspace/commit-paths.ts";
+import { refuseDuringOperation } from "../workspace/landing/obstacles.ts";
 import { checkReadyToRun } from "./preflight.ts";
 import { reasonToStop } from "./reason-to-stop.ts";
 import { STOPS } from "./stops.ts";
@@ -52,10 +54,11 @@ export async function findings(
   }
 }
 
-/** It writes nothing and calls no model. */
+/** It changes nothing in the project, and calls no model. */
 export async function examineProject(
   project: Project,
   trackId: string | undefined,
+  signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   const found = [
     ok(`Node.js ${process.versions.node}`),
@@ -64,7 +67,7 @@ export async function examineProject(
     ...[...shelfOf(project).read().faults, ...readSkills(project).faults].map((message) =>
       warning(message),
     ),
-    ...(await findings(() => examineTracks(readRegistry(project), trackId))),
+    ...(await findings(() => examineTracks(readRegistry(project), trackId, signal))),
   ];
   return [...new Map(found.map((diagnosis) => [diagnosis.message, diagnosis])).values()];
 }
@@ -104,6 +107,7 @@ async function examineGit({ root, repository }: Project): Promise<Diagnosis[]> {
 async function examineTracks(
   registry: Registry,
   trackId: string | undefined,
+  signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   const found = [ok("tracks.yaml is valid")];
   if (registry.ids.length === 0) {
@@ -126,6 +130,7 @@ async function examineTracks(
       if (workflowOf(track).commits) {
         await refuseUnfitRepository(track);
         refuseDuringOperation(repositoryOf(track));
+        if (!reasonToStop(track)) found.push(...(await examineLanding(track, signal)));
       }
       const budgets = needed.flatMap((agent) => unenforceable(track.settings.budget, agent));
       return [
@@ -138,6 +143,17 @@ async function examineTracks(
   }
   for (const agent of agents.values()) found.push(await examineAgent(agent, registry.project.root));
   return found;
+}
+
+/** The preflight of a run. It may run the hooks and the checks. */
+async function examineLanding(track: Track, signal: AbortSignal): Promise<Diagnosis[]> {
+  const found: Diagnosis[] = [];
+  const emit: Emit = (event) => {
+    if (event.type === "warning") found.push(warning(event.message));
+  };
+  const { isPrivate } = await preflight(track, { emit, signal }, async () => {}, true);
+  const where = isPrivate ? "from a private checkout" : "in your folder";
+  return [...found, ok(`track ${track.id} can commit, and would work ${where}`)];
 }
 
 function examineStanding(track: Track): Diagnosis {

@@ -16,7 +16,7 @@ import { loadTrack, readMeta, routingOf, type Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { isFile, writeAtomic } from "../system/files.ts";
 import { hashOf } from "../system/hash.ts";
-import { inPassingWorktree } from "../workspace/worktree.ts";
+import { inPassingCheckout } from "../workspace/checkout/passing-checkout.ts";
 import { holdingTrack } from "./holding.ts";
 import { runAttempt } from "./iteration.ts";
 import { newRun, type SessionRequest, watchForStop } from "./session.ts";
@@ -36,7 +36,7 @@ export interface ErrandRequest
 }
 
 /**
- * `work` may only call roles that read. They see the last commit, in a worktree that is removed
+ * `work` may only call roles that read. They see the last commit, in a checkout that is removed
  * afterwards.
  */
 export async function runErrand<T>(
@@ -62,7 +62,7 @@ export async function runErrand<T>(
 
     // Whatever changes while a reading role runs is undone, and the user may be typing in the
     // checkout.
-    return inPassingWorktree(paths, serves?.paths.site ?? project, async () => {
+    return inPassingCheckout(paths, serves?.paths.site ?? project, async () => {
       const opening: Opening = {
         role: roles[0],
         prompt: "",

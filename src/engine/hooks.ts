@@ -87,6 +87,8 @@ export async function afterIteration(
     run.signal,
   );
 
+  if (paths.isIsolated) return;
+
   // What a hook writes, such as its own log, is no more progress than what a check writes.
   const before = run.snapshot;
   run.snapshot = await run.workspace.snapshot();
@@ -95,6 +97,6 @@ export async function afterIteration(
   writeJson(paths.progress, {
     ...progress,
     end: run.snapshot,
-    checkOutputs: afterChecks(progress.checkOutputs, written, work),
+    checkOutputs: afterChecks(track.project, progress.checkOutputs, written, work),
   });
 }

@@ -3,7 +3,7 @@ import { budgetStop } from "../attempt/budget.ts";
 import { checkOutputsAtEnd } from "../attempt/check.ts";
 import type { Findings } from "../attempt/findings.ts";
 import { type Run, usedBy } from "../attempt/run.ts";
-import { STOPPED, type Stop } from "../attempt/stop.ts";
+import { RunStopped, STOPPED, type Stop } from "../attempt/stop.ts";
 import type { IterationResult, Opening, Workflow } from "../attempt/workflow.ts";
 import { concludeEffort } from "../learn/export/effort.ts";
 import { isInfrastructure } from "../learn/failure-kind.ts";
@@ -76,7 +76,7 @@ export async function runAttempt(
     task,
     title,
   });
-  const result = await iterate(work, attempt);
+  const result = await iterate(work, attempt).finally(() => attempt.releaseJudge());
   return finishAttempt(attempt, result);
 }
 
@@ -95,7 +95,7 @@ function reasonToPause({ paths, settings, meta }: Track, run: Run): Stop | undef
   return (requestedStop(paths) && STOPPED) ?? budgetStop(settings.budget, usedBy(run, meta.spent));
 }
 
-function interruption({ signal }: Run): Stop | undefined {
+export function interruption({ signal }: Run): Stop | undefined {
   if (signal.reason === STOPPED) return STOPPED;
   return signal.aborted
     ? { reason: "interrupted", detail: `The run was interrupted by ${signal.reason}.` }
@@ -106,6 +106,7 @@ async function iterate(work: Workflow["iterate"], attempt: Attempt): Promise<Ite
   try {
     return await work(attempt);
   } catch (error) {
+    if (error instanceof RunStopped) return { counts: false, stop: error.stop };
     const stop = interruption(attempt.run);
     if (!stop || error !== attempt.run.signal.reason) throw error;
     await attempt.enforceGuard();

@@ -15,14 +15,14 @@ import { requestedStop } from "../store/stop-request.ts";
 import { isComplete, readMeta, type Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { isFile, writeAtomic } from "../system/files.ts";
+import { JobPool } from "../system/job-pool.ts";
+import { moveToTip } from "../workflows/committing/checkout/private-checkout.ts";
 import { closeLane, closeOtherLanes, discard, openLane } from "../workflows/committing/lanes.ts";
-import { reclaimAfterCrash } from "../workflows/committing/reclaim.ts";
-import { repositoryOf } from "../workflows/committing/site.ts";
+import { branchTip } from "../workflows/committing/repository.ts";
 import { capOf } from "../workflows/index.ts";
 import { backlogOf } from "../workflows/tasks/backlog-file.ts";
 import { landLane, openLanding } from "../workflows/tasks/landing-queue.ts";
 import { tasks } from "../workflows/tasks/tasks.ts";
-import { positionOf } from "../workspace/branch.ts";
 import { versionOf } from "../workspace/file-copies.ts";
 import { undo } from "../workspace/undo.ts";
 import { takeMessages } from "./deliver.ts";
@@ -42,7 +42,7 @@ interface Finished {
  * are.
  */
 export function needsLanes({ settings, progress, paths }: Track): boolean {
-  if (settings.workflow !== "tasks" || progress.task) return false;
+  if (settings.workflow !== "tasks" || progress.task || !paths.isIsolated) return false;
   return settings.parallel > 1 || lanesOf(paths).length > 0;
 }
 
@@ -66,9 +66,10 @@ class LandingQueue {
   private readonly run: Run;
   /** Ends the lanes after a fault of our own. */
   private readonly halting = new AbortController();
-  private readonly running = new Map<string, Promise<void>>();
+  private readonly pool: JobPool;
+  /** The tasks that the pool is working on. */
+  private readonly running = new Set<string>();
   private readonly finished: Finished[] = [];
-  private readonly removals: Promise<void>[] = [];
   private readonly home: TrackPaths;
   /** The track as it was last read while nothing could have tampered with it. */
   private track: Track;
@@ -85,6 +86,7 @@ class LandingQueue {
     this.left = most;
     this.track = load();
     this.home = this.track.paths;
+    this.pool = new JobPool(this.track.settings.parallel);
     this.meta = readFileSync(this.home.meta);
   }
 
@@ -113,7 +115,7 @@ class LandingQueue {
         await this.land(this.landing).finally(() => {
           this.landing = undefined;
         });
-      } else if (this.running.size > 0) await Promise.race(this.running.values());
+      } else if (this.running.size > 0) await this.pool.anyEnded();
       else break;
     }
 
@@ -124,7 +126,7 @@ class LandingQueue {
 
   async close(): Promise<void> {
     this.halting.abort(STOPPED);
-    await Promise.all([...this.running.values(), ...this.removals]);
+    await this.pool.allEnded();
     if (Journal.find(this.home)) return;
 
     // What unfinished lanes have spent counts too.
@@ -144,7 +146,7 @@ class LandingQueue {
     if (this.outcome.stop || stopBeforeIteration(track, this.run)) return;
 
     const busy = new Set([
-      ...this.running.keys(),
+      ...this.running,
       ...[...this.finished, this.landing].flatMap((each) => each?.task.id ?? []),
     ]);
     // Mending checks that are red already is one task's job.
@@ -172,16 +174,15 @@ class LandingQueue {
 
       busy.add(task.id);
       this.left--;
-      const lane = this.workLane(track, task).then(
-        (finished) => void this.finished.push(finished),
-        (error) => {
+      this.running.add(task.id);
+      void this.pool.add(async () => {
+        try {
+          this.finished.push(await this.workLane(track, task));
+        } catch (error) {
           if (error !== this.run.signal.reason && error !== STOPPED) this.fault ??= error;
-        },
-      );
-      this.running.set(
-        task.id,
-        lane.then(() => this.afterLane(task)),
-      );
+        }
+        this.afterLane(task);
+      });
     }
   }
 
@@ -205,8 +206,7 @@ class LandingQueue {
 
   /** Runs the tasks workflow in the lane, until it has something for its home, or must stop. */
   private async workLane(home: Track, task: Task): Promise<Finished> {
-    const tip = async (): Promise<string> => (await positionOf(repositoryOf(home)))?.head ?? "HEAD";
-    const paths = await openLane(home, task.id, tip, this.run);
+    const paths = await openLane(home, task.id, () => branchTip(home), this.run);
     const load = (): Track => loadLane(home, paths);
     const run = laneRun(
       { ...this.run, signal: AbortSignal.any([this.run.signal, this.halting.signal]) },
@@ -214,7 +214,6 @@ class LandingQueue {
       task.id,
       () => tasks.open(load()),
     );
-    await reclaimAfterCrash(load(), run.emit);
 
     for (;;) {
       const { progress, meta } = load();
@@ -240,7 +239,8 @@ class LandingQueue {
     const track = load();
     if (!isOpen(track, task)) return closeLane(track, paths, run.emit);
 
-    const landed = await runAttempt(track, run, openLanding(track, task), (attempt) =>
+    await moveToTip(track, run, true);
+    const landed = await runAttempt(track, run, openLanding(task), (attempt) =>
       landLane(attempt, paths, task),
     );
     if (landed.counted && track.settings.on.iteration) {
@@ -255,13 +255,7 @@ class LandingQueue {
     const after = load();
     const isOver =
       after.meta.parked?.some((entry) => entry.task === task.id) || !isOpen(after, task);
-    if (isOver) {
-      this.removals.push(
-        discard(after, paths).catch((error) => {
-          this.fault ??= error;
-        }),
-      );
-    }
+    if (isOver) await discard(after, paths, run.emit);
   }
 
   /** No lane can guard its home's meta.yaml, which changes with each landing. */

@@ -23,9 +23,10 @@ export function preflight(track: Track, emit: Emit): void {
   for (const message of [...track.warnings, ...checkOverrides(project)]) {
     emit({ type: "warning", message });
   }
-  if (track.flags.worktree && !workflowOf(track).commits) {
+  const flag = (["worktree", "isolate"] as const).find((name) => track.flags[name]);
+  if (flag && !workflowOf(track).commits) {
     throw new InputError(
-      `--worktree needs a workflow that commits, and track "${id}" is ${settings.workflow}`,
+      `--${flag} needs a workflow that commits, and track "${id}" is ${settings.workflow}`,
       "Leave the flag out.",
     );
   }

@@ -1,10 +1,15 @@
 import { join } from "node:path";
-import { findLanding, finishLanding, type Landing } from "../attempt/land.ts";
+import { findLanding, finishLanding, type Landing, landedCommit } from "../attempt/land.ts";
 import { concludeEffort } from "../learn/export/effort.ts";
 import type { Journal } from "../store/journal.ts";
 import { readMeta } from "../store/track.ts";
-import { lstatIfPresent, remove } from "../system/files.ts";
-import { positionOf } from "../workspace/branch.ts";
+import { pathsIn, positionOf, unstage } from "../workspace/branch.ts";
+import {
+  removeIfMadeDuring,
+  removeRefLocks,
+  type Span,
+  settleLandings,
+} from "../workspace/landing/cut-short.ts";
 import { openWorkspace } from "../workspace/open.ts";
 import { closeCounted } from "./close.ts";
 
@@ -19,9 +24,16 @@ export async function recoverLanding(
 ): Promise<string | undefined> {
   const landing = findLanding(journal);
   if (!landing) return undefined;
-  await removeStaleLocks(landing, Date.parse(journal.entry.startedAt), goneAtMs);
-  const sha = await finishLanding(journal, landing);
+  await settleLandings(landing.repository);
+  const sha = await landedCommit(journal, landing);
+  if (!landing.commit) {
+    await tidyAfterGitCommit(landing, sha, {
+      from: Date.parse(journal.entry.startedAt),
+      to: goneAtMs,
+    });
+  }
   if (!sha) return undefined;
+  await finishLanding(journal, landing, sha);
 
   const { result, progress, findings, notes, snapshot } = landing;
   progress.trial = undefined; // it was this work's, and must not count for the next
@@ -38,23 +50,13 @@ export async function recoverLanding(
   return sha;
 }
 
-/**
- * A git that was killed outright leaves its locks. Only those made while our attempt lived are
- * ours.
- */
-async function removeStaleLocks(
+/** Version 0.1 landed with `git commit`, which leaves its locks if it is killed outright. */
+async function tidyAfterGitCommit(
   { repository }: Landing,
-  fromMs: number,
-  toMs: number,
+  sha: string | undefined,
+  lifetime: Span,
 ): Promise<void> {
-  const branch = (await positionOf(repository))?.branch;
-  const locks = [
-    join(repository.gitFolder, "index.lock"),
-    join(repository.gitFolder, "HEAD.lock"),
-    ...(branch ? [join(repository.objectsFolder, "..", `${branch}.lock`)] : []),
-  ];
-  for (const lock of locks) {
-    const madeMs = lstatIfPresent(lock)?.mtimeMs ?? 0;
-    if (madeMs >= fromMs && madeMs <= toMs) remove(lock);
-  }
+  removeIfMadeDuring(join(repository.gitFolder, "index.lock"), lifetime);
+  removeRefLocks(repository, (await positionOf(repository))?.branch, lifetime);
+  if (sha) await unstage(repository, await pathsIn(repository, sha));
 }

@@ -4,16 +4,22 @@ import { builtInAgent } from "../agents/agent.ts";
 import { replay } from "../agents/transcript.ts";
 import { checkOutputsAtEnd } from "../attempt/check.ts";
 import type { Emit } from "../attempt/events.ts";
-import { announceReversal, type Findings, PROTECTED_FILES_CHANGED } from "../attempt/findings.ts";
+import {
+  announceReversal,
+  type Findings,
+  PROTECTED_FILES_CHANGED,
+  RESET_BY_GIT,
+} from "../attempt/findings.ts";
 import { JUDGE_WROTE, thaw } from "../attempt/judge.ts";
 import type { Stop } from "../attempt/stop.ts";
+import { excuseChanges } from "../attempt/users-edits.ts";
 import { restoreMissing, usersToDelete } from "../store/backup.ts";
 import { appendEvent } from "../store/bus.ts";
 import { forgetFinishedCall } from "../store/finished-calls.ts";
 import { HEARTBEAT_MS, Journal } from "../store/journal.ts";
 import { isLock, tryLock } from "../store/lock.ts";
-import { isErrand, type TrackPaths, tracksWithState } from "../store/paths.ts";
-import { readProgress } from "../store/progress.ts";
+import { type TrackPaths, tracksWithState } from "../store/paths.ts";
+import { type Progress, readProgress } from "../store/progress.ts";
 import { type Project, shown } from "../store/project.ts";
 import { readMeta } from "../store/track.ts";
 import { eventsOf, finishTransaction } from "../store/transaction.ts";
@@ -23,6 +29,7 @@ import { isAlive } from "../system/process/table.ts";
 import { writeReport } from "../system/process/witness.ts";
 import { enforceGuard } from "../verify/guard.ts";
 import { type Change, type Manifest, pathsOf } from "../workspace/change.ts";
+import { resetAgentsGit } from "../workspace/checkout/agent-checkout.ts";
 import { openWorkspace } from "../workspace/open.ts";
 import { savedSince } from "../workspace/save.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -88,9 +95,10 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
     return;
   }
 
-  // An errand's worktree is gone by the time that the user reads the command.
-  const savedIn = isErrand(paths.id) ? project : paths.site;
-  const unshown = await savedSince(savedIn, new Date(journal.entry.startedAt));
+  const unshown = await savedSince(project, new Date(journal.entry.startedAt));
+  const savedCommits = await resetAgentsGit(paths);
+  if (savedCommits) emit({ type: "notice", message: savedCommits });
+  const reset = await excuseChanges(journal, readJson<Progress>(paths.progress) ?? {});
   const guarded = await enforceGuard(journal, whoseChange(journal, project.root));
   restoreMissing(project, [
     ...Object.keys(readJson<Manifest>(journal.guardFile) ?? {}),
@@ -103,8 +111,8 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
   const meta = readMeta(paths).value;
   const progress = readProgress(paths, meta);
   const workspace = openWorkspace(paths);
-  const isAgents = whoseChange(journal, paths.site.root);
-  const thawed = await thaw(journal, workspace, progress.checkOutputs, isAgents);
+  const isAgents = paths.checkout?.folder ? () => true : whoseChange(journal, paths.site.root);
+  const thawed = await thaw(journal, workspace, progress, isAgents);
   const putBack = new Set(pathsOf(thawed?.changes ?? []));
   progress.end = await asAgentLeftIt(
     workspace,
@@ -113,6 +121,7 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
   );
   progress.checkOutputs = await checkOutputsAtEnd(journal, workspace, progress);
   const reversals = [
+    ...(reset ? [{ ...reset, reason: RESET_BY_GIT }] : []),
     ...(guarded ? [{ ...guarded, reason: PROTECTED_FILES_CHANGED }] : []),
     ...(thawed ? [{ ...thawed, reason: JUDGE_WROTE }] : []),
   ];

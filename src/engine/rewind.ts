@@ -40,7 +40,9 @@ export async function rewind(track: Track, iteration: number): Promise<Rewound> 
 
   const changes = await workspace.changes(snapshot, await workspace.snapshot());
   // Settings are not work: a budget that was added since must not vanish.
-  const work = workIn(changes, progress.checkOutputs).filter(({ path }) => path !== "tracks.yaml");
+  const work = workIn(project, changes, progress.checkOutputs).filter(
+    ({ path }) => path !== "tracks.yaml",
+  );
   const texts = [
     { file: paths.next, text: moment?.next },
     { file: paths.reflection, text: moment?.reflection },

@@ -1,7 +1,7 @@
 import { restoreEarlierFiles } from "../attempt/earlier-files.ts";
 import { findLanding } from "../attempt/land.ts";
 import type { Run } from "../attempt/run.ts";
-import { STOPPED } from "../attempt/stop.ts";
+import { RunStopped, STOPPED } from "../attempt/stop.ts";
 import { backUpAll } from "../store/backup.ts";
 import { setAsideAfter } from "../store/history.ts";
 import { writeIgnoreFiles } from "../store/ignore-files.ts";
@@ -19,14 +19,23 @@ import { isCommitted } from "../store/transaction.ts";
 import { clock } from "../system/clock.ts";
 import { remove } from "../system/files.ts";
 import { enforceGuard } from "../verify/guard.ts";
-import { describeIgnored, ignoreOwnFilesInPrettier } from "../verify/prettier-ignore.ts";
+import { chooseBranch } from "../workflows/committing/checkout/choose.ts";
+import { giveUpUnlessNeeded } from "../workflows/committing/checkout/private-checkout.ts";
 import { closeOtherLanes } from "../workflows/committing/lanes.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { openWorkspace } from "../workspace/open.ts";
 import { takeMessages } from "./deliver.ts";
 import { holdingTrack } from "./holding.ts";
 import { afterIteration } from "./hooks.ts";
-import { type Outcome, runAttempt, runIteration, settle, withRetries } from "./iteration.ts";
+import {
+  interruption,
+  type Outcome,
+  runAttempt,
+  runIteration,
+  settle,
+  stopBeforeIteration,
+  withRetries,
+} from "./iteration.ts";
 import { needsLanes, workInLanes } from "./parallel.ts";
 import { preflight } from "./preflight.ts";
 import { standingStop } from "./reason-to-stop.ts";
@@ -79,10 +88,10 @@ export async function withSession<T>(
 
   return holdingTrack(paths, emit, async () => {
     takeMessages(paths);
+    const workflow = workflowOf(load());
+    const hasWork = !standingStop(load());
+    if (hasWork && workflow.commits) await chooseBranch(load(), emit);
     const track = load();
-    const workflow = workflowOf(track);
-    const hasWork = !standingStop(track);
-    if (hasWork) await workflow.chooseSite?.(track);
     const tree = hasWork ? claimWorkingTree(track, workflow.commits) : undefined;
 
     onSpend?.(track.meta.spent);
@@ -104,6 +113,8 @@ export async function withSession<T>(
       throw error;
     } finally {
       stopWatching();
+      // A checkout that is not given up now is by the next run, so this must hide no other fault.
+      await giveUpUnlessNeeded(track, emit).catch(() => {});
       tree?.release();
     }
   });
@@ -142,7 +153,21 @@ export function watchForStop(paths: TrackPaths, controller: AbortController): ()
 }
 
 async function step(load: () => Track, run: Run, most: number): Promise<Outcome> {
+  try {
+    return await stepUnlessStopped(load, run, most);
+  } catch (error) {
+    const stop =
+      error instanceof RunStopped ? error.stop : error === run.signal.reason && interruption(run);
+    if (!stop) throw error;
+    return settle(load(), stop);
+  }
+}
+
+async function stepUnlessStopped(load: () => Track, run: Run, most: number): Promise<Outcome> {
   const track = load();
+  if (!needsLanes(track) && !stopBeforeIteration(track, run)) {
+    await workflowOf(track).beforeIteration?.(track, run);
+  }
   if (needsLanes(track)) return workInLanes(load, run, most);
 
   const outcome = await withRetries(track, run, (isRetry) =>
@@ -171,10 +196,6 @@ function takeMessagesInRun({ paths }: Track, run: Run): boolean {
 async function prepare(track: Track, run: Run): Promise<void> {
   const { project, paths, meta, id } = track;
   const { emit, signal } = run;
-  // This comes first, because the workflow may run the checks to see which are red already.
-  const checks = track.settings.checks.map((check) => check.run);
-  const ignored = ignoreOwnFilesInPrettier(project, checks);
-  if (ignored.length > 0) emit({ type: "notice", message: describeIgnored(ignored) });
   try {
     await workflowOf(track).prepare?.(track, run);
   } catch (error) {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { isLock, type Lock, LockHeldError, ownerOf, tryLock } from "../store/lock.ts";
-import { type TrackPaths, tracksWithState } from "../store/paths.ts";
+import { isErrand, type TrackPaths, tracksWithState } from "../store/paths.ts";
 import { readRegistry } from "../store/registry.ts";
 import { loadTrack, type Track } from "../store/track.ts";
 import { workflowOf } from "../workflows/index.ts";
@@ -14,15 +14,15 @@ export function claimWorkingTree(
   { project, paths }: Pick<Track, "project" | "paths">,
   commits: boolean,
 ): Lock | undefined {
-  const { repository, root } = paths.site;
-  if (!repository) return undefined;
+  const { repository } = project;
+  if (!repository || !touchesUsersFolder(paths)) return undefined;
   const folder = join(repository.gitFolder, "trackloop", "tree-lock");
   const held = commits ? tryLock(folder) : ownerOf(folder);
   if (held && !isLock(held)) throw new LockHeldError("this working tree", held);
   if (!held) return undefined;
 
   const neighbours = tracksWithState(project).filter(
-    (other) => other.id !== paths.id && !other.isLane && other.site.root === root,
+    (other) => other.id !== paths.id && !isErrand(other.id) && touchesUsersFolder(other),
   );
   // Two committing loops that start together both hold their tracks; the tree's lock has settled
   // that.
@@ -32,6 +32,11 @@ export function claimWorkingTree(
   if (!owner) return held;
   held.release();
   throw new LockHeldError("this working tree", owner);
+}
+
+/** An isolated loop does too, when its work lands. Only one with a branch of its own does not. */
+function touchesUsersFolder({ checkout }: TrackPaths): boolean {
+  return !checkout?.worktree;
 }
 
 function commitsToo({ project, id }: TrackPaths): boolean {

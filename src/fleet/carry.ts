@@ -22,8 +22,8 @@ import {
 import { type GitOptions, git, NO_HOOKS, tryGit } from "../system/git.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { oneLine } from "../system/text.ts";
+import { commitAsTrackloop } from "../workspace/commit.ts";
 import type { GitWorkspace } from "../workspace/git-workspace.ts";
-import { OUR_IDENTITY } from "../workspace/save.ts";
 
 /** Locks, journals and copies of ignored files belong to one machine, and stay there. */
 const TRAVELLING = [
@@ -46,7 +46,6 @@ export async function packCarry(
 ): Promise<string> {
   const folder = makeTemporaryFolder("carry");
   const env = {
-    ...OUR_IDENTITY,
     GIT_OBJECT_DIRECTORY: workspace.objectsFolder,
     GIT_INDEX_FILE: join(folder, "index"),
   };
@@ -85,8 +84,8 @@ export async function packCarry(
   ]);
   remove(folder);
   // The nonce makes each carry unique, so that nobody takes another's push for their own.
-  const message = [`Unreviewed work and private state of ${paths.id}`, "", randomUUID()];
-  return run(["commit-tree", "--no-gpg-sign", "-p", head, tree], message);
+  const message = `Unreviewed work and private state of ${paths.id}\n\n${randomUUID()}`;
+  return commitAsTrackloop({ cwd: workspace.repository.top, env }, { tree, parent: head, message });
 }
 
 /** A moment may point into a transcript, which stays here. So a whole copy of it travels. */

@@ -1,5 +1,6 @@
 import { join, relative } from "node:path";
 import { busFile } from "../store/bus.ts";
+import { branchOf } from "../store/checkouts.ts";
 import { writeLoopIgnores } from "../store/ignore-files.ts";
 import { TrackPaths } from "../store/paths.ts";
 import { projectAt, type Repository } from "../store/project.ts";
@@ -9,7 +10,6 @@ import { InputError } from "../system/errors.ts";
 import { copyAtomic, isFile, makeFolder, writeAtomic } from "../system/files.ts";
 import { git, NO_HOOKS } from "../system/git.ts";
 import { SAVED_REFS } from "../workspace/save.ts";
-import { branchOf } from "../workspace/worktree.ts";
 import type { Remote } from "./address.ts";
 import { unpackState, unpackWork } from "./carry.ts";
 import type { TrackJob } from "./job.ts";

@@ -2,22 +2,25 @@
 
 import { join } from "node:path";
 import { readEvents } from "../store/bus.ts";
-import { learningsFolder } from "../store/project.ts";
+import { isOwnPath, learningsFolder } from "../store/project.ts";
 import { overridesFolder } from "../store/templates.ts";
 import type { Track } from "../store/track.ts";
+import { MachineError } from "../system/errors.ts";
 import { isInside, lstatIfPresent, writeAtomic } from "../system/files.ts";
 import { git, NO_HOOKS, tryGit } from "../system/git.ts";
 import { backlogFiles } from "../workflows/tasks/backlog-file.ts";
-import { isOwnPath } from "../workspace/change.ts";
+import { positionOf, stagedPaths } from "../workspace/branch.ts";
+import { commitAsTrackloop } from "../workspace/commit.ts";
 import { GitWorkspace } from "../workspace/git-workspace.ts";
-import { OUR_IDENTITY, SAVED_REFS } from "../workspace/save.ts";
+import { landCommit } from "../workspace/landing/landing.ts";
+import { SAVED_REFS } from "../workspace/save.ts";
 import { packCarry } from "./carry.ts";
 import { type Checkout, eventsFile, savedOf, trackIn } from "./checkout.ts";
 import { pushWithLease, type Refs } from "./remote.ts";
 import { refuseSecrets, refuseSecretsInSaved } from "./secrets.ts";
 
 export function workspaceOf({ paths, repository }: Checkout): GitWorkspace {
-  return new GitWorkspace(paths.project.root, repository, paths.snapshots);
+  return new GitWorkspace(paths.project, repository, paths.snapshots);
 }
 
 /** What a state commit holds besides the track's folder. None of it is the agent's work. */
@@ -56,7 +59,9 @@ export async function publish(checkout: Checkout, subject: string): Promise<Refs
   await refuseSecrets(workspace, now);
 
   const head = await commitState(checkout, track, subject);
-  const unreviewed = (await workspace.changes(head, now)).filter(({ path }) => !isOwnPath(path));
+  const unreviewed = (await workspace.changes(head, now)).filter(
+    ({ path }) => !isOwnPath(paths.project, path),
+  );
   // A backlog that git ignores is on the branch now, though it was in no snapshot.
   const shared = sharedFiles(track);
   const work = await workspace.amend(
@@ -75,9 +80,15 @@ export async function publish(checkout: Checkout, subject: string): Promise<Refs
 
 /** Commits what is staged, if anything is, without hooks. */
 export async function commitStaged({ repository }: Checkout, message: string): Promise<void> {
-  const options = { cwd: repository.top, env: OUR_IDENTITY, config: [NO_HOOKS, "gc.auto=0"] };
-  if ((await tryGit(["diff-index", "--cached", "--quiet", "HEAD"], options)).exitCode === 0) return;
-  await git(["commit", "-q", "--no-gpg-sign", "-m", message], options);
+  const present = await stagedPaths(repository);
+  if (present.length === 0) return;
+  const options = { cwd: repository.top };
+  const { head: parent, branch } = (await positionOf(repository)) ?? {};
+  const tree = await git(["write-tree"], options);
+  const commit = await commitAsTrackloop(options, { tree, parent, message });
+  const outcome = await landCommit(repository, { branch, base: parent, commit, present });
+  if (outcome === "landed") return;
+  throw new MachineError(outcome === "moved" ? "the track's branch has moved" : outcome.cause);
 }
 
 async function commitState(checkout: Checkout, track: Track, subject: string): Promise<string> {

@@ -1,6 +1,7 @@
 // Talking to the remote. Its two refs for a track are the only authority on what is recorded.
 
 import { join } from "node:path";
+import { branchOf } from "../store/checkouts.ts";
 import { clock } from "../system/clock.ts";
 import { MachineError } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
@@ -10,7 +11,6 @@ import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { withoutPasswords } from "../system/redact.ts";
 import { MIB, oneLine, readClipped } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
-import { branchOf } from "../workspace/worktree.ts";
 import type { Remote } from "./address.ts";
 
 const TRANSFER_TIMEOUT_MS = 30 * MINUTE_MS;

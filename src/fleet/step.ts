@@ -6,19 +6,19 @@ import { standingStop } from "../engine/reason-to-stop.ts";
 import { EXIT } from "../engine/stops.ts";
 import { Journal } from "../store/journal.ts";
 import { isComplete, type Track } from "../store/track.ts";
-import { errorMessage, InputError, MachineError } from "../system/errors.ts";
+import { InputError, MachineError } from "../system/errors.ts";
 import { makeFolder } from "../system/files.ts";
 import { git, NO_HOOKS, tryGit } from "../system/git.ts";
 import { packageFile } from "../system/package.ts";
 import { LineSplitter } from "../system/process/lines.ts";
 import { runProcess } from "../system/process/run.ts";
 import { KIB, MIB, oneLine, readTail } from "../system/text.ts";
-import { passesFolder } from "../verify/check-cache.ts";
-import { runSetup } from "../verify/checks.ts";
+import { installationsIn, manifestsIn } from "../verify/checkout/installers.ts";
+import { runPreparation, setupFailure } from "../verify/checks.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { pathsOf } from "../workspace/change.ts";
 import { workIn } from "../workspace/check-outputs.ts";
-import { type Checkout, trackIn } from "./checkout.ts";
+import { type Checkout, rootOf, trackIn } from "./checkout.ts";
 import { endingSchema, type Report, type TrackEnding } from "./job.ts";
 import { commitStaged, workspaceOf } from "./publish.ts";
 import { refsOf } from "./remote.ts";
@@ -26,6 +26,9 @@ import { refuseSecrets } from "./secrets.ts";
 
 /** The longest that a timer can be. The runner has its own limit for each call and check. */
 const NO_LIMIT_MS = 2 ** 31 - 1;
+
+/** The job's clone is private already, and its unfinished work travels from there. */
+const IN_PLACE = ["--no-isolate", "--no-worktree", "--parallel=1"];
 
 export interface Step {
   checkout: Checkout;
@@ -61,26 +64,32 @@ export async function runStep(step: Step): Promise<TrackEnding> {
 
 async function setUp({ checkout, folder, report }: Step, track: Track): Promise<void> {
   const { settings, meta, paths, id } = track;
-  if (!settings.setup) return;
+  const { top } = checkout.repository;
+  const command = settings.setup ?? (await detectedSetup(checkout));
+  if (!command) return;
   const [role = "refiner"] = workflowOf(track).roles(track);
   const outputFolder = join(folder, "setup");
   makeFolder(outputFolder);
-  const hasUnfinishedWork = await git(["status", "--porcelain"], { cwd: checkout.repository.top });
-  try {
-    await runSetup(settings.setup, {
-      cwd: paths.project.root,
-      env: environmentFor(track, { iteration: meta.iteration, role }),
-      signal: new AbortController().signal,
-      outputFolder,
-      cacheFolder: passesFolder(paths),
-      onStart: () => {},
-      onResult: () => {},
-    });
-  } catch (error) {
-    // The agent's own work may be what breaks it, and then the agent must get to mend that.
-    if (!hasUnfinishedWork) throw error;
-    report({ type: "warning", track: id, message: errorMessage(error) });
-  }
+  const hasUnfinishedWork = await git(["status", "--porcelain"], { cwd: top });
+  const failed = await runPreparation("setup", command, {
+    cwd: settings.setup ? paths.project.root : top,
+    env: environmentFor(track, { iteration: meta.iteration, role }),
+    signal: new AbortController().signal,
+    outputFolder,
+  });
+  if (!failed) return;
+  // The agent's own work may be what breaks it, and then the agent must get to fix that.
+  if (settings.setup && !hasUnfinishedWork) throw setupFailure(failed);
+  report({ type: "warning", track: id, message: setupFailure(failed).message });
+}
+
+async function detectedSetup(checkout: Checkout): Promise<string> {
+  const { top } = checkout.repository;
+  const folders = [".", rootOf(checkout) || "."];
+  return installationsIn(top, await manifestsIn({ cwd: top }), folders)
+    .filter((installation) => installation.lacksPackages())
+    .map(({ command }) => command)
+    .join(" && ");
 }
 
 async function callRunner(step: Step): Promise<{ ending: TrackEnding; commits: string[] }> {
@@ -101,11 +110,11 @@ async function callRunner(step: Step): Promise<{ ending: TrackEnding; commits: s
   const lines = new LineSplitter(4 * MIB, hear, () => {});
   const stderrFile = join(folder, "stderr");
   // A limit is waited out in the queue, where it holds no slot.
-  const flags = [`--track=${paths.id}`, "--json", "--max-wait=0", "--no-worktree", "--parallel=1"];
+  const flags = [`--track=${paths.id}`, "--json", "--max-wait=0", ...IN_PLACE];
   const { exitCode } = await runProcess({
     argv: [process.execPath, packageFile("dist", "runner.cjs"), ...flags],
     cwd: paths.project.root,
-    env: {},
+    env: { TRACKLOOP_CHECKOUTS: join(folder, "checkouts") }, // so that they go with the job
     stdoutFile: join(folder, "stdout"),
     stderrFile,
     timeoutMs: NO_LIMIT_MS,
@@ -153,7 +162,7 @@ async function commitResult(checkout: Checkout, { id, meta, progress }: Track): 
   const now = await workspace.snapshot();
   await refuseSecrets(workspace, now);
   const changes = await workspace.changes("HEAD", now);
-  const work = pathsOf(workIn(changes, progress.checkOutputs));
+  const work = pathsOf(workIn(workspace.project, changes, progress.checkOutputs));
   await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
     cwd: checkout.repository.top,
     config: [NO_HOOKS],

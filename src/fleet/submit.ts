@@ -5,7 +5,9 @@ import { join, relative } from "node:path";
 import type { Emit } from "../attempt/events.ts";
 import { reopen } from "../engine/answers.ts";
 import { holdingTrack } from "../engine/holding.ts";
+import { branchOf } from "../store/checkouts.ts";
 import { readNotes } from "../store/notes.ts";
+import { isOwnPath } from "../store/project.ts";
 import { isComplete, type Track } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
@@ -14,8 +16,6 @@ import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { shortList } from "../system/text.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { positionOf } from "../workspace/branch.ts";
-import { isOwnPath } from "../workspace/change.ts";
-import { branchOf } from "../workspace/worktree.ts";
 import { type Checkout, type CheckoutRequest, checkOut, checkOutNew } from "./checkout.ts";
 import { jobFor, keepLease, type Origin, readLease } from "./collect.ts";
 import { refuseUnfit } from "./fitness.ts";
@@ -109,7 +109,7 @@ async function refuseWorkLeftBehind({ origin, track, emit }: Submission): Promis
   const unsent = changed
     .filter((file) => !sent.includes(file))
     .map((file) => relative(project.root, file))
-    .filter((path) => !isOwnPath(path));
+    .filter((path) => !isOwnPath(project, path));
 
   const isUnderWay = workflowOf(track).commits
     ? (progress.task ?? progress.build) !== undefined || paths.site !== project

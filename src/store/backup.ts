@@ -152,7 +152,7 @@ export function restoreBus(project: Project, file: string): void {
   writeAtomic(file, `${lines.join("\n")}\n`);
 }
 
-/** Beside a worktree, it is the user who removes an observation or a skill, and not the agent. */
+/** Beside a private checkout, it is the user who removes an observation or a skill, and not the agent. */
 export function usersToDelete({ project, site }: TrackPaths): string[] {
   return site === project ? [] : ["memory", "skills"].map((name) => join(project.loopFolder, name));
 }

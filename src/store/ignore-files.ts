@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { isFile, makeFolder, writeAtomic } from "../system/files.ts";
+import { isFile, isFolder, listFolder, writeAtomic } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 import { type Project, shown } from "./project.ts";
 import { readUserText } from "./track.ts";
@@ -29,12 +29,20 @@ export function writeLoopIgnores(project: Project): void {
 export async function writeIgnoreFiles(project: Project, trackId: string): Promise<void> {
   writeLoopIgnores(project);
 
-  const draftIgnores = join(project.tracksFolder, ".gitignore");
+  // The project may keep source of its own in tracks/, with folders of these names in it.
+  const { tracksFolder } = project;
+  const isShared = listFolder(tracksFolder).some(
+    (name) => !name.startsWith(".") && !isFile(join(tracksFolder, name, "meta.yaml")),
+  );
+  const folder = isShared ? join(tracksFolder, trackId) : tracksFolder;
+  if (isShared && !isFolder(folder)) return;
+
+  const draftIgnores = join(folder, ".gitignore");
   const written = readUserText(project, draftIgnores);
   if (written.includes("artifacts") || (await ignoresDrafts(project, trackId))) return;
-  makeFolder(project.tracksFolder);
-  if (written) appendFileSync(draftIgnores, `\n${DRAFT_IGNORES}`);
-  else writeAtomic(draftIgnores, DRAFT_IGNORES);
+  const rules = isShared ? DRAFT_IGNORES.replaceAll("\n*/", "\n/") : DRAFT_IGNORES;
+  if (written) appendFileSync(draftIgnores, `\n${rules}`);
+  else writeAtomic(draftIgnores, rules);
 }
 
 async function ignoresDrafts(project: Project, trackId: string): Promise<boolean> {

@@ -1,11 +1,8 @@
-import { basename, join, relative, resolve } from "node:path";
-import { followLinks, isFile, listFolder } from "../system/files.ts";
-import { hashOf } from "../system/hash.ts";
-import { KIB, readTail } from "../system/text.ts";
-import { JOURNAL_FOLDER, type Project, userStateFolder } from "./project.ts";
-
-/** What the worktree's marker holds where there was no commit to check out. */
-export const PLAIN_COPY = "copy";
+import { join } from "node:path";
+import { listFolder, readJson } from "../system/files.ts";
+import { type CheckoutRecord, projectIn } from "./checkouts.ts";
+import { projectInOldWorktree } from "./old-worktrees.ts";
+import { JOURNAL_FOLDER, type Project } from "./project.ts";
 
 /** Where a track's files are. It needs no file to be readable, so recovery can use it too. */
 export class TrackPaths {
@@ -36,10 +33,7 @@ export class TrackPaths {
   readonly notes: string;
   readonly snapshots: string;
   readonly guardCopies: string;
-  /** Exists once the track works in a worktree. */
-  readonly worktreeMarker: string;
-  /** Exists until `setup` has run there. */
-  readonly setupMarker: string;
+  readonly checkoutFile: string;
 
   constructor(project: Project, id: string) {
     this.project = project;
@@ -69,43 +63,27 @@ export class TrackPaths {
     this.notes = join(this.home.state, "notes");
     this.snapshots = join(this.state, "snapshots");
     this.guardCopies = join(this.state, "guarded");
-    this.worktreeMarker = join(this.state, "uses-worktree");
-    this.setupMarker = join(this.state, "needs-setup");
+    this.checkoutFile = join(this.state, "checkout.json");
   }
 
-  /**
-   * Away from the checkout, whose tools would trip over it, and from .git, which agents may not
-   * edit.
-   */
-  get worktree(): string {
-    const { root } = this.project;
-    return join(
-      followLinks(userStateFolder()),
-      "worktrees",
-      `${basename(root)}-${hashOf(root).slice(0, 8)}`,
-      this.id,
+  /** There is one while a committing track runs, or has unfinished work. */
+  get checkout(): CheckoutRecord | undefined {
+    return readJson<CheckoutRecord>(this.checkoutFile);
+  }
+
+  /** Where the agent works: the project itself, or its counterpart in a private checkout. */
+  get site(): Project {
+    const { project, checkout } = this;
+    if (!checkout?.folder) return projectInOldWorktree(this) ?? project;
+    return projectIn(
+      checkout.base ? project : { ...project, repository: undefined },
+      checkout.folder,
     );
   }
 
-  /**
-   * Where agents and checks work: the project itself, or its counterpart in the track's worktree.
-   */
-  get site(): Project {
-    const { project } = this;
-    if (!isFile(this.worktreeMarker)) return project;
-    const top = this.worktree;
-    if (readTail(this.worktreeMarker, KIB) === PLAIN_COPY) {
-      return { ...project, root: top, repository: undefined };
-    }
-    if (!project.repository) return project;
-    const gitFolder = /^gitdir: (.+)$/m.exec(readTail(join(top, ".git"), 4 * KIB))?.[1];
-    if (!gitFolder) return project;
-    const root = join(top, relative(project.repository.top, project.root));
-    return {
-      ...project,
-      root,
-      repository: { ...project.repository, top, gitFolder: resolve(top, gitFolder) },
-    };
+  /** Whether the agent has a private checkout. */
+  get isIsolated(): boolean {
+    return this.site !== this.project;
   }
 
   get isLane(): boolean {

@@ -16,6 +16,10 @@ export interface CheckOutputs {
    * Files and folders that are not work either: the backlog, and what git ignored as a task began.
    */
   spared?: string[];
+  /** Those of `created` that the agent has changed during this task. */
+  edited?: string[] | undefined;
+  /** Files that checks created, but that this task's commit needs. They are work after all. */
+  adopted?: string[] | undefined;
 }
 
 export interface TaskInProgress {
@@ -29,6 +33,8 @@ export interface TaskInProgress {
   branch: string | undefined;
   branches: string[];
   staged: string[];
+  /** In place: the user's branches, tags and stashes then, with what each pointed to. */
+  refs?: Record<string, string> | undefined;
   /** The Player's call has begun, and what it did to git has not been taken back yet. */
   isCalling: boolean;
   /** Commits made during its calls that could not be taken off the branch. */
@@ -39,7 +45,7 @@ export interface TaskInProgress {
   slices: number;
   /** The work is a copy of a lane's, brought here to land. */
   isFromLane?: boolean;
-  /** In a lane: the files that conflicted when it was last rebased, from the top level. */
+  /** The files that conflicted when it was last rebased, from the top level. */
   conflicts?: string[];
 }
 
@@ -50,7 +56,8 @@ export interface MemoryTrial {
 }
 
 /**
- * A lane's finished work: a commit on `base` that is on no branch, and the agent's last message.
+ * Work that is finished and has not landed: a commit on `base` that is on no branch, and the agent's
+ * last message. For a task it is approved, so landing it needs no further call.
  */
 export interface HandedIn {
   commit: string;

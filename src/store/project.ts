@@ -1,6 +1,7 @@
-import { realpathSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { decodeText } from "../system/encoding.ts";
 import { InputError } from "../system/errors.ts";
 import { foldersUpFrom, isFile, isFolder, listFolder, lstatIfPresent } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
@@ -17,6 +18,13 @@ export interface Repository {
   objectsFolder: string;
   hooksFolder: string;
   objectFormat: string;
+  /** For a private checkout, the user's repository that it stands in for. */
+  origin?: Repository | undefined;
+}
+
+/** The part of .git that all of a repository's worktrees share. */
+export function commonFolderOf({ objectsFolder }: Repository): string {
+  return dirname(objectsFolder);
 }
 
 /** A folder with a tracks.yaml. All paths are absolute. */
@@ -59,6 +67,26 @@ export function shown(project: Project, path: string): string {
   return relative(project.root, path) || ".";
 }
 
+/**
+ * Whether a path from the root is trackloop's state, and so never an agent's work. A project may
+ * keep source of its own under tracks/.
+ */
+export function isOwnPath({ tracksFolder }: Pick<Project, "tracksFolder">, path: string): boolean {
+  const [folder = "", id, inside] = path.split("/");
+  if (folder !== "tracks") return id !== undefined && [".loop", ".learnings"].includes(folder);
+  return id && inside !== undefined ? isTrackFolder(tracksFolder, id) : id === ".gitignore";
+}
+
+export function isTrackFolder(tracksFolder: string, id: string): boolean {
+  // tracks.yaml is searched and not parsed, since an agent may have it in any state.
+  const registry = join(tracksFolder, "..", "tracks.yaml");
+  return isFile(join(tracksFolder, id, "meta.yaml")) && textOf(registry).includes(id.normalize());
+}
+
+function textOf(file: string): string {
+  return isFile(file) ? decodeText(readFileSync(file)).text.normalize() : "";
+}
+
 export function learningsFolder({ root }: Project): string {
   return join(root, ".learnings");
 }
@@ -98,7 +126,7 @@ function hasOpenAttempt(stateFolder: string): boolean {
   );
 }
 
-async function findRepository(cwd: string): Promise<Repository | undefined> {
+export async function findRepository(cwd: string): Promise<Repository | undefined> {
   const marker = foldersUpFrom(cwd).find((folder) => lstatIfPresent(join(folder, ".git")));
   if (!marker) return undefined;
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../system/duration.ts";
 import { errorMessage } from "../system/errors.ts";
 import { type ProcessResult, runProcess } from "../system/process/run.ts";
+import { type Relocation, relocate } from "../system/relocation.ts";
 import { SH } from "../system/shell.ts";
 import { DAY_MS } from "../system/time-units.ts";
 
@@ -17,6 +18,7 @@ export interface App {
   start: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
+  relocation?: Relocation | undefined;
   outputFile: string;
   /** How long it may take to come up. */
   timeoutMs: number;
@@ -64,7 +66,8 @@ export async function withApp<T>(
   const stopping = new AbortController();
   let ended: ProcessResult | undefined;
   const running = runProcess({
-    argv: [SH, "-c", app.start],
+    argv: [SH, "-c", relocate(app.start, app.relocation)],
+    relocation: app.relocation,
     cwd: app.cwd,
     env: app.env,
     stdoutFile: app.outputFile,

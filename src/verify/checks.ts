@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Evidence } from "../store/bus.ts";
 import type { CheckReport } from "../store/progress.ts";
@@ -7,6 +7,7 @@ import type { Check } from "../store/settings/resolve.ts";
 import { formatDuration } from "../system/duration.ts";
 import { MachineError } from "../system/errors.ts";
 import { type Ending, runProcess } from "../system/process/run.ts";
+import { type Relocation, relocate } from "../system/relocation.ts";
 import { SH } from "../system/shell.ts";
 import {
   fenced,
@@ -19,6 +20,7 @@ import {
 } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
 import { cachedOutput, cacheKeyOf, cachePass, forgetPass } from "./check-cache.ts";
+import { aloneIfNeeded } from "./sharing.ts";
 
 export interface CheckResult {
   check: Check;
@@ -27,6 +29,10 @@ export interface CheckResult {
   flaky: boolean;
   /** It passed on the same inputs before, and was not run. */
   cached?: boolean;
+  /** It was not run, because this step before it failed. The rest is that step's result. */
+  failedStep?: string;
+  /** Where it ran. */
+  cwd?: string;
   ending: Ending;
   exitCode: number;
   durationMs: number;
@@ -39,12 +45,17 @@ export interface CheckContext {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   outputFolder: string;
+  /** Set in a private checkout. */
+  relocation?: Relocation | undefined;
+  /** Set where checks of other tasks or tracks may run at the same time. */
+  mayCollide?: boolean;
   stdinFile?: string;
   /** Where this working tree's passes are kept. */
   cacheFolder?: string | undefined;
   /** Without it, every check runs. */
   reusesPasses?: boolean;
   onStart?(check: Check): void;
+  onWarning?(message: string): void;
   /** Awaited before the next check starts. */
   onResult?(result: CheckResult): Promise<void> | void;
 }
@@ -57,7 +68,8 @@ export async function runChecks(checks: Check[], context: CheckContext): Promise
   const results: CheckResult[] = [];
   for (const check of checks) {
     context.onStart?.(check);
-    const result = await runUnlessCached(check, context);
+    const runIt = (): Promise<CheckResult> => runUnlessCached(check, context);
+    const result = await (context.mayCollide ? aloneIfNeeded(runIt) : runIt());
     results.push(result);
     await context.onResult?.(result);
   }
@@ -82,6 +94,7 @@ async function runUnlessCached(check: Check, context: CheckContext): Promise<Che
       exitCode: 0,
       durationMs: 0,
       outputFile,
+      cwd: context.cwd,
     };
   }
   const result = await runCheck(check, context);
@@ -90,13 +103,14 @@ async function runUnlessCached(check: Check, context: CheckContext): Promise<Che
 }
 
 export async function runCheck(check: Check, context: CheckContext): Promise<CheckResult> {
-  const { cwd, signal, stdinFile, cacheFolder } = context;
+  const { cwd, signal, stdinFile, cacheFolder, relocation } = context;
   if (cacheFolder && check.inputs) forgetPass(cacheFolder, check);
   const outputFile = join(context.outputFolder, `check-${randomUUID()}`);
   // Under another `node --test`, an inherited NODE_TEST_CONTEXT makes a failing suite exit 0.
   const env = { ...context.env, NODE_TEST_CONTEXT: undefined };
   const request = {
-    argv: [SH, "-c", check.run],
+    argv: [SH, "-c", relocate(check.run, relocation)],
+    relocation,
     cwd,
     env,
     signal,
@@ -109,7 +123,7 @@ export async function runCheck(check: Check, context: CheckContext): Promise<Che
     signal.throwIfAborted();
     const passed = result.ending === "exited" && result.exitCode === 0;
     if (passed || retry >= check.retries) {
-      return { check, ...result, passed, flaky: passed && retry > 0, outputFile };
+      return { check, ...result, passed, flaky: passed && retry > 0, outputFile, cwd };
     }
   }
 }
@@ -123,6 +137,9 @@ export function namesOf(results: CheckResult[]): string {
 }
 
 export function resultInWords(result: CheckResult): string {
+  if (result.failedStep) {
+    return `was not run, since ${result.failedStep} ${resultInWords({ ...result, failedStep: "" })}`;
+  }
   if (result.cached) return "passed before, on the same inputs (cached)";
   if (result.passed) return result.flaky ? "passed on a retry (flaky)" : "passed";
   if (result.ending === "timeout") {
@@ -178,16 +195,38 @@ export function reportOf(result: CheckResult): CheckReport {
   };
 }
 
-const SETUP_TIMEOUT_MS = 20 * MINUTE_MS;
+const STEP_TIMEOUT_MS = 20 * MINUTE_MS;
 
-/** Runs the `setup` command in a fresh worktree. A failure is thrown. */
-export async function runSetup(run: string, context: CheckContext): Promise<void> {
-  const [result] = await runChecks(
-    [{ name: "setup", run, timeoutMs: SETUP_TIMEOUT_MS, retries: 0 }],
-    context,
-  );
-  if (!result || result.passed) return;
-  throw new MachineError(
-    `the setup command ${resultInWords(result)}: ${oneLine(excerptOf(result, 400), 400)}`,
-  );
+/** Runs a command that comes before the checks. Returns its result if it failed. */
+export async function runPreparation(
+  name: "setup" | "build",
+  run: string,
+  context: CheckContext,
+): Promise<CheckResult | undefined> {
+  const step = { name, run, timeoutMs: STEP_TIMEOUT_MS, retries: 0 };
+  return failures(await runChecks([step], { ...context, mayCollide: false }))[0];
+}
+
+/** The results of checks that could not run, because that step failed. */
+export function notRun(checks: Check[], step: CheckResult): CheckResult[] {
+  return checks.map((check) => {
+    const outputFile = `${step.outputFile}-${randomUUID()}`; // a record may move each away
+    copyFileSync(step.outputFile, outputFile);
+    return { ...step, check, failedStep: step.check.name, outputFile };
+  });
+}
+
+/** For a checkout that needs no preparing, such as the user's own. */
+export async function buildAndCheck(
+  build: string | undefined,
+  checks: Check[],
+  context: CheckContext,
+): Promise<CheckResult[]> {
+  const failed = build && checks.length > 0 && (await runPreparation("build", build, context));
+  return failed ? notRun(checks, failed) : runChecks(checks, context);
+}
+
+export function setupFailure(result: CheckResult): MachineError {
+  const how = resultInWords({ ...result, failedStep: "" });
+  return new MachineError(`the setup command ${how}: ${oneLine(excerptOf(result, 400), 400)}`);
 }

@@ -1,13 +1,17 @@
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import fastGlob from "fast-glob";
+import { isOwnPath } from "../store/project.ts";
 import { expandPatterns } from "../system/globs.ts";
-import { isOwnPath, TOOL_CACHES } from "../workspace/change.ts";
+import { TOOL_CACHES } from "../workspace/change.ts";
+
+const OWN_FOLDERS = /^(tracks|\.loop|\.learnings)(\/|$)/;
 
 /**
  * As absolute paths, folders too. Dependencies, caches and trackloop's own files match only if
  * named.
  */
 export function filesMatching(root: string, patterns: string[]): string[] {
+  const project = { tracksFolder: join(root, "tracks") };
   const expanded = expandPatterns(patterns);
   const exceptions = expanded.filter((pattern) => pattern.startsWith("!"));
 
@@ -32,6 +36,6 @@ export function filesMatching(root: string, patterns: string[]): string[] {
         (pattern.endsWith("/**") ? "/**" : "");
       return fastGlob
         .sync([pattern, literal, ...exceptions], { ...options, absolute: true })
-        .filter((file) => isOwnPath(`${pattern}/`) || !isOwnPath(relative(root, file)));
+        .filter((file) => OWN_FOLDERS.test(pattern) || !isOwnPath(project, relative(root, file)));
     });
 }

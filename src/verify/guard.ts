@@ -51,7 +51,7 @@ export function enforceGuard(
   journal: Journal,
   isAgents: (change: Change) => boolean = () => true,
 ): Promise<Undone | undefined> {
-  const { project, guardCopies, id } = journal.paths;
+  const { project, site, guardCopies, id } = journal.paths;
   const putBack = (paths: string[]): void => {
     // Read again: `new` may have amended tracks.yaml while we were saving.
     const expected = readJson<Manifest>(journal.guardFile) ?? {};
@@ -62,13 +62,28 @@ export function enforceGuard(
   };
   return undo({
     project,
+    site,
     changes: inTurn(project, () => protectedChanges(journal)).filter(isAgents),
     reason: `protected files, as changed in iteration ${journal.entry.iteration} of ${id}`,
     putBack: (paths) => inTurn(project, () => putBack(paths)),
   });
 }
 
-function protectedChanges(journal: Journal): Change[] {
+/** The guard takes these files as they are now. */
+export function acceptChanges(journal: Journal, files: string[]): void {
+  if (files.length === 0) return;
+  inTurn(journal.paths.project, () => {
+    const accepted = new FileCopies(journal.paths.guardCopies).keep(files);
+    writeJson(journal.guardFile, { ...readJson<Manifest>(journal.guardFile), ...accepted });
+  });
+}
+
+/** The copy of what the guard expects the file to hold. */
+export function guardedCopyOf({ paths, guardFile }: Journal, file: string): string | undefined {
+  return new FileCopies(paths.guardCopies).fileOf(readJson<Manifest>(guardFile)?.[file]);
+}
+
+export function protectedChanges(journal: Journal): Change[] {
   const { paths, guardFile } = journal;
   const expected = readJson<Manifest>(guardFile);
   if (!expected) return [];

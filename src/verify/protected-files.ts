@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import type { Journal } from "../store/journal.ts";
 import type { TrackPaths } from "../store/paths.ts";
+import { shown } from "../store/project.ts";
 import { overridesFolder } from "../store/templates.ts";
 import {
   foldersUpFrom,
@@ -48,13 +49,17 @@ function filesIn(folder: string, skip?: (path: string) => boolean): string[] {
   return listFolder(folder).flatMap((name) => walkFiles(join(folder, name), skip));
 }
 
-function hookFiles({ project }: TrackPaths): string[] {
-  const folder = project.repository?.hooksFolder;
+/** Hooks that are files of the project are protected where the agent works. */
+function hookFiles({ project, site }: TrackPaths): string[] {
+  const { repository } = project;
+  const folder = repository?.hooksFolder;
   // People switch hooks off with core.hooksPath=/dev/null, or with an empty value.
   if (!folder || folder === "/dev/null" || isInside(folder, project.root)) return [];
   // Husky's hooks only call the scripts one folder up.
   const scripts = folder.endsWith("/.husky/_") ? dirname(folder) : folder;
-  return filesIn(scripts, (file) => file.endsWith(".sample"));
+  const isTracked = isInside(repository.top, scripts) && !isInside(repository.gitFolder, scripts);
+  const inSite = isTracked ? join(site.root, shown(project, scripts)) : scripts;
+  return filesIn(inSite, (file) => file.endsWith(".sample"));
 }
 
 function matching(paths: TrackPaths, patterns: string[]): string[] {

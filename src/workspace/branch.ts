@@ -138,20 +138,14 @@ async function isPushed({ top: cwd }: Repository, tip: string, base: string): Pr
   return (await count()) !== (await count("--not", "--remotes"));
 }
 
-/**
- * The commit after `base` that carries this mark: in its message or, if a hook removed that, in the
- * reflog.
- */
+/** The commit after `base` on this branch whose message holds the mark. */
 export async function commitMarked(
-  repository: Repository,
-  base: string,
+  { top: cwd }: Repository,
+  { branch = "HEAD", base }: { branch?: string | undefined; base: string },
   mark: string,
 ): Promise<string | undefined> {
-  const args = ["rev-list", "-1", "--fixed-strings", `--grep=${mark}`, "HEAD", `^${base}`];
-  const { stdout } = await tryGit(args, { cwd: repository.top });
-  return (
-    stdout || (await reflogOf(repository)).find(({ subject }) => subject.startsWith(mark))?.head
-  );
+  const args = ["rev-list", "-1", "--fixed-strings", `--grep=${mark}`, branch, `^${base}`, "--"];
+  return (await tryGit(args, { cwd })).stdout || undefined;
 }
 
 /** The paths that one commit changed. */
@@ -161,6 +155,16 @@ export function pathsIn({ top: cwd }: Repository, sha: string): Promise<string[]
   });
 }
 
-export async function branchNames({ top: cwd }: Repository): Promise<string[]> {
-  return (await git(["for-each-ref", "--format=%(refname)", "refs/heads"], { cwd })).split("\n");
+/** The user's branches, tags and stashes, each with its commit or tag. */
+export async function usersRefs({ top: cwd }: Repository): Promise<Record<string, string>> {
+  const format = "--format=%(refname) %(objectname)";
+  const [refs, stashes] = await Promise.all([
+    git(["for-each-ref", format, "refs/heads", "refs/tags"], { cwd }),
+    tryGit(["rev-list", "--walk-reflogs", "refs/stash", "--"], { cwd }),
+  ]);
+  const lines = (text: string): string[] => text.split("\n").filter(Boolean);
+  return Object.fromEntries([
+    ...lines(refs).map((line) => line.split(" ")),
+    ...lines(stashes.stdout).map((id) => [`stash ${id.slice(0, 10)}`, id]),
+  ]);
 }

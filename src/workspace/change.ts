@@ -18,17 +18,37 @@ export function compareManifests(before: Manifest, after: Manifest): Change[] {
     .filter((change) => change.before !== change.after);
 }
 
+/** Reads the fields of git's `--raw -z` diff. The paths stay as git gave them. */
+export function parseRawDiff(fields: string[]): Change[] {
+  const changes: Change[] = [];
+  for (let at = 0; at < fields.length; at += 2) {
+    const [oldMode, newMode, oldId, newId, status] = (fields[at] ?? "").slice(1).split(" ");
+    changes.push({
+      path: fields[at + 1] ?? "",
+      before: status === "A" ? undefined : `${oldMode}:${oldId}`,
+      after: status === "D" ? undefined : `${newMode}:${newId}`,
+    });
+  }
+  return changes;
+}
+
+/** The input with which `git update-index -z --index-info` makes these changes. */
+export function indexInfo(changes: Pick<Change, "path" | "after">[], idLength: number): string {
+  const gone = `0:${"0".repeat(idLength)}`;
+  return changes.map(({ path, after = gone }) => `${after.replace(":", " ")}\t${path}\0`).join("");
+}
+
+/** The changes that take these back. */
+export function reversed(changes: Change[]): Change[] {
+  return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+}
+
 export function pathsOf(changes: Change[]): string[] {
   return changes.map((change) => change.path);
 }
 
 export function describeChange({ path, before, after }: Change): string {
   return `${path} (${!before ? "added" : !after ? "deleted" : "changed"})`;
-}
-
-/** trackloop's own folders are state, and never the agent's work. */
-export function isOwnPath(path: string): boolean {
-  return ["tracks/", ".loop/", ".learnings/"].some((folder) => path.startsWith(folder));
 }
 
 export const DEPENDENCY_FOLDERS = [

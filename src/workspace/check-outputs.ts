@@ -1,13 +1,14 @@
 import type { CheckOutputs } from "../store/progress.ts";
-import { type Change, isOwnPath, pathsOf } from "./change.ts";
+import { isOwnPath, type Project } from "../store/project.ts";
+import { type Change, pathsOf } from "./change.ts";
 
 // Tells the agent's work from what checks write, such as a coverage report or a formatter's output.
 
 /** The changes that count as work. */
-export function workIn(changes: Change[], outputs: CheckOutputs): Change[] {
+export function workIn(project: Project, changes: Change[], outputs: CheckOutputs): Change[] {
   const excluded = new Set([...outputs.created, ...outputs.rewritten]);
   return changes.filter(
-    ({ path }) => !isOwnPath(path) && !excluded.has(path) && !isSpared(path, outputs),
+    ({ path }) => !isOwnPath(project, path) && !excluded.has(path) && !isSpared(path, outputs),
   );
 }
 
@@ -18,17 +19,36 @@ export function isSpared(path: string, { spared = [] }: CheckOutputs): boolean {
 /** A file that checks only rewrote is the agent's again once it edits it. */
 export function afterAgent(outputs: CheckOutputs, changes: Change[]): CheckOutputs {
   const edited = new Set(pathsOf(changes));
-  return { ...outputs, rewritten: outputs.rewritten.filter((path) => !edited.has(path)) };
+  const created = outputs.created.filter(
+    (path) => edited.has(path) || outputs.edited?.includes(path),
+  );
+  return {
+    ...outputs,
+    rewritten: outputs.rewritten.filter((path) => !edited.has(path)),
+    edited: created.length > 0 ? created : undefined,
+  };
+}
+
+/** Counts as work the files that checks created and the agent edited, such as a first lockfile. */
+export function withEditedAsWork(outputs: CheckOutputs): CheckOutputs {
+  const { created, edited = [], adopted = [] } = outputs;
+  return {
+    ...outputs,
+    created: created.filter((path) => !edited.includes(path)),
+    edited: undefined,
+    adopted: [...adopted, ...edited],
+  };
 }
 
 /** `work` is what the agent has changed so far, which stays its own when a check reformats it. */
 export function afterChecks(
+  project: Project,
   outputs: CheckOutputs,
   changes: Change[],
   work: Change[],
 ): CheckOutputs {
   const agents = new Set(pathsOf(work));
-  const written = workIn(changes, outputs).filter(({ path }) => !agents.has(path));
+  const written = workIn(project, changes, outputs).filter(({ path }) => !agents.has(path));
   return {
     ...outputs,
     created: [...outputs.created, ...pathsOf(written.filter((change) => !change.before))],

@@ -30,7 +30,7 @@ export function workFilesOf({ root, tracksFolder, loopFolder }: Project): string
 
 /** The workspace outside git. A snapshot is a list of files, with a copy of each. */
 export class FolderWorkspace implements Workspace {
-  private readonly project: Project;
+  readonly project: Project;
   private readonly folder: string;
   private readonly copies: FileCopies;
 

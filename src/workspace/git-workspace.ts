@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
-import type { Repository } from "../store/project.ts";
-import { remove, writeAtomic } from "../system/files.ts";
+import type { Project, Repository } from "../store/project.ts";
+import { writeAtomic } from "../system/files.ts";
 import {
   type GitOptions,
   git,
@@ -11,9 +11,9 @@ import {
   OBJECT_ID,
   tryGit,
 } from "../system/git.ts";
-import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { KIB, readTail } from "../system/text.ts";
-import type { Change } from "./change.ts";
+import { type Change, indexInfo, parseRawDiff, type Version } from "./change.ts";
+import { importObjects, withTemporaryIndex } from "./commit.ts";
 import { RecentChanges } from "./recent-changes.ts";
 import { SnapshotIndex } from "./snapshot-index.ts";
 import type { Workspace } from "./workspace.ts";
@@ -41,6 +41,7 @@ const PATHS_PER_DIFF = 500;
  * can be pushed by accident.
  */
 export class GitWorkspace implements Workspace {
+  readonly project: Project;
   readonly root: string;
   readonly repository: Repository;
   readonly objectsFolder: string;
@@ -48,8 +49,9 @@ export class GitWorkspace implements Workspace {
   private readonly index: SnapshotIndex;
   private readonly recent = new RecentChanges();
 
-  constructor(root: string, repository: Repository, folder: string) {
-    this.root = root;
+  constructor(project: Project, repository: Repository, folder: string) {
+    this.project = project;
+    this.root = project.root;
     this.repository = repository;
     this.objectsFolder = join(folder, "objects");
     this.indexFile = join(folder, "index");
@@ -84,16 +86,7 @@ export class GitWorkspace implements Workspace {
   }
 
   private parseChanges(fields: string[]): Change[] {
-    const changes: Change[] = [];
-    for (let at = 0; at < fields.length; at += 2) {
-      const [oldMode, newMode, oldId, newId, status] = (fields[at] ?? "").slice(1).split(" ");
-      changes.push({
-        path: this.fromRoot(fields[at + 1] ?? ""),
-        before: status === "A" ? undefined : `${oldMode}:${oldId}`,
-        after: status === "D" ? undefined : `${newMode}:${newId}`,
-      });
-    }
-    return changes;
+    return parseRawDiff(fields).map((change) => ({ ...change, path: this.fromRoot(change.path) }));
   }
 
   async diff({ from, to, paths, limit }: Parameters<Workspace["diff"]>[0]): Promise<string> {
@@ -108,24 +101,44 @@ export class GitWorkspace implements Workspace {
   }
 
   async amend(snapshot: string, changes: Change[]): Promise<string> {
-    const gone = `0:${"0".repeat(snapshot.length)}`;
-    const entries = changes.map(
-      ({ path, after = gone }) => `${after.replace(":", " ")}\t${this.fromTop(path)}\0`,
-    );
-    return this.withIndexOf(snapshot, async (options) => {
+    const entries = changes.map(({ path, after }) => ({ path: this.fromTop(path), after }));
+    return withTemporaryIndex(this.options(), snapshot, async (options) => {
       await git(["update-index", "--add", "--replace", "-z", "--index-info"], {
         ...options,
-        input: entries.join(""),
+        input: indexInfo(entries, snapshot.length),
       });
       return git(["write-tree"], options);
     });
   }
 
-  async checkOut(snapshot: string, paths: string[]): Promise<void> {
+  /** Stores content as the file at `path` would have it, and returns that version. */
+  async store(path: string, content: string | Buffer): Promise<Version> {
+    const args = ["hash-object", "-w", "--stdin", `--path=${this.fromTop(path)}`];
+    return `100644:${await git(args, { ...this.options(), input: content })}`;
+  }
+
+  /** With `into`, they are written below that folder, by their paths from the top level. */
+  async checkOut(snapshot: string, paths: string[], into?: string): Promise<void> {
+    if (paths.length === 0) return;
     const input = paths.map((path) => this.fromTop(path)).join("\0");
-    await this.withIndexOf(snapshot, (options) =>
-      git(["checkout-index", "--force", "-z", "--stdin"], { ...options, input }),
+    const args = [
+      "checkout-index",
+      "--force",
+      ...(into ? [`--prefix=${into}/`] : []),
+      "-z",
+      "--stdin",
+    ];
+    await withTemporaryIndex(this.options(), snapshot, (options) =>
+      git(args, { ...options, input }),
     );
+  }
+
+  /** Copies a snapshot into the user's repository, which has `base` already. */
+  publish(snapshot: string, base: string): Promise<void> {
+    return importObjects(this.options(), this.repository.origin ?? this.repository, [
+      snapshot,
+      `^${base}^{tree}`,
+    ]);
   }
 
   /** The file's text in the snapshot; undefined if it has no such file. */
@@ -185,26 +198,16 @@ export class GitWorkspace implements Workspace {
     return relative(this.repository.top, join(this.root, path));
   }
 
-  private fromRoot(pathFromTop: string): string {
+  fromRoot(pathFromTop: string): string {
     return relative(this.root, join(this.repository.top, pathFromTop));
   }
 
-  private options(indexFile = this.indexFile): GitOptions {
+  private options(): GitOptions {
     const env = {
-      GIT_INDEX_FILE: indexFile,
+      GIT_INDEX_FILE: this.indexFile,
       GIT_OBJECT_DIRECTORY: this.objectsFolder,
       GIT_LITERAL_PATHSPECS: "1",
     };
     return { cwd: this.repository.top, config: CONFIG, env };
-  }
-
-  private async withIndexOf<T>(
-    snapshot: string,
-    use: (options: GitOptions) => Promise<T>,
-  ): Promise<T> {
-    const folder = makeTemporaryFolder("index");
-    const options = this.options(join(folder, "index"));
-    await git(["read-tree", snapshot], options);
-    return use(options).finally(() => remove(folder));
   }
 }

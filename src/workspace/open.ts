@@ -5,6 +5,6 @@ import type { Workspace } from "./workspace.ts";
 
 export function openWorkspace({ site, snapshots }: TrackPaths): Workspace {
   return site.repository
-    ? new GitWorkspace(site.root, site.repository, snapshots)
+    ? new GitWorkspace(site, site.repository, snapshots)
     : new FolderWorkspace(site, snapshots);
 }

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { basename, dirname, join, relative } from "node:path";
-import { isErrand } from "../store/paths.ts";
-import { type Project, type Repository, userStateFolder } from "../store/project.ts";
+import { dirname, join, relative } from "node:path";
+import type { Project, Repository } from "../store/project.ts";
 import {
   copyAtomic,
   flush,
@@ -10,22 +9,15 @@ import {
   isInside,
   isLink,
   lstatIfPresent,
-  remove,
 } from "../system/files.ts";
-import { git, NO_HOOKS } from "../system/git.ts";
-import { makeTemporaryFolder } from "../system/process/temporary.ts";
+import { git, gitList, NO_HOOKS } from "../system/git.ts";
 import { shellLine } from "../system/shell.ts";
-
-export const OUR_IDENTITY = {
-  GIT_AUTHOR_NAME: "trackloop",
-  GIT_AUTHOR_EMAIL: "trackloop@localhost",
-  GIT_COMMITTER_NAME: "trackloop",
-  GIT_COMMITTER_EMAIL: "trackloop@localhost",
-};
+import { indexInfo } from "./change.ts";
+import { commitAsTrackloop, withTemporaryIndex } from "./commit.ts";
 
 /**
  * Keeps these files exactly as they are now, and returns the shell command that brings them back;
- * undefined if none of them exists.
+ * undefined if none of them exists. Files of a private checkout come back in the user's folder.
  */
 export async function saveFiles(
   project: Project,
@@ -38,16 +30,14 @@ export async function saveFiles(
   const isBehindLink = (file: string): boolean =>
     links.some((link) => link !== file && isInside(link, file));
   const present = files.filter((file) => (isLink(file) || isFile(file)) && !isBehindLink(file));
-  const name = newName();
 
   const forGit = new Set(repository ? present.filter((file) => gitCanHold(repository, file)) : []);
   const commands = saveAsCopies(
     project,
     present.filter((file) => !forGit.has(file)),
-    name,
   );
   if (repository && forGit.size > 0) {
-    commands.unshift(await saveInGit(repository, [...forGit], name, reason));
+    commands.unshift(await saveInGit(repository, [...forGit], reason));
   }
   return commands.join(" && ") || undefined;
 }
@@ -63,7 +53,8 @@ function newName(): string {
 }
 
 /** Keeps a commit that is about to leave its branch, and returns the ref. */
-export async function saveCommit({ top }: Repository, sha: string): Promise<string> {
+export async function saveCommit(repository: Repository, sha: string): Promise<string> {
+  const { top } = repository.origin ?? repository;
   const ref = `${SAVED_REFS}/${newName()}-commits`;
   await git(["update-ref", ref, sha], { cwd: top, config: [NO_HOOKS] });
   return ref;
@@ -79,17 +70,11 @@ export async function savedSince({ root, repository }: Project, since: Date): Pr
   ).split("\n");
   return refs
     .filter((ref) => ref >= `${SAVED_REFS}/${stampOf(since)}` && !ref.endsWith("-commits"))
-    .map((ref) => restoreCommand(repository, ref));
+    .map(restoreCommand);
 }
 
-/**
- * It names a track's worktree, since the user will be in their own checkout. A hidden track's will
- * be gone.
- */
-function restoreCommand({ top }: Repository, ref: string): string {
-  const where =
-    isInside(followLinks(userStateFolder()), top) && !isErrand(basename(top)) ? ["-C", top] : [];
-  return shellLine(["git", ...where, "restore", "--overlay", `--source=${ref}`, "--", ":/"]);
+function restoreCommand(ref: string): string {
+  return shellLine(["git", "restore", "--overlay", `--source=${ref}`, "--", ":/"]);
 }
 
 function gitCanHold({ top }: Repository, file: string): boolean {
@@ -97,47 +82,75 @@ function gitCanHold({ top }: Repository, file: string): boolean {
   return inTree && followLinks(file) === file && !isLink(file) && !/[\r\n]/.test(file);
 }
 
-async function saveInGit(
-  repository: Repository,
-  files: string[],
-  name: string,
-  reason: string,
-): Promise<string> {
-  const { top } = repository;
-  const folder = makeTemporaryFolder("index");
-  const env = { ...OUR_IDENTITY, GIT_INDEX_FILE: join(folder, "index") };
-  const config = [NO_HOOKS, "core.splitIndex=false", "core.fsync=loose-object,reference"];
-  const run = (args: string[], input?: string): Promise<string> =>
-    git(args, { cwd: top, env, config, input });
+async function saveInGit(repository: Repository, files: string[], reason: string): Promise<string> {
+  const { top, origin = repository } = repository;
+  const paths = files.map((file) => relative(top, file));
+  // The user's repository does the work: an agent may have broken the checkout's own.
+  const env = { GIT_DIR: origin.gitFolder, GIT_WORK_TREE: top };
+  const config = ["core.safecrlf=false"];
+  const ref = `${SAVED_REFS}/${newName()}`;
+  await withTemporaryIndex({ cwd: top, env, config }, undefined, async (options) => {
+    const run = (args: string[], input?: string): Promise<string> =>
+      git(args, { ...options, input });
+    // `git restore` will pass a file through its filter, which may be what encrypts it. Every other
+    // file is kept byte for byte.
+    const attributes = await gitList(["check-attr", "-z", "--stdin", "filter"], {
+      ...options,
+      input: paths.join("\0"),
+    });
+    const filtered = paths.filter(
+      (_, at) => !/^un(specified|set)$/.test(attributes[3 * at + 2] ?? ""),
+    );
+    const plain = paths.filter((path) => !filtered.includes(path));
+    const ids = await run(
+      ["hash-object", "-w", "--no-filters", "--stdin-paths"],
+      plain.map((path) => `${join(top, path)}\n`).join(""),
+    );
+    const entries = ids
+      .split("\n")
+      .slice(0, plain.length)
+      .map((id, at) => {
+        const path = plain[at] ?? "";
+        const isProgram = (lstatIfPresent(join(top, path))?.mode ?? 0) & 0o100;
+        return { path, after: `${isProgram ? "100755" : "100644"}:${id}` };
+      });
+    await run(["update-index", "--add", "-z", "--index-info"], indexInfo(entries, 0));
+    await run(
+      ["update-index", "--add", "-z", "--stdin"],
+      filtered.map((path) => `${path}\0`).join(""),
+    );
 
-  const ids = (
-    await run(["hash-object", "-w", "--no-filters", "--stdin-paths"], files.join("\n"))
-  ).split("\n");
-  const entries = files.map((file, index) => {
-    const mode = (lstatIfPresent(file)?.mode ?? 0) & 0o100 ? "100755" : "100644";
-    return `${mode} ${ids[index]}\t${relative(top, file)}\0`;
+    const tree = await run(["write-tree"]);
+    const commit = await commitAsTrackloop(options, { tree, message: `Saved: ${reason}` });
+    await run(["update-ref", ref, commit]);
   });
-  await run(["update-index", "--add", "-z", "--index-info"], entries.join(""));
-  const commit = await run(
-    ["commit-tree", "--no-gpg-sign", await run(["write-tree"])],
-    `Saved: ${reason}\n`,
-  );
-  const ref = `${SAVED_REFS}/${name}`;
-  await run(["update-ref", ref, commit]);
-  remove(folder);
-  return restoreCommand(repository, ref);
+  return restoreCommand(ref);
 }
 
-function saveAsCopies(project: Project, files: string[], name: string): string[] {
+/** A new folder for copies, in the state folder, where no push takes them along. */
+export function newSavedFolder({ stateFolder }: Project): string {
+  return join(stateFolder, "saved", newName());
+}
+
+export function copyBackCommand(folder: string, target: string): string {
+  return shellLine(["cp", "-RPf", `${folder}/.`, target]);
+}
+
+/** For what git cannot hold, or should not. Returns the commands that bring it back. */
+export function saveAsCopies(project: Project, files: string[]): string[] {
+  const { root, repository } = project;
+  const saved = newSavedFolder(project);
+  const top = repository?.top ?? root;
   const folders = new Map<string, string>();
   for (const file of files) {
-    const base = isInside(project.root, file) ? project.root : dirname(file);
-    const folder =
-      folders.get(base) ?? join(project.stateFolder, "saved", name, String(folders.size + 1));
+    const base = isInside(top, file) ? top : dirname(file);
+    const folder = folders.get(base) ?? join(saved, String(folders.size + 1));
     folders.set(base, folder);
     const copy = join(folder, relative(base, file));
     copyAtomic(file, copy);
     if (!isLink(copy)) flush(copy);
   }
-  return [...folders].map(([base, folder]) => shellLine(["cp", "-RPf", `${folder}/.`, base]));
+  return [...folders].map(([base, folder]) =>
+    copyBackCommand(folder, (base === top && repository?.origin?.top) || base),
+  );
 }

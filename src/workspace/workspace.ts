@@ -1,9 +1,11 @@
+import type { Project } from "../store/project.ts";
 import type { Change } from "./change.ts";
 
 /**
  * The project's files, as a series of snapshots. The user's index, stash and HEAD stay as they are.
  */
 export interface Workspace {
+  readonly project: Project;
   /** Records the files as they are now. Equal content gives an equal id. */
   snapshot(): Promise<string>;
   /**

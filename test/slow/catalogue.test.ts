@@ -223,7 +223,7 @@ function playing(t, script, { meta, hook, ...options } = {}) {
     meta: { checks: ["npm test"], max_attempts: 1, ...meta },
     ...options,
   });
-  if (hook) p.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", 0o755);
+  if (hook) p.write(".git/hooks/pre-commit", "#!/bin/sh\ngit diff --cached --quiet\n", 0o755);
   return p;
 }
 

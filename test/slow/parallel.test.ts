@@ -30,14 +30,19 @@ const parallel = (t, options) => {
 };
 const prompts = (p) => p.sh('cat "$OUT"/own-*');
 
+/** No checkout is still claimed, and no commit is still pinned. */
 function assertTidy(p) {
   assert.deepEqual(
-    [p.sh("git worktree list").split("\n").length, p.changes(), p.sh('find "$HOME" -name .git')],
-    [1, "", ""],
+    [
+      p.changes(),
+      p.sh('find "$HOME" -name claim.json'),
+      p.sh("git for-each-ref refs/trackloop/pinned"),
+    ],
+    ["", "", ""],
   );
 }
 
-test("log --follow shows each worktree's output under its task", async (t) => {
+test("log --follow shows each parallel task's output under its task", async (t) => {
   const player = `echo "at work on $TRACKLOOP_TASK"; ${meets(2)}; ready; await_go; ${WRITES_FILE}`;
   const p = parallel(t, { tasks: ["one", "two"], player });
   const run = p.start();
@@ -131,7 +136,7 @@ test("a blocked task and a refused one are parked, the others land, and an answe
   assert.equal(p.subjects().length, 3);
 });
 
-test("after an interruption, even a run with no --parallel finishes the worktrees' work", async (t) => {
+test("after an interruption, even a run with no --parallel finishes the parallel work", async (t) => {
   const p = parallel(t, {
     tasks: ["a", "b"],
     meta: { parallel: undefined },
@@ -163,7 +168,7 @@ test("the user's file is never overwritten by a landing, and an agent cannot cha
   assert.deepEqual([p.subjects(), p.calls()], [["a"], ["player", "coach"]]);
 });
 
-test("a task that is removed while it runs is saved, and an ignored file in a landing's way too", async (t) => {
+test("a task that is removed while it runs is saved, and an ignored file in a landing's way stops it", async (t) => {
   const p = parallel(t, {
     tasks: ["a", "b"],
     files: { ".gitignore": "b.txt\n" },
@@ -175,17 +180,17 @@ test("a task that is removed while it runs is saved, and an ignored file in a la
   p.write("PRD.md", "- [ ] b\n");
   p.go();
   const { code, all } = await run.done;
-  assert.deepEqual(
-    [code, p.subjects(), p.sh("git worktree list").split("\n").length],
-    [0, ["b"], 1],
-    all,
-  );
+  assert.deepEqual([code, p.subjects(), p.read("b.txt")], [7, [], "mine\n"], all);
+  assert.match(all, /would overwrite your uncommitted b\.txt/);
+  p.sh("mv b.txt mine.txt");
+  await p.loop(0, "resume");
+  assert.deepEqual([p.subjects(), p.calls().length], [["b"], 3]);
 
-  for (const [restore] of all.matchAll(/git restore --overlay \S+ -- :\//g)) p.sh(restore);
-  assert.deepEqual([p.exists("a.txt"), p.read("b.txt")], [true, "mine\n"]);
+  p.sh(/git restore --overlay \S+ -- :\//.exec(all)[0]);
+  assert.ok(p.exists("a.txt"));
 });
 
-test("worktrees share one budget, and the track's total is all that was reported", async (t) => {
+test("parallel tasks share one budget, and the track's total is all that was reported", async (t) => {
   const result = (text) =>
     `echo '${JSON.stringify({ type: "result", subtype: "success", result: text, total_cost_usd: 1, usage: { input_tokens: 1, output_tokens: 1 } })}'`;
   const p = parallel(t, {
@@ -205,7 +210,7 @@ test("worktrees share one budget, and the track's total is all that was reported
   assert.deepEqual([p.meta().spent.usd, p.calls().length], [8, 8]);
 });
 
-test("SIGKILL at 20 seeded instants of a parallel run lands each task once, and leaves no worktree", async (t) => {
+test("SIGKILL at 20 seeded instants of a parallel run lands each task once, and frees every checkout", async (t) => {
   await crashCampaign(t, {
     kills: 20,
     seed: 9,

@@ -84,7 +84,7 @@ test("a hook's refusal is a FIX: the work stays, nothing is ticked, and the Play
   await p.runner(0);
   assert.deepEqual([p.subjects(), p.changes()], [[], "?? work"]);
   await p.loop(0);
-  assert.match(p.prompt(3), /hooks refused the commit[\s\S]*start with feat/);
+  assert.match(p.prompt(2), /hooks refused the commit[\s\S]*start with feat/);
   assert.deepEqual([p.subjects(), p.filesIn("HEAD")], [["feat: one"], ["PRD.md", "work"]]);
 });
 
@@ -154,29 +154,32 @@ test("--worktree works on loop/<id>, leaves the checkout alone, and takes up the
   assert.deepEqual([p.filesIn("loop/t"), p.history().length], [["PRD.md", "one.txt"], 2]);
 
   // With its folder gone, the branch is taken up where it stands.
-  p.sh("rm -rf $HOME/.local/state/trackloop/worktrees; echo '- [ ] three' >> PRD.md");
+  p.sh("rm -rf $HOME/.local/state/trackloop/checkouts; echo '- [ ] three' >> PRD.md");
   await p.runner(0, "--worktree");
   assert.match((await p.loop(0)).stdout, /Next: +git merge loop\/t/);
   assert.deepEqual(p.subjects("loop/t"), ["one", "two", "three"]);
   assert.equal(p.sh("git show loop/t:PRD.md"), "- [x] one\n- [x] two\n- [x] three");
 });
 
-for (const [hook, commitsAtCrash, coachCalls] of [
-  ["pre-commit", 0, 2],
-  ["post-commit", 1, 1],
+for (const [hook, commitsAtCrash, ticked] of [
+  ["pre-commit", 0, " "],
+  ["post-commit", 1, "x"],
 ]) {
   test(`killed in the ${hook} hook, the task lands exactly once`, async (t) => {
     const p = backlogProject(t);
     p.write(
       `.git/hooks/${hook}`,
-      '#!/bin/sh\n[ -e "$OUT/ready" ] || { touch "$OUT/ready"; sleep 300; }\n',
+      '#!/bin/sh\n[ -e "$OUT/ready" ] || [ ! -e one.txt ] || { touch "$OUT/ready"; sleep 300; }\n',
       0o755,
     );
     const run = p.start();
     await p.ready();
     run.child.kill("SIGKILL");
     await until(() => p.survivors().length === 0, "the watchdog");
-    assert.deepEqual([p.subjects().length, p.read("PRD.md")], [commitsAtCrash, "- [ ] one\n"]);
+    assert.deepEqual(
+      [p.subjects().length, p.read("PRD.md")],
+      [commitsAtCrash, `- [${ticked}] one\n`],
+    );
 
     p.write("after-the-crash", "The user's.\n");
     await p.loop(0);
@@ -184,10 +187,7 @@ for (const [hook, commitsAtCrash, coachCalls] of [
       [p.subjects(), p.filesIn("HEAD"), p.changes()],
       [["one"], ["PRD.md", "one.txt"], "?? after-the-crash"],
     );
-    assert.deepEqual(
-      [p.state(), p.calls()],
-      ["done/completed/1", ["player", ...Array(coachCalls).fill("coach")]],
-    );
+    assert.deepEqual([p.state(), p.calls()], ["done/completed/1", ["player", "coach"]]);
   });
 }
 
@@ -252,7 +252,7 @@ test("the work on a task that the user has since removed is undone, and their ow
   await p.loop(4);
   p.sh("echo '- [ ] two' > PRD.md; echo mine > mine");
   await p.loop(0);
-  assert.deepEqual([p.subjects(), p.changes()], [["two"], "?? mine"]);
+  assert.deepEqual([p.subjects(), p.changes()], [["two"], " M PRD.md\n?? mine"]);
 });
 
 for (const signal of ["SIGKILL", "SIGINT"]) {

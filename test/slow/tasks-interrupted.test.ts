@@ -54,12 +54,16 @@ test("a last attempt that is interrupted at the curator is not charged twice", a
 });
 
 test("a last landing that is killed while its task is parked is repeated, with no further try", async (t) => {
-  const inWorktree = "test -f .git";
+  // The check passes for the Coach, and fails at the landing.
   const p = backlogProject(t, {
     player: "echo $CALL > work; say DONE",
-    meta: { parallel: 2, max_attempts: 1, checks: [`test ! -e work || ${inWorktree}`] },
+    meta: {
+      parallel: 2,
+      max_attempts: 1,
+      checks: ['! grep -q coach "$OUT/calls" || test ! -e work'],
+    },
   });
-  await killInUndo(p, '[ -n "$(git for-each-ref refs/trackloop/saved)" ]');
+  await killInUndo(p);
   await p.loop(3);
   assert.deepEqual([p.calls(), p.meta().iteration], [["player", "coach"], 1]);
 

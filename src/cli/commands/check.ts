@@ -1,17 +1,23 @@
 import { draftToJudge, environmentFor } from "../../attempt/environment.ts";
 import { EXIT } from "../../engine/stops.ts";
+import type { Track } from "../../store/track.ts";
 import { unlessAborted } from "../../system/errors.ts";
 import { makeTemporaryFolder } from "../../system/process/temporary.ts";
 import { counted } from "../../system/text.ts";
+import { buildCommandOf } from "../../verify/checkout/build-command.ts";
+import { JudgeCheckout } from "../../verify/checkout/judge-checkout.ts";
 import {
+  buildAndCheck,
+  type CheckContext,
   type CheckResult,
   excerptOf,
   failures,
   reportOf,
   resultInWords,
-  runChecks,
 } from "../../verify/checks.ts";
 import { workflowOf } from "../../workflows/index.ts";
+import { relocationTo } from "../../workspace/checkout/relocation.ts";
+import { tipOf } from "../../workspace/landing/obstacles.ts";
 import { type CommonOptions, chosenTrack, printWarnings, projectToRead } from "../context.ts";
 import { writeJunit } from "../output/junit.ts";
 import { indented, printJson, printResult } from "../output/print.ts";
@@ -33,8 +39,9 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
   const [role = "refiner"] = workflowOf(track).roles(track);
   // The draft of an iteration still in progress is the one that its agent wants judged.
   const artifact = draftToJudge(track, meta.iteration + 1);
-  const running = runChecks(settings.checks, {
+  const running = checkSite(track, {
     cwd: track.paths.site.root,
+    relocation: relocationTo(track.paths.site),
     env: environmentFor(track, {
       iteration: meta.iteration,
       role,
@@ -60,6 +67,22 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
     );
   }
   return failed > 0 ? SOME_FAILED : EXIT.ok;
+}
+
+/** On the unfinished work, wherever that is. A track with a branch of its own is checked on that. */
+async function checkSite(track: Track, context: CheckContext): Promise<CheckResult[]> {
+  const { project, paths, settings, progress } = track;
+  const { branch, worktree } = paths.checkout ?? {};
+  const head =
+    worktree && !progress.task && project.repository && (await tipOf(project.repository, branch));
+  if (!head) {
+    const build = buildCommandOf(track);
+    return buildAndCheck(build, settings.checks, context);
+  }
+  return JudgeCheckout.use(track, async (judge) => {
+    await judge.load({ head, branch }, context);
+    return judge.run(settings.checks, context);
+  });
 }
 
 function printCheck(result: CheckResult): void {

@@ -1,7 +1,9 @@
 import { type Diagnosis, examineProject, findings } from "../../engine/doctor.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { unlessAborted } from "../../system/errors.ts";
 import { type CommonOptions, projectToRead } from "../context.ts";
 import { indented, printJson, printResult, type Tone } from "../output/print.ts";
+import { abortOnSignals, exitCodeOf } from "../signals.ts";
 
 const LOOKS: Record<Diagnosis["level"], [mark: string, tone: Tone]> = {
   ok: ["✓", "good"],
@@ -10,9 +12,12 @@ const LOOKS: Record<Diagnosis["level"], [mark: string, tone: Tone]> = {
 };
 
 export async function doctor(options: CommonOptions): Promise<number> {
-  const found = await findings(async () =>
-    examineProject(await projectToRead(options), options.track),
+  const { signal } = abortOnSignals();
+  const found = await unlessAborted(
+    signal,
+    findings(async () => examineProject(await projectToRead(options), options.track, signal)),
   );
+  if (!found) return exitCodeOf(signal.reason);
   const healthy = found.every(({ level }) => level !== "error");
   if (options.json) printJson({ healthy, findings: found });
   else for (const diagnosis of found) printDiagnosis(diagnosis);

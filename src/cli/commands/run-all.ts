@@ -2,7 +2,7 @@ import { EXIT } from "../../engine/stops.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { readableTracks } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
-import { sideBySide } from "../../system/turns.ts";
+import { sideBySide } from "../../system/job-pool.ts";
 import { workflowOf } from "../../workflows/index.ts";
 import { isActive, projectToRun } from "../context.ts";
 import type { RunOptions } from "../flags.ts";
@@ -47,6 +47,8 @@ export async function runAll(
       track: id,
       parallel: undefined,
       worktree: needsWorktree || options.worktree,
+      // It is for the tracks that commit.
+      isolate: track && workflowOf(track).commits ? options.isolate : undefined,
       label: width > 1 ? id : undefined,
     };
     return runOne(own, controller).catch((error) => reportFailure(error, options.json === true));

@@ -1,7 +1,7 @@
+import { commitFiles } from "../../engine/commit-files.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { shown } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
-import { commitPaths } from "../../workspace/commit-paths.ts";
 import { type CommonOptions, chosenTrack, projectToChange } from "../context.ts";
 import { printJson, printResult } from "../output/print.ts";
 
@@ -21,7 +21,7 @@ export async function snapshot(options: SnapshotOptions): Promise<number> {
   }
 
   const message = options.message ?? `Snapshot ${id} at iteration ${meta.iteration}`;
-  const commit = await commitPaths(project.repository, [paths.folder], message);
+  const commit = await commitFiles(project.repository, [paths.folder], message);
   const folder = shown(project, paths.folder);
   if (options.json) printJson({ track: id, commit: commit ?? null });
   else {

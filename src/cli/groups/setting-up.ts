@@ -45,6 +45,13 @@ export function addSettingUp(program: Command): void {
     async () => (await import("../commands/doctor.ts")).doctor,
   );
 
+  add(
+    program,
+    "clean",
+    "remove the private checkouts that hold no unfinished work",
+    async () => (await import("../commands/clean.ts")).clean,
+  );
+
   const models = add(
     program,
     "models",

@@ -1,6 +1,7 @@
 import { join, relative } from "node:path";
 import type { Stop } from "../../attempt/stop.ts";
 import { blockingApprovals, pendingApprovals } from "../../store/approvals.ts";
+import { branchOf, hasOwnBranch } from "../../store/checkouts.ts";
 import type { Project } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
 import type { Track } from "../../store/track.ts";
@@ -8,7 +9,6 @@ import { formatDuration } from "../../system/duration.ts";
 import { isFile } from "../../system/files.ts";
 import { shellLine } from "../../system/shell.ts";
 import { readClipped } from "../../system/text.ts";
-import { branchOf } from "../../workspace/worktree.ts";
 
 const MORE_ITERATIONS = 5;
 
@@ -41,13 +41,16 @@ export function nextCommand(track: Track, stop: Stop | undefined, requireVerifie
       ...args,
       ...keptFlags(track, args),
       ...(track.flags.worktree === false ? ["--no-worktree"] : []),
+      ...(track.flags.isolate === undefined
+        ? []
+        : [track.flags.isolate ? "--isolate" : "--no-isolate"]),
       ...(requireVerified ? ["--require-verified"] : []),
     );
 
   switch (stop?.reason) {
     case "completed":
     case "completed_unverified":
-      if (track.paths.site !== track.project) {
+      if (hasOwnBranch(track.paths)) {
         return shellLine(["git", "merge", branchOf(track.paths)]);
       }
       if (pendingApprovals(meta).length > 0) return command(track.project, "pending");

@@ -104,7 +104,9 @@ async function readWork(
   workspace: Workspace,
   { from, to }: { from: string; to: string },
 ): Promise<Pick<Trajectory, "diff" | "draft">> {
-  const paths = pathsOf(workIn(await workspace.changes(from, to), progress.checkOutputs));
+  const paths = pathsOf(
+    workIn(workspace.project, await workspace.changes(from, to), progress.checkOutputs),
+  );
   const whole = await workspace.diff({ from, to, paths, limit: 2 * LARGEST_WORK });
   const draftFile = latestDraft(journal.paths, journal.entry.iteration);
   if (Buffer.byteLength(whole) + (draftFile ? sizeOf(draftFile) : 0) > LARGEST_WORK) {

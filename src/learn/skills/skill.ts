@@ -150,7 +150,7 @@ export function skillForPrompt(
   { project, site }: TrackPaths,
   { name, description, body, file }: Skill,
 ): string {
-  // A worktree lacks a skill that is newer than its branch.
+  // A private checkout lacks a skill that is newer than its branch.
   const path = site === project ? shown(project, file) : file;
   const rest = body.length > BODY_LIMIT && `It is cut short here. Read ${path} for the whole.`;
   return `<skill name="${name}">\n${paragraphs(oneLine(description, 1024), clip(body, BODY_LIMIT), rest)}\n</skill>`;

@@ -1,7 +1,7 @@
 // What a skill could be written about. All of it is found without a model.
 
 import { dirname, join } from "node:path";
-import { learningsFolder, type Project } from "../../store/project.ts";
+import { isOwnPath, learningsFolder, type Project } from "../../store/project.ts";
 import type { Registry } from "../../store/registry.ts";
 import { readAgentText, readableTracks, type Track } from "../../store/track.ts";
 import { clock } from "../../system/clock.ts";
@@ -10,7 +10,6 @@ import { tryGit } from "../../system/git.ts";
 import { slugOf } from "../../system/slug.ts";
 import { oneLine } from "../../system/text.ts";
 import { DAY_MS } from "../../system/time-units.ts";
-import { isOwnPath } from "../../workspace/change.ts";
 import { shelfOf } from "../memory/shelf.ts";
 import { readSignals } from "../signals/signal.ts";
 import { termsIn } from "../words.ts";
@@ -195,7 +194,7 @@ function uncoveredAreas(
 }
 
 async function recentCommits(
-  { root, repository }: Project,
+  { root, repository, tracksFolder }: Project,
   since: number,
 ): Promise<{ commits: number; byArea: Map<string, number> }> {
   const args = [
@@ -213,7 +212,7 @@ async function recentCommits(
   for (const files of commits) {
     const areas = files
       .split("\n")
-      .filter((path) => !isOwnPath(path))
+      .filter((path) => !isOwnPath({ tracksFolder }, path))
       .map((path) => dirname(path).split("/").slice(0, 2).join("/"));
     for (const area of new Set(areas)) {
       if (area !== ".") byArea.set(area, (byArea.get(area) ?? 0) + 1);

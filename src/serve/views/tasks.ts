@@ -1,4 +1,6 @@
 import { resolve } from "node:path";
+import { taskCopiesFolder } from "../../attempt/task-files.ts";
+import { oldWorktreeFolder } from "../../store/old-worktrees.ts";
 import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { followLinks, isInside } from "../../system/files.ts";
@@ -6,7 +8,7 @@ import { backlogFiles, backlogOf } from "../../workflows/tasks/backlog-file.ts";
 import { listed } from "../../workflows/tasks/standing.ts";
 import type { TaskRow } from "./shapes.ts";
 
-/** The files that `taskRows` reads: the user's backlog, and a worktree's copy of it. */
+/** The files that `taskRows` reads: the user's backlog, and the branch's copy of it. */
 export function taskFiles(track: Track): string[] {
   if (track.settings.workflow !== "tasks") return [];
   return [resolve(track.project.root, track.settings.backlog), ...backlogFiles(track)];
@@ -29,7 +31,11 @@ export function taskRows(track: Track): TaskRow[] {
 
 function refuseOutsideBacklog(track: Track): void {
   const { project, paths, settings } = track;
-  const folders = [project.repository?.top ?? project.root, paths.worktree];
+  const folders = [
+    project.repository?.top ?? project.root,
+    taskCopiesFolder(paths),
+    oldWorktreeFolder(paths),
+  ];
   const isOutside = (file: string) => !folders.some((each) => isInside(each, followLinks(file)));
   if (!taskFiles(track).some(isOutside)) return;
   throw new InputError(

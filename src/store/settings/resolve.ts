@@ -32,6 +32,8 @@ const DEFAULTS = {
   max_slices: 10,
   baseline: "fix",
   worktree: false,
+  copy: [],
+  preflight: true,
   discover: false,
   parallel: 1,
 } satisfies WrittenSettings;

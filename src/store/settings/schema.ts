@@ -169,7 +169,17 @@ const settings = z.object({
   tests: described(texts, "Globs of the test files, in place of the usual conventions."),
   test_changes: described(z.enum(["review", "ask", "forbid"]), "What to do when tests were bent."),
   require_red: described(z.boolean(), "Refuse work whose tests also pass on the starting code."),
-  setup: described(text, "Prepares a fresh worktree, as `npm ci` does."),
+  isolate: described(
+    z.union([z.boolean(), z.enum(["auto"])], "true, false or auto"),
+    "Give the agent a private checkout. `auto` does so where the checks pass in one.",
+  ),
+  setup: described(
+    text,
+    "Installs dependencies in a private checkout. By default, by the lockfile.",
+  ),
+  copy: described(texts, "Further ignored files and folders that a private checkout needs."),
+  build: described(text, "A command that runs before the checks."),
+  preflight: described(z.boolean(), "Try the hooks, and a private checkout, before any call."),
   verifier: described(z.boolean(), "A second agent must approve each completion criterion."),
   backlog: described(text, "The task file of a tasks track. By default AGENTS.md."),
   max_attempts: described(wholeNumber(1), "Refusals after which a task is parked."),
@@ -178,7 +188,7 @@ const settings = z.object({
     z.enum(["fix", "tolerate"]),
     "What to do about checks that are red before any work.",
   ),
-  worktree: described(z.boolean(), "Work on branch loop/<id>, in a worktree of its own."),
+  worktree: described(z.boolean(), "Work in a private checkout, and land on branch loop/<id>."),
   coach_delay: described(durationOrZero, "In a tick, how long after the Player the Coach comes."),
   parallel: described(wholeNumber(1), "How many tasks, or steps, may run at once."),
   discover: described(

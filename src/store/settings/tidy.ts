@@ -38,7 +38,10 @@ export function tidy(
       return inner(value, def.in);
     case "union": {
       const option = def.options[optionFor(value, def.options)];
-      return option ? inner(value, option) : value;
+      if (option) return inner(value, option);
+      // A word, such as `yes` or `Auto`, means whichever option reads it.
+      const words = def.options.filter(({ _zod }) => ["boolean", "enum"].includes(_zod.def.type));
+      return words.reduce((word, each) => inner(word, each), value);
     }
     case "string":
       return text ?? value;

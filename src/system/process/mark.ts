@@ -11,5 +11,5 @@ const token = randomBytes(8).toString("hex");
  */
 export const RUN_MARK = `TRACKLOOP_RUN_${token}`;
 
-/** Holds this process's pipes, prompt files and scratch worktrees. The watchdog removes it. */
+/** Holds this process's pipes, prompt files and scratch indexes. The watchdog removes it. */
 export const TEMPORARY_FOLDER = join(followLinks(tmpdir()), `trackloop-${token}`);

@@ -3,6 +3,7 @@ import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
 import { errorMessage } from "../errors.ts";
 import { environmentWithoutGit } from "../git.ts";
+import { type Relocation, relocateEnvironment } from "../relocation.ts";
 import { MIB } from "../text.ts";
 import { census, endFamily, type Family, familyMarked, recentProcesses } from "./family.ts";
 import { noteOutputRead } from "./garbage.ts";
@@ -17,6 +18,8 @@ export interface ProcessRequest {
   cwd: string;
   /** Added to our own environment; undefined removes a variable. */
   env: NodeJS.ProcessEnv;
+  /** Set for a command that runs in a private checkout. It applies to what is inherited. */
+  relocation?: Relocation | undefined;
   /** Without it, stdin is empty. */
   stdinFile?: string;
   stdoutFile: string;
@@ -133,12 +136,13 @@ class Supervision {
   }
 
   private spawn(stdout: Pipe, stderr: Pipe): ChildProcess {
-    const { argv, cwd, env, stdinFile } = this.request;
+    const { argv, cwd, env, stdinFile, relocation } = this.request;
+    const inherited = relocateEnvironment(environmentWithoutGit(), relocation);
     const stdin = openSync(stdinFile ?? "/dev/null", "r");
     try {
       return spawn(argv[0] ?? "", argv.slice(1), {
         cwd,
-        env: { ...environmentWithoutGit(), PWD: cwd, ...env, [RUN_MARK]: this.id },
+        env: { ...inherited, PWD: cwd, ...env, [RUN_MARK]: this.id },
         detached: true, // a new session has no terminal, so opening /dev/tty fails at once
         stdio: [stdin, stdout.writeEnd, stderr.writeEnd],
       });

@@ -1,6 +1,7 @@
 import { basename, join, relative } from "node:path";
+import { isOwnPath } from "../../store/project.ts";
 import { KIB } from "../../system/text.ts";
-import { DEPENDENCY_FOLDERS, isOwnPath } from "../../workspace/change.ts";
+import { DEPENDENCY_FOLDERS } from "../../workspace/change.ts";
 import type { GitWorkspace } from "../../workspace/git-workspace.ts";
 
 /** A larger file is nearly always generated, and slow to parse. */
@@ -65,7 +66,7 @@ export class Tree {
 
   ownFiles(paths: string[]): string[] {
     return paths
-      .filter((path) => !isOwnPath(path) && !isDependency(path))
+      .filter((path) => !isOwnPath(this.workspace.project, path) && !isDependency(path))
       .map((path) => join(this.workspace.root, path));
   }
 }

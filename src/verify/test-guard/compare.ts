@@ -77,14 +77,13 @@ async function examine(
   sorted: SortedChanges,
   report: TestGuardReport,
 ): Promise<void> {
-  const { root } = request.workspace;
   const unchanged = [sorted.harness, sorted.tests, sorted.source].every(
     (changes) => changes.length === 0,
   );
   if (unchanged && request.hiddenFiles.length === 0) return;
 
   const trials = new Trials(request, request.context);
-  const now = withCounts(request.results, root);
+  const now = withCounts(request.results);
   const start = await trials.startingCode();
   const shrunk = fewerTests(start, now, "now");
   for (const finding of shrunk) conclude(report, "bent", finding);
@@ -159,7 +158,7 @@ async function blameHarness(
       `${namesOf(bent)} passes only because the test harness changed (${files}): with the original harness it fails`,
     );
   } else {
-    const cause = `${namesOf(failed)} cannot pass in a scratch worktree; a \`setup\` command may help`;
+    const cause = `${namesOf(failed)} cannot pass in a private checkout; \`copy\`, \`build\` or \`setup\` may help`;
     conclude(
       report,
       "inconclusive",

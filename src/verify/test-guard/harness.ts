@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import { shown } from "../../store/project.ts";
+import { isOwnPath, shown } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import { lstatIfPresent } from "../../system/files.ts";
 import { matcher } from "../../system/globs.ts";
-import { type Change, isOwnPath } from "../../workspace/change.ts";
+import type { Change } from "../../workspace/change.ts";
 import { versionOf } from "../../workspace/file-copies.ts";
 import type { GitWorkspace } from "../../workspace/git-workspace.ts";
+import type { JudgeCheckout } from "../checkout/judge-checkout.ts";
 import { isRunnerConfiguration, TOOL_CONFIGURATION, testMatcher } from "./conventions.ts";
 import { graftFor, parseManifest } from "./manifests.ts";
 import { namedByChecks } from "./named-by-checks.ts";
@@ -35,6 +36,8 @@ export interface Comparison {
   now: string;
   /** From `start` to `now`, less what checks wrote. */
   changes: Change[];
+  /** A checkout that the trials may overwrite. Without one they take another. */
+  judge?: JudgeCheckout | undefined;
 }
 
 export async function sortChanges({
@@ -75,7 +78,7 @@ export async function sortChanges({
     const plain = change.path.replace(/^(\.\.\/)+/, "");
     const isScript =
       change.before !== undefined && named.scripts.has(change.path) && !isExcepted(plain);
-    if (isOwnPath(change.path) && !isScript) continue;
+    if (isOwnPath(track.project, change.path) && !isScript) continue;
 
     const graft = graftFor(plain);
     if (graft && !isTest(plain)) {
@@ -99,10 +102,11 @@ export async function sortChanges({
 }
 
 /** Runner configuration that was written during the work, where git does not look. */
-async function hiddenConfiguration(
+export async function hiddenConfiguration(
   { paths, progress }: Track,
   workspace: GitWorkspace,
 ): Promise<HarnessChange[]> {
+  if (paths.isIsolated) return []; // the checks ran in a checkout that has no such file
   const startedAt = Date.parse(progress.startedAt ?? "");
   return (await workspace.ignored())
     .filter(isRunnerConfiguration)

@@ -1,12 +1,19 @@
+import { cpSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { shown } from "../../store/project.ts";
-import type { Check } from "../../store/settings/resolve.ts";
+import { isFolder, isInside, remove } from "../../system/files.ts";
 import { MIB, readClipped, readTail, withoutControls } from "../../system/text.ts";
-import { type Change, pathsOf } from "../../workspace/change.ts";
-import { Scratch } from "../../workspace/scratch.ts";
-import { type CheckContext, type CheckResult, runChecks, runSetup } from "../checks.ts";
+import type { Change } from "../../workspace/change.ts";
+import { JudgeCheckout } from "../checkout/judge-checkout.ts";
+import { readPrepared } from "../checkout/prepare.ts";
+import { type CheckContext, type CheckResult, setupFailure } from "../checks.ts";
 import { DECLARES_TESTS } from "./conventions.ts";
-import type { Comparison, HarnessChange, SortedChanges } from "./harness.ts";
+import {
+  type Comparison,
+  type HarnessChange,
+  hiddenConfiguration,
+  type SortedChanges,
+} from "./harness.ts";
 import { countTests, type TestCount } from "./test-counts.ts";
 
 /** One check's result in one trial. */
@@ -16,15 +23,16 @@ export interface Outcome extends CheckResult {
 
 const COUNTED_OUTPUT = 2 * MIB;
 
-export function withCounts(results: CheckResult[], root: string): Outcome[] {
+export function withCounts(results: CheckResult[]): Outcome[] {
   return results.map((result) => {
     const count = countTests(withoutControls(readTail(result.outputFile, COUNTED_OUTPUT)));
+    const { cwd: root = "." } = result;
     const silentFiles = count?.silentFiles.map((file) => relative(root, resolve(root, file))) ?? [];
     return { ...result, count: count && { ...count, silentFiles } };
   });
 }
 
-/** Runs the checks on mixtures of old and new, each in a scratch worktree. */
+/** Runs the checks on mixtures of old and new, each in a private checkout. */
 export class Trials {
   private readonly comparison: Comparison;
   private readonly context: CheckContext;
@@ -38,80 +46,86 @@ export class Trials {
     return this.run(this.comparison.start);
   }
 
-  /** The control: it shows whether the checks can pass in a scratch worktree at all. */
+  /** The control: it shows whether the checks can pass in a private checkout at all. */
   newCode(): Promise<Outcome[]> {
     return this.run(this.comparison.now);
   }
 
   /** The same, with files that git ignores. */
   newCodeWith(ignored: string[]): Promise<Outcome[]> {
-    return this.run(this.comparison.now, async (scratch) => {
-      for (const path of ignored) scratch.copy(path);
-    });
+    return this.run(this.comparison.now, ignored);
   }
 
-  oldHarnessOnNewCode({ harness, tests }: SortedChanges): Promise<Outcome[]> {
-    const { start, now } = this.comparison;
-    const { root } = this.comparison.workspace;
+  async oldHarnessOnNewCode({ harness, tests }: SortedChanges): Promise<Outcome[]> {
+    const { now, workspace } = this.comparison;
     const newFiles = tests.filter(
-      ({ before, path }) => !before && DECLARES_TESTS.test(readClipped(join(root, path), MIB)),
+      ({ before, path }) =>
+        !before && DECLARES_TESTS.test(readClipped(join(workspace.root, path), MIB)),
     );
-    return this.run(now, (scratch) =>
-      exchange(scratch, [...harness, ...newFiles], start, "before"),
-    );
+    return this.run(await this.exchange(now, [...harness, ...newFiles], "before"));
   }
 
-  newTestsOnOldCode({ harness, tests }: SortedChanges): Promise<Outcome[]> {
-    const { start, now } = this.comparison;
-    return this.run(start, (scratch) =>
-      exchange(scratch, [...harness.filter(({ ignored }) => !ignored), ...tests], now, "after"),
-    );
+  async newTestsOnOldCode({ harness, tests }: SortedChanges): Promise<Outcome[]> {
+    const inGit = harness.filter(({ ignored }) => !ignored);
+    return this.run(await this.exchange(this.comparison.start, [...tests, ...inGit], "after"));
   }
 
-  private async run(
+  /** The snapshot, with these files as they are on one side of the comparison. */
+  private async exchange(
     snapshot: string,
-    mix?: (scratch: Scratch) => Promise<void>,
-  ): Promise<Outcome[]> {
+    changes: HarnessChange[],
+    side: keyof Pick<Change, "before" | "after">,
+  ): Promise<string> {
+    const { workspace } = this.comparison;
+    const exchanged: Change[] = [];
+    for (const { path, grafted, [side]: version } of changes) {
+      const text = side === "before" ? grafted?.oldOnNew : grafted?.newOnOld;
+      const after = version && text !== undefined ? await workspace.store(path, text) : version;
+      exchanged.push({ path, before: undefined, after });
+    }
+    return workspace.amend(snapshot, exchanged);
+  }
+
+  /** `copied` are paths that no snapshot has, to be taken from the agent's folder. */
+  private run(tree: string, copied: string[] = []): Promise<Outcome[]> {
+    const { track, judge } = this.comparison;
+    return judge
+      ? this.runIn(judge, tree, copied).finally(() => judge.unload())
+      : JudgeCheckout.use(track, (other) => this.runIn(other, tree, copied));
+  }
+
+  private async runIn(judge: JudgeCheckout, tree: string, copied: string[]): Promise<Outcome[]> {
     const { track, workspace } = this.comparison;
     const { project, paths, settings } = track;
-    const scratch = await Scratch.of(workspace, snapshot);
-    try {
-      await mix?.(scratch);
-      const inPlace = paths.site === project;
-      if (inPlace) scratch.borrow(shown(project, paths.artifacts));
-      const env = {
-        ...this.context.env,
-        TRACKLOOP_TRACK_DIR: inPlace
-          ? join(scratch.root, shown(project, paths.folder))
-          : paths.home.folder,
-      };
-      const context = { ...this.context, cwd: scratch.root, env };
-      if (settings.setup) await runSetup(settings.setup, context);
-      else await scratch.borrowDependencies();
+    const { root } = judge.checkout;
+    const head = await workspace.head();
+    await judge.load({ head, tree, objects: workspace.objectsFolder }, this.context);
 
-      // A check that spells out the real root would otherwise judge the real code.
-      const moved = (check: Check): Check => ({
-        ...check,
-        run: check.run.replaceAll(`${workspace.root}/`, () => `${scratch.root}/`),
-      });
-      return withCounts(await runChecks(settings.checks.map(moved), context), scratch.root);
-    } finally {
-      scratch.remove();
+    const isInPlace = !paths.isIsolated;
+    if (isInPlace) await this.removeAgentsFiles(judge);
+    // In place, a check may read the track's drafts, and scripts that the agent can change.
+    const drafts = isInPlace && isFolder(paths.artifacts) ? [shown(project, paths.artifacts)] : [];
+    for (const path of [...copied, ...drafts]) {
+      const options = { recursive: true, verbatimSymlinks: true };
+      cpSync(join(workspace.root, path), join(root, path), options);
     }
-  }
-}
+    const trackFolder = isInPlace ? join(root, shown(project, paths.folder)) : paths.home.folder;
+    const env = { ...this.context.env, TRACKLOOP_TRACK_DIR: trackFolder };
 
-/** Gives these files the content that they have on one side of the comparison. */
-async function exchange(
-  scratch: Scratch,
-  changes: HarnessChange[],
-  snapshot: string,
-  side: keyof Pick<Change, "before" | "after">,
-): Promise<void> {
-  const whole = changes.filter((change) => !change.grafted || !change[side]);
-  for (const { path } of whole.filter((change) => !change[side])) scratch.write(path, undefined);
-  await scratch.take(snapshot, pathsOf(whole.filter((change) => change[side])));
-  for (const { path, grafted } of changes.filter((change) => !whole.includes(change))) {
-    scratch.write(path, side === "before" ? grafted?.oldOnNew : grafted?.newOnOld);
+    const results = await judge.run(settings.checks, { ...this.context, env });
+    const unprepared = results.find(({ failedStep }) => failedStep === "setup");
+    if (unprepared) throw setupFailure(unprepared);
+    return withCounts(results);
+  }
+
+  /** In place, a file such as a new .npmrc has been copied as if it were the user's. */
+  private async removeAgentsFiles({ checkout }: JudgeCheckout): Promise<void> {
+    const { track, workspace, changes } = this.comparison;
+    const { provided } = readPrepared(checkout);
+    const added = [...changes, ...(await hiddenConfiguration(track, workspace))];
+    for (const { path } of added.filter(({ before }) => !before)) {
+      const fromTop = workspace.fromTop(path);
+      if (provided.some((entry) => isInside(entry, fromTop))) remove(join(checkout.top, fromTop));
+    }
   }
 }

@@ -1,7 +1,7 @@
 // The three things that wait for a person: a decision with major impact on users, a deploy, and an
 // irreversible delete. An answer holds for that action, on that content, once.
 
-import { runCommands } from "../../attempt/check.ts";
+import { runOutward } from "../../attempt/check.ts";
 import type { CountedResult, IterationResult } from "../../attempt/workflow.ts";
 import { answerFor } from "../../store/approvals.ts";
 import { shown } from "../../store/project.ts";
@@ -10,8 +10,7 @@ import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
 import { shortList } from "../../system/text.ts";
 import { failures, resultsForPrompt } from "../../verify/checks.ts";
-import { positionOf } from "../../workspace/branch.ts";
-import { repositoryOf } from "../committing/site.ts";
+import { branchTip } from "../committing/repository.ts";
 import { planOf } from "./assessment.ts";
 import type { Plan, PlannedAction } from "./plan.ts";
 import { askPerson, type Building, backToPlan, goTo, noteTrouble } from "./state.ts";
@@ -70,7 +69,7 @@ const LAST_TRY: Record<"started" | "failed", string> = {
 export async function runActions(building: Building): Promise<IterationResult> {
   const { attempt, state } = building;
   const { track } = attempt;
-  const head = (await positionOf(repositoryOf(track)))?.head ?? "";
+  const head = await branchTip(track);
   const rejected: string[] = [];
 
   for (const { id, kind, description, run } of actionsToRun(track, planOf(track))) {
@@ -111,7 +110,7 @@ async function runAction(building: Building, key: string, command: Check): Promi
   state.actions[key] = { tries, last: "started" };
   attempt.checkpoint();
 
-  const results = await runCommands(attempt, [command]);
+  const results = await runOutward(attempt, command);
   const hasFailed = failures(results).length > 0;
   state.actions[key] = { tries, last: hasFailed ? "failed" : "done" };
   if (hasFailed) state.troubles.push(`action ${command.name} failed`);

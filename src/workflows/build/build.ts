@@ -8,7 +8,12 @@ import type { Track } from "../../store/track.ts";
 import { writeJson } from "../../system/files.ts";
 import { bullets } from "../../system/text.ts";
 import { adoptTestCommand, takeBaseline } from "../committing/baseline.ts";
-import { chooseSite, prepareSite, privateIgnoreList } from "../committing/site.ts";
+import {
+  beforeIteration,
+  guardedInSite,
+  prepareSite,
+  resumeSite,
+} from "../committing/checkout/choose.ts";
 import { actionsToRun, runActions } from "./actions.ts";
 import { assess } from "./assess.ts";
 import { planOf } from "./assessment.ts";
@@ -99,19 +104,20 @@ export const build: Workflow = {
     "simplifier",
     "curator",
   ],
-  chooseSite,
   prepare,
+  beforeIteration: async (track, run) => {
+    if (!["act", "learn"].includes(stateOf(track).phase)) await beforeIteration(track, run, []);
+  },
   open,
   iterate,
 };
 
 async function prepare(given: Track, run: Run): Promise<void> {
   const { phase } = stateOf(given);
-  if (phase === "learn") return;
-
   const progress = structuredClone(given.progress);
+  // These phases commit nothing, so they need no preflight and no new checkout.
+  if (phase === "learn" || phase === "act") return resumeSite(given, run, progress);
   await prepareSite(given, run, progress, []);
-  if (phase === "act") return;
 
   const landed = !progress.build && (await stateAfterLanding(given));
   if (landed) return writeJson(given.paths.progress, { ...progress, build: landed });
@@ -137,7 +143,7 @@ function open(track: Track): Opening {
     recalled: ["assess", "plan", "execute", "iterate"].includes(state.phase)
       ? recallForBuild(track, state)
       : undefined,
-    guarded: [paths.assessment, paths.plan, paths.scorecard, ...privateIgnoreList(track)],
+    guarded: [paths.assessment, paths.plan, paths.scorecard, ...guardedInSite(track)],
   };
 }
 

@@ -50,7 +50,7 @@ function remedyFor({ project, paths }: Track, reason: Ending["reason"]): string 
   if (reason === "completed_unverified") {
     return `${shown(project, paths.scorecard)} says what could not be verified, and why.`;
   }
-  return `The build committed nothing, and any work is in the working tree. Resume with a hint, or edit ${shown(project, paths.plan)} first.`;
+  return `The build committed nothing, and any work is in ${paths.isIsolated ? paths.site.root : "the working tree"}. Resume with a hint, or edit ${shown(project, paths.plan)} first.`;
 }
 
 /** An agent's failure ends the run before Learn can call anybody. Its outcome is still recorded. */

@@ -1,6 +1,6 @@
 import { readStatus } from "../../agents/message.ts";
 import type { IterationResult } from "../../attempt/workflow.ts";
-import { subjectIn } from "../committing/commit-work.ts";
+import { subjectIn } from "../committing/candidate.ts";
 import { editAs } from "../committing/edit.ts";
 import { askBlocked, type Building, goTo, noteTrouble } from "./state.ts";
 

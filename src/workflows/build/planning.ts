@@ -9,7 +9,7 @@ import { hashOf } from "../../system/hash.ts";
 import { bullets, clip, counted, fenced, KIB, oneLine } from "../../system/text.ts";
 import { permittedCheck } from "../../verify/model-commands.ts";
 import { verdictShape } from "../../verify/verdict.ts";
-import { repositoryOf } from "../committing/site.ts";
+import { agentsRepositoryOf } from "../committing/repository.ts";
 import { asSaved, asYaml, planIfAny, readAssessment, underAssessment } from "./assessment.ts";
 import { approachShape, commandsIn, type Plan } from "./plan.ts";
 import { type Violation, verifyPlan } from "./plan-rules.ts";
@@ -112,7 +112,7 @@ async function violationsOf(attempt: Attempt, plan: Plan): Promise<string[]> {
   const { track } = attempt;
   const around = {
     root: track.paths.site.root,
-    top: repositoryOf(track).top,
+    top: agentsRepositoryOf(track).top,
     protect: track.settings.protect,
   };
   const hasWork = (await attempt.work()).length > 0;

@@ -21,6 +21,7 @@ import {
   paragraphs,
   shortList,
 } from "../../system/text.ts";
+import { buildAndChecks } from "../../verify/checkout/build-command.ts";
 import { commandsForPrompt } from "../../verify/checks.ts";
 import { permittedInWords } from "../../verify/model-commands.ts";
 import { describeBaseline } from "../committing/baseline.ts";
@@ -51,14 +52,14 @@ function criteriaList(criteria: Criterion[]): string {
 
 function protectedList({ settings }: Track): string {
   return bullets([
-    "tracks.yaml, tracks/, .loop/ and .learnings/",
+    "tracks.yaml, each track's folder in tracks/, .loop/ and .learnings/",
     "git's hooks",
     ...settings.protect,
   ]);
 }
 
 export function assessorPrompt(track: Track, state: BuildState): string {
-  const { project, paths, settings, criteria } = track;
+  const { project, paths, criteria } = track;
   const names = listEntries(paths.site.root)
     .filter(({ name }) => name !== ".git")
     .map((entry) => `${entry.name}${entry.isDirectory() ? "/" : ""}`);
@@ -71,7 +72,7 @@ export function assessorPrompt(track: Track, state: BuildState): string {
     lessons: recallForBuild(track, state).text,
     top_level: shortList(names, MOST_NAMES),
     conventions: conventionsOf(track),
-    checks: commandsForPrompt(settings.checks),
+    checks: commandsForPrompt(buildAndChecks(track)),
     baseline: describeBaseline(track, "build"),
     learnings: shortList(learnings, MOST_NAMES) || NONE,
     other_tracks: bullets(claimsOfOthers(track)) || NONE,
@@ -184,7 +185,7 @@ export function mendingPrompt(track: Track, state: BuildState): string {
       plan.steps.flatMap(({ owns }) => owns),
       MOST_NAMES,
     )}.`,
-    checks: track.settings.checks,
+    checks: buildAndChecks(track),
     feedback: paragraphs(...state.faults),
   });
 }
@@ -199,7 +200,7 @@ export function resolvingPrompt(
     assignment: `The uncommitted change in the working tree is approved. Its critic marked these findings as safe to apply. Apply them, and change no behaviour:\n${bullets(findings)}`,
     criteria: [],
     scope: `Only these. An edit to any other file is put back.\n${bullets(files)}`,
-    checks: track.settings.checks,
+    checks: buildAndChecks(track),
   });
 }
 

@@ -9,9 +9,8 @@ import type { IterationResult, Opening } from "../../attempt/workflow.ts";
 import { keepFinishedCall } from "../../store/finished-calls.ts";
 import { lanePaths, lanesOf, loadLane, workOfLane } from "../../store/lanes.ts";
 import { hashOf } from "../../system/hash.ts";
-import { sideBySide } from "../../system/turns.ts";
-import { commitAside } from "../../workspace/commit.ts";
-import { contentToCommit } from "../committing/commit-work.ts";
+import { sideBySide } from "../../system/job-pool.ts";
+import { commitAside } from "../committing/candidate.ts";
 import { beginEdit, type Edited, editAs, undoEdit } from "../committing/edit.ts";
 import {
   accountFor,
@@ -21,7 +20,6 @@ import {
   handIn,
   openLane,
 } from "../committing/lanes.ts";
-import { reclaimAfterCrash } from "../committing/reclaim.ts";
 import { takeUpTask } from "../committing/worker.ts";
 import { ownerTest } from "./ownership.ts";
 import type { Plan, Step } from "./plan.ts";
@@ -54,11 +52,8 @@ export async function draftInLanes(
       : fresh.filter((placed) => begun.includes(workOf(placed)));
   if (wanted.length === 0) return undefined;
 
-  const { repository, paths: files } = await contentToCommit(
-    attempt,
-    await takeUpTask(attempt, track.id, []),
-  );
-  const base = await commitAside(repository, files);
+  await takeUpTask(attempt, track.id, []);
+  const base = await commitAside(attempt);
   const stops = await sideBySide(wanted, track.settings.parallel, async (placed) => {
     const paths = await openLane(track, workOf(placed), async () => base, run);
     const lane = loadLane(track, paths);
@@ -69,7 +64,6 @@ export async function draftInLanes(
       prompt: stepPrompt(track, state, plan, placed),
       notes: [],
     };
-    await reclaimAfterCrash(lane, run.emit);
     const { stop } = await run.attemptIn(
       loadLane(track, paths),
       laneRun(run, paths, placed.step.id, () => opening),
@@ -117,7 +111,7 @@ export async function takeDraft(
   // From here on it is a finished call like any other, and the lane can go.
   if (!refusal) keepFinishedCall(track, once, { message, agent: "a worktree", model: undefined });
   attempt.checkpoint();
-  await discard(track, paths);
+  await discard(track, paths, attempt.run.emit);
   return {
     ok: true,
     reply: { message, refusal: refusal ? { category: "no_output", reason: refusal } : undefined },

@@ -25,7 +25,11 @@ export async function abandonWork(
   const committed = await workspace.changes(task.firstHead, head);
   const target = committed.length > 0 ? await workspace.amend(start, committed) : start;
 
-  const work = workIn(await workspace.changes(target, await workspace.snapshot()), checkOutputs);
+  const work = workIn(
+    site,
+    await workspace.changes(target, await workspace.snapshot()),
+    checkOutputs,
+  );
   // Files that hide behind the agent's own ignore rules would surface later, as if they were the
   // user's.
   const changedRules = work.some(({ path }) => /(^|\/)\.gitignore$/.test(path));

@@ -11,23 +11,28 @@ import { updateMeta } from "../../store/transaction.ts";
 import { makeTemporaryFolder } from "../../system/process/temporary.ts";
 import { paragraphs } from "../../system/text.ts";
 import { passesFolder } from "../../verify/check-cache.ts";
+import { JudgeCheckout } from "../../verify/checkout/judge-checkout.ts";
 import {
+  buildAndCheck,
   type CheckContext,
   type CheckResult,
   failures,
   namesOf,
   reportOf,
   resultsForPrompt,
-  runChecks,
 } from "../../verify/checks.ts";
 import { findTestCommand } from "../../verify/test-command.ts";
 import { withCounts } from "../../verify/test-guard/trials.ts";
+import type { Change } from "../../workspace/change.ts";
 import { afterChecks } from "../../workspace/check-outputs.ts";
 
-/** For commands that run before any attempt. */
-export function contextBeforeAttempts(track: Track, { emit, signal }: Run): CheckContext {
+/** For commands that run before any attempt, in the user's folder unless a checkout moves them. */
+export function contextBeforeAttempts(
+  track: Track,
+  { emit, signal }: Pick<Run, "emit" | "signal">,
+): CheckContext {
   return {
-    cwd: track.paths.site.root,
+    cwd: track.project.root,
     env: environmentFor(track, {
       iteration: track.meta.iteration,
       role: track.settings.workflow === "tasks" ? "player" : "implementer",
@@ -35,6 +40,8 @@ export function contextBeforeAttempts(track: Track, { emit, signal }: Run): Chec
     signal,
     outputFolder: makeTemporaryFolder("checks"),
     cacheFolder: passesFolder(track.paths),
+    mayCollide: true,
+    onWarning: (message) => emit({ type: "warning", message }),
     onStart: ({ name }) => emit({ type: "check.start", name }),
     onResult(result) {
       emit({ type: "check.end", ...reportOf(result) });
@@ -52,18 +59,37 @@ export function contextBeforeAttempts(track: Track, { emit, signal }: Run): Chec
 
 /** Runs the checks on the code as it is before a task, and notes the outcome in `progress`. */
 export async function takeBaseline(track: Track, run: Run, progress: Progress): Promise<void> {
-  const { checks } = track.settings;
-  if (checks.length > 0) run.emit({ type: "notice", message: "\nThe checks, before any work:" });
-  const before = await run.workspace.snapshot();
-  const results = await runChecks(checks, contextBeforeAttempts(track, run));
-  const written = await run.workspace.changes(before, await run.workspace.snapshot());
-  progress.checkOutputs = afterChecks(progress.checkOutputs, written, []);
-  progress.baseline = baselineFrom(results, track.paths.site.root);
+  const { results, written } = await checkBeforeWork(track, run);
+  progress.checkOutputs = afterChecks(track.project, progress.checkOutputs, written, []);
+  progress.baseline = baselineFrom(results);
   progress.results = { checks: results.map(reportOf), criteria: [] };
 }
 
-export function baselineFrom(results: CheckResult[], root: string): Baseline {
-  const failed = withCounts(failures(results), root);
+async function checkBeforeWork(
+  track: Track,
+  run: Run,
+): Promise<{ results: CheckResult[]; written: Change[] }> {
+  const { checks, build } = track.settings;
+  const { base: head, branch } = track.paths.checkout ?? {};
+  if (head && run.preflight?.head === head) return run.preflight;
+  if (checks.length === 0) return { results: [], written: [] };
+
+  run.emit({ type: "notice", message: "\nThe checks, before any work:" });
+  const context = contextBeforeAttempts(track, run);
+  if (head) {
+    return JudgeCheckout.use(track, async (judge) => {
+      await judge.load({ head, branch }, context);
+      const { result: results, written } = await judge.watching(() => judge.run(checks, context));
+      return { results, written };
+    });
+  }
+  const before = await run.workspace.snapshot();
+  const results = await buildAndCheck(build, checks, context);
+  return { results, written: await run.workspace.changes(before, await run.workspace.snapshot()) };
+}
+
+export function baselineFrom(results: CheckResult[]): Baseline {
+  const failed = withCounts(failures(results));
   return {
     red: failed.map(({ check, count }) => ({
       name: check.name,
@@ -83,7 +109,7 @@ export function toleratedChecks({ settings, progress }: Track): string[] {
 
 /** A tolerated check must not hide new failures, as far as its counts can tell. */
 export function worsened(track: Track, results: CheckResult[]): Refusal | undefined {
-  for (const now of baselineFrom(results, track.paths.site.root).red) {
+  for (const now of baselineFrom(results).red) {
     const then = track.progress.baseline?.red.find(({ name }) => name === now.name);
     if (
       then?.ran === undefined ||
@@ -109,7 +135,7 @@ export function describeBaseline({ progress, settings }: Track, unit: "task" | "
 
 /** With no checks set, the track as it is with the repository's test command. */
 export function withTestCommand(track: Track): Track {
-  const command = track.settings.checks.length === 0 && findTestCommand(track.paths.site.root);
+  const command = track.settings.checks.length === 0 && findTestCommand(track.project.root);
   return command
     ? { ...track, settings: { ...track.settings, checks: [plainCheck(command)] } }
     : track;

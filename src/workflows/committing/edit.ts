@@ -4,15 +4,14 @@ import type { Answer } from "../../attempt/ask.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { Request } from "../../attempt/call.ts";
 import { guardTests, tamperingIn } from "../../attempt/claim.ts";
+import { type Gate, runGates } from "../../attempt/gates.ts";
 import type { Refusal } from "../../attempt/workflow.ts";
 import { bullets, oneLine, shortList } from "../../system/text.ts";
 import { changedSignatures } from "../../verify/scope/signatures.ts";
 import { type Change, pathsOf } from "../../workspace/change.ts";
 import { workIn } from "../../workspace/check-outputs.ts";
-import { GitWorkspace } from "../../workspace/git-workspace.ts";
 import { undoToSnapshot } from "../../workspace/undo.ts";
-import { unfitToCommit } from "./commit-work.ts";
-import { disorderInGit } from "./site.ts";
+import { gitWorkspaceOf, stopIfGitIsElsewhere } from "./repository.ts";
 import { newlyIgnored } from "./users-files.ts";
 import { callWorker, takeUpTask } from "./worker.ts";
 
@@ -35,8 +34,7 @@ export async function editAs(
 
   const earlier = findings.reversals.length;
   const { answer } = await callWorker(attempt, await takeUpTask(attempt, track.id, []), request);
-  const disorder = await disorderInGit(attempt);
-  if (disorder) return { ok: false, stop: disorder };
+  await stopIfGitIsElsewhere(track);
   if (answer.ok) {
     return {
       ok: true,
@@ -69,7 +67,7 @@ export async function beforeEdit({ progress, run, start, now }: Attempt): Promis
 
 export async function changesOfEdit(attempt: Attempt): Promise<Change[]> {
   const changes = await attempt.run.workspace.changes(await beforeEdit(attempt), attempt.now);
-  return workIn(changes, attempt.progress.checkOutputs);
+  return workIn(attempt.track.project, changes, attempt.progress.checkOutputs);
 }
 
 /** Saves and undoes the last edit, but for the files that `stays` accepts. Returns the others. */
@@ -97,24 +95,19 @@ export async function undoEdit(
   return undone;
 }
 
-/** A committing workflow has refused any other kind by now. */
-export function gitWorkspaceOf({ run }: Pick<Attempt, "run">): GitWorkspace {
-  if (run.workspace instanceof GitWorkspace) return run.workspace;
-  throw new Error("a committing workflow is running outside git");
-}
-
 /**
- * Why an edit that no reviewer will read cannot stay. `validate` runs the checks. With nobody to
+ * Why an edit that no reviewer will read cannot stay. `validate` checks a candidate. With nobody to
  * justify them, changes to the tests must be beyond doubt.
  */
 export async function faultOfUnreviewedEdit(
   attempt: Attempt,
   edited: Edited,
-  validate: () => Promise<Refusal | undefined>,
+  validate: Gate,
 ): Promise<Refusal | undefined> {
-  const early = edited.refusal ?? (await unfitToCommit(attempt)) ?? (await validate());
-  if (early) return early;
+  return runGates(attempt, [() => edited.refusal, validate, changedTests, callersLeftBehind]);
+}
 
+async function changedTests(attempt: Attempt): Promise<Refusal | undefined> {
   const since = await beforeEdit(attempt);
   const hiddenFiles = await newlyIgnored(
     attempt.track,
@@ -126,7 +119,11 @@ export async function faultOfUnreviewedEdit(
     const found = tests.findings.join("; and that ") || "assertions went from the tests";
     return { category: "tests_bent", reason: `The test guard found that ${found}.` };
   }
+  return undefined;
+}
 
+async function callersLeftBehind(attempt: Attempt): Promise<Refusal | undefined> {
+  const since = await beforeEdit(attempt);
   const changes = await changesOfEdit(attempt);
   const edits = new Set(pathsOf(changes));
   return strandedCallers(attempt, { since, changes }, (path) => edits.has(path));

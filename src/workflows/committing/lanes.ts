@@ -1,6 +1,5 @@
 // Making a lane, bringing its work home, and removing it.
 
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import type { Attempt } from "../../attempt/attempt.ts";
@@ -15,72 +14,53 @@ import { readProgress } from "../../store/progress.ts";
 import { shown } from "../../store/project.ts";
 import { readMeta, type Track } from "../../store/track.ts";
 import { updateMeta } from "../../store/transaction.ts";
-import {
-  isFile,
-  isFolder,
-  makeFolder,
-  remove,
-  walkFiles,
-  writeAtomic,
-  writeJson,
-} from "../../system/files.ts";
+import { isFile, isFolder, remove, walkFiles, writeAtomic, writeJson } from "../../system/files.ts";
 import { redact } from "../../system/redact.ts";
 import { bullets, fenced, MIB, paragraphs, readClipped, shortList } from "../../system/text.ts";
-import { runSetup } from "../../verify/checks.ts";
 import { type Change, pathsOf } from "../../workspace/change.ts";
 import { afterAgent } from "../../workspace/check-outputs.ts";
-import { commitAside } from "../../workspace/commit.ts";
-import { addLaneWorktree, removeLaneWorktree } from "../../workspace/lane-worktree.ts";
+import { pin } from "../../workspace/checkout/agent-checkout.ts";
 import { openWorkspace } from "../../workspace/open.ts";
 import { saveFiles } from "../../workspace/save.ts";
-import { borrowDependencies } from "../../workspace/scratch.ts";
-import { removeEmptiedFolders } from "../../workspace/undo.ts";
+import { writeChanges } from "../../workspace/write-changes.ts";
 import { abandonWork } from "./abandon.ts";
-import { contextBeforeAttempts } from "./baseline.ts";
-import { contentToCommit } from "./commit-work.ts";
-import { gitWorkspaceOf } from "./edit.ts";
-import { repositoryOf } from "./site.ts";
-import { takeUpTask } from "./worker.ts";
+import { baseOf, commitAside } from "./candidate.ts";
+import { removeOldWorktree } from "./checkout/old-worktrees.ts";
+import { fillCheckout, giveUpCheckout, reopenCheckout } from "./checkout/private-checkout.ts";
 
 /** The lane for this work: the one that a run left, or else a new one on `commit`. */
 export async function openLane(
   home: Track,
   work: string,
   commit: () => Promise<string>,
-  run: Run,
+  { emit, signal }: Run,
 ): Promise<TrackPaths> {
   const paths = lanePaths(home.paths, work);
   if (workOfLane(paths) === undefined) {
-    await discard(home, paths);
-    makeFolder(paths.state);
+    await discard(home, paths, emit);
     // The count goes on from an earlier lane for this work, whose records stay.
     const iteration = isFile(paths.meta) ? readMeta(paths).value.iteration : 0;
     const meta = { id: paths.id, topic: work, iteration, created_at: new Date().toISOString() };
     writeAtomic(paths.meta, stringify(meta));
+    const { baseline, checkOutputs } = home.progress;
     writeJson(paths.progress, {
       ...readProgress(paths, readMeta(paths).value),
-      baseline: home.progress.baseline,
+      baseline,
+      checkOutputs: { created: checkOutputs.created, rewritten: [] },
     });
-    await addLaneWorktree(paths, repositoryOf(home), await commit());
-    writeFileSync(paths.setupMarker, "");
-    writeFileSync(paths.worktreeMarker, "");
   }
 
-  if (isFile(paths.setupMarker)) {
-    const lane = loadLane(home, paths);
-    makeFolder(paths.site.root);
-    if (home.settings.setup) await runSetup(home.settings.setup, contextBeforeAttempts(lane, run));
-    else await borrowDependencies(gitWorkspaceOf({ run }), repositoryOf(lane).top);
-    remove(paths.setupMarker);
-  }
+  const lane = loadLane(home, paths);
+  if (lane.progress.task) await reopenCheckout(lane, { emit, signal }, lane.progress);
+  else if (!lane.meta.parked) await fillCheckout(lane, { emit, signal }, await commit());
   return paths;
 }
 
 /** For a lane whose work has landed, or has been saved. */
-export async function discard(home: Track, paths: TrackPaths): Promise<void> {
-  if (!isFolder(paths.state) && !isFolder(paths.worktree)) return;
-  remove(paths.worktreeMarker);
-  await removeLaneWorktree(paths, repositoryOf(home));
+export async function discard(home: Track, paths: TrackPaths, emit: Emit): Promise<void> {
+  if (!isFolder(paths.state)) return;
+  await removeOldWorktree(paths);
+  await giveUpCheckout({ ...home, paths }, { emit });
   remove(paths.state);
 }
 
@@ -92,7 +72,7 @@ export async function closeOtherLanes(
 ): Promise<void> {
   for (const paths of lanesOf(home.paths)) {
     const work = workOfLane(paths);
-    if (work === undefined) await discard(home, paths);
+    if (work === undefined) await discard(home, paths, emit);
     else if (!wanted(work)) await closeLane(home, paths, emit);
   }
 }
@@ -100,23 +80,19 @@ export async function closeOtherLanes(
 export async function closeLane(home: Track, paths: TrackPaths, emit: Emit): Promise<void> {
   const lane = loadLane(home, paths);
   const reason = `${lane.meta.topic} is no longer to be done`;
+  if (lane.progress.task && paths.checkout) {
+    await reopenCheckout(lane, { emit, signal: new AbortController().signal }, lane.progress);
+  }
   const undone = await abandonWork(lane, openWorkspace(paths), lane.progress, reason);
   if (undone) announceReversal(emit, { ...undone, reason });
-  await discard(home, paths);
+  await discard(home, paths, emit);
 }
 
-/** Keeps the lane's work as a commit that is on no branch, for its home to take. */
+/** Keeps finished work as a commit that is on no branch, so that it outlasts the attempt. */
 export async function handIn(attempt: Attempt, message: string): Promise<void> {
-  const { track, progress } = attempt;
-  const { repository, base, paths } = await contentToCommit(
-    attempt,
-    await takeUpTask(attempt, progress.task?.id ?? track.id, []),
-  );
-  progress.handedIn = {
-    commit: await commitAside(repository, paths),
-    base,
-    message: redact(message),
-  };
+  const commit = await commitAside(attempt);
+  await pin(attempt.track.paths, "work", commit);
+  attempt.progress.handedIn = { commit, base: baseOf(attempt), message: redact(message) };
 }
 
 /** The home's attempt takes over what the lane has spent, and names its records. */
@@ -145,15 +121,12 @@ export async function bringHome(
   attempt: Attempt,
   { base, source }: { base: string; source: string },
 ): Promise<void> {
-  const { track, run, progress } = attempt;
+  const { run, progress } = attempt;
   const changes = await run.workspace.changes(base, source);
   await saveWhatIsInTheWay(attempt, base, changes);
   attempt.settleChecks();
 
-  const removed = changes.filter(({ after }) => !after);
-  for (const { path } of removed) remove(join(track.paths.site.root, path));
-  removeEmptiedFolders(track.paths.site.root, pathsOf(removed));
-  await run.workspace.checkOut(source, pathsOf(changes.filter(({ after }) => after)));
+  await writeChanges(run.workspace, source, changes);
   progress.checkOutputs = afterAgent(progress.checkOutputs, await attempt.observe());
 }
 
@@ -168,10 +141,10 @@ async function saveWhatIsInTheWay(
   const files = changes
     .filter(({ path, before }) => !before || edited.has(path))
     .flatMap(({ path }) => walkFiles(join(site.root, path)));
-  const restore = await saveFiles(site, files, "in the way of a worktree's work");
+  const restore = await saveFiles(site, files, "in the way of a step's work");
   if (restore) {
     attempt.warn(
-      `A worktree's work replaces ${shortList(files.map((file) => shown(site, file)))}. To bring that back: ${restore}`,
+      `A step's work replaces ${shortList(files.map((file) => shown(site, file)))}. To bring that back: ${restore}`,
     );
   }
 }

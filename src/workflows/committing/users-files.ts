@@ -1,17 +1,24 @@
 // Files that lay in the working tree before a task, and that git does not have. They are the
 // user's: never committed, never deleted.
 
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { CheckOutputs, TaskInProgress } from "../../store/progress.ts";
-import { shown } from "../../store/project.ts";
+import { isOwnPath, shown } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
-import { foldersUpFrom, isFile, isInside, lstatIfPresent, walkFiles } from "../../system/files.ts";
+import {
+  CLOCK_TICK_MS,
+  foldersUpFrom,
+  isFile,
+  isInside,
+  lstatIfPresent,
+  walkFiles,
+} from "../../system/files.ts";
+import { gitList } from "../../system/git.ts";
 import { MIB, shortList, sizeOf } from "../../system/text.ts";
 import {
   type Change,
   DEPENDENCY_FOLDERS,
-  isOwnPath,
   type Manifest,
   pathsOf,
   TOOL_CACHES,
@@ -19,6 +26,7 @@ import {
 import { isSpared } from "../../workspace/check-outputs.ts";
 import { FileCopies, versionOf } from "../../workspace/file-copies.ts";
 import { GitWorkspace } from "../../workspace/git-workspace.ts";
+import { copyBackCommand, newSavedFolder } from "../../workspace/save.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 const MOST_IGNORED_FILES = 200;
@@ -29,7 +37,7 @@ export async function ignoredPaths({ paths }: Track, workspace: Workspace): Prom
   const all = await workspace.ignored();
   return all
     .map((path) => shown(paths.site, join(workspace.repository.top, path)))
-    .filter((path) => !isOwnPath(`${path}/`));
+    .filter((path) => !isOwnPath(paths.project, `${path}/`));
 }
 
 /** What has appeared out of git's sight since the task began, but for dependencies and caches. */
@@ -65,6 +73,7 @@ export async function untrackedInWork(attempt: Attempt): Promise<Set<string>> {
   // What a commit made during the call deleted is not in HEAD either, but was tracked.
   const first = attempt.progress.task?.firstHead ?? head;
   for (const { path } of await attempt.run.workspace.changes(first, head)) notInGit.delete(path);
+  for (const path of attempt.progress.checkOutputs.adopted ?? []) notInGit.delete(path);
   return new Set(pathsOf(existed).filter((path) => notInGit.has(path)));
 }
 
@@ -82,7 +91,65 @@ export async function disownCaches(attempt: Attempt): Promise<void> {
   );
 }
 
-export async function restoreDeleted(attempt: Attempt): Promise<void> {
+/** After a call in place. `changes` are what it did to the files that git does not ignore. */
+export async function protectUsersFiles(
+  attempt: Attempt,
+  task: TaskInProgress,
+  changes: Change[],
+): Promise<void> {
+  await restoreDeleted(attempt);
+  restoreIgnoredFiles(attempt, task);
+  await saveOverwritten(attempt, task, changes);
+}
+
+/** These are not put back: the task may call for the edit, or the user may have made it. */
+async function saveOverwritten(
+  attempt: Attempt,
+  task: TaskInProgress,
+  changes: Change[],
+): Promise<void> {
+  const { track, run, start } = attempt;
+  const { project } = track;
+  const top = project.repository?.top ?? project.root;
+  const usersOwn = await untrackedInWork(attempt);
+  const untracked = pathsOf(changes).filter((path) => usersOwn.has(path));
+  const ignored = Object.entries(task.ignoredFiles).filter(
+    ([file, version]) => versionOf(file) !== version,
+  );
+  if (untracked.length + ignored.length === 0 || !(run.workspace instanceof GitWorkspace)) return;
+
+  const folder = newSavedFolder(project);
+  await run.workspace.checkOut(start, untracked, folder);
+  for (const [file, version] of ignored) {
+    ignoredCopies(track).putBack(join(folder, relative(top, file)), version);
+    Object.assign(task.ignoredFiles, ignoredCopies(track).keep([file]));
+  }
+  const names = [...untracked, ...ignored.map(([file]) => shown(project, file))];
+  attempt.warn(
+    `Files that git does not track were overwritten during the agent's call: ${shortList(names)}. To bring them back: ${copyBackCommand(folder, top)}`,
+  );
+}
+
+/** An agent that hands in nothing from its private checkout may have worked in the user's folder. */
+export async function nameChangesInUsersFolder(attempt: Attempt, since: number): Promise<void> {
+  const { project } = attempt.track;
+  const cwd = project.repository?.top ?? project.root;
+  const args = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall"];
+  const isRecent = (file: string): boolean =>
+    // A deletion shows in the time of the nearest folder.
+    (foldersUpFrom(file).map(lstatIfPresent).find(Boolean)?.ctimeMs ?? 0) >= since - CLOCK_TICK_MS;
+  const changed = (await gitList(args, { cwd }))
+    .map((entry) => join(cwd, entry.slice(3)))
+    .filter(isRecent)
+    .map((file) => shown(project, file))
+    .filter((path) => !isOwnPath(project, path));
+  if (changed.length === 0) return;
+  attempt.warn(
+    `The agent changed nothing in its own checkout, and meanwhile these files changed in your folder: ${shortList(changed, 20)}. If that was not you, it worked in the wrong place. They are left as they are.`,
+  );
+}
+
+async function restoreDeleted(attempt: Attempt): Promise<void> {
   const gone = [...(await untrackedInWork(attempt))].filter(
     (path) => !lstatIfPresent(join(attempt.track.paths.site.root, path)),
   );
@@ -120,7 +187,7 @@ export function keepIgnoredFiles(track: Track, ignored: string[]): Manifest {
   return ignoredCopies(track).keep(files.slice(0, MOST_IGNORED_FILES));
 }
 
-export function restoreIgnoredFiles(attempt: Attempt, { ignoredFiles }: TaskInProgress): void {
+function restoreIgnoredFiles(attempt: Attempt, { ignoredFiles }: TaskInProgress): void {
   const { track } = attempt;
   const gone = Object.entries(ignoredFiles).filter(([file]) => !lstatIfPresent(file));
   if (gone.length === 0) return;

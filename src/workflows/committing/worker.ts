@@ -5,16 +5,16 @@ import type { Reply, Request } from "../../attempt/call.ts";
 import { noteEffort } from "../../learn/export/effort.ts";
 import type { TaskInProgress } from "../../store/progress.ts";
 import { shown } from "../../store/project.ts";
-import { branchNames, positionOf, stagedPaths } from "../../workspace/branch.ts";
+import { positionOf, stagedPaths, usersRefs } from "../../workspace/branch.ts";
 import { afterAgent, workIn } from "../../workspace/check-outputs.ts";
 import { reclaim, reflogActionOf } from "./reclaim.ts";
-import { repositoryOf } from "./site.ts";
+import { agentsRepositoryOf, gitWorkspaceOf } from "./repository.ts";
 import {
   disownCaches,
   ignoredPaths,
   keepIgnoredFiles,
-  restoreDeleted,
-  restoreIgnoredFiles,
+  nameChangesInUsersFolder,
+  protectUsersFiles,
 } from "./users-files.ts";
 
 export interface Worked {
@@ -33,26 +33,31 @@ export async function takeUpTask(
   own: string[],
 ): Promise<TaskInProgress> {
   const { track, run, progress } = attempt;
-  const repository = repositoryOf(track);
+  const { isIsolated, site } = track.paths;
+  const repository = agentsRepositoryOf(track);
   const { head = "", branch } = (await positionOf(repository)) ?? {};
-  const here = {
-    head,
-    branch,
-    branches: await branchNames(repository),
-    staged: await stagedPaths(repository),
-  };
+  const refs = isIsolated ? undefined : await usersRefs(repository);
+  const staged = isIsolated ? [] : await stagedPaths(repository);
+  const here = { head, branch, refs, staged, branches: Object.keys(refs ?? {}) };
   if (progress.task?.id === id) return Object.assign(progress.task, here);
 
-  const spared = own.map((file) => shown(track.paths.site, file));
   const ignored = await ignoredPaths(track, run.workspace);
-  progress.checkOutputs.spared = [...spared, ...ignored];
+  const { created, rewritten } = progress.checkOutputs;
+  // The user may have committed a file that the checks once created.
+  const tracked = created.length > 0 ? await gitWorkspaceOf(attempt).fileSizes(head) : undefined;
+  progress.checkOutputs = {
+    created: created.filter((path) => !tracked?.has(path)),
+    rewritten,
+    spared: [...own.map((file) => shown(site, file)), ...ignored],
+  };
   progress.feedback = [];
+  progress.handedIn = undefined;
   progress.task = {
     id,
     token: randomUUID(),
     firstHead: head,
     ...here,
-    ignoredFiles: keepIgnoredFiles(track, ignored),
+    ignoredFiles: isIsolated ? {} : keepIgnoredFiles(track, ignored),
     staying: [],
     isCalling: false,
     attempts: 0,
@@ -68,21 +73,24 @@ export async function callWorker(
   request: Request,
 ): Promise<Worked> {
   const { track, run, progress } = attempt;
-  task.isCalling = true;
+  const isInPlace = !track.paths.isIsolated;
+  const began = Date.now();
+  task.isCalling = isInPlace;
   attempt.settleChecks();
 
   const env = { GIT_REFLOG_ACTION: reflogActionOf(task) };
-  const answer = await ask(attempt, { ...request, env }).finally(() =>
-    reclaim(track, task, run.emit),
+  const answer = await ask(attempt, { ...request, env }).finally(
+    () => isInPlace && reclaim(track, task, run.emit),
   );
 
   run.workspace.refresh(); // it may have changed what git ignores
   const changes = await attempt.observe();
   progress.checkOutputs = afterAgent(progress.checkOutputs, changes);
   await disownCaches(attempt);
-  await restoreDeleted(attempt);
-  restoreIgnoredFiles(attempt, task);
+  const changed = workIn(track.project, changes, progress.checkOutputs).length > 0;
+  if (isInPlace) await protectUsersFiles(attempt, task, changes);
+  else if (!changed) await nameChangesInUsersFolder(attempt, began);
   if (answer.ok) noteEffort(attempt, request, answer.reply);
   attempt.checkpoint();
-  return { answer, changed: workIn(changes, progress.checkOutputs).length > 0 };
+  return { answer, changed };
 }

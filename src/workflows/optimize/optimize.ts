@@ -1,6 +1,6 @@
 import type { Attempt } from "../../attempt/attempt.ts";
-import { checkWork } from "../../attempt/check.ts";
-import type { Landed, LandingRequest } from "../../attempt/land.ts";
+import { runGates } from "../../attempt/gates.ts";
+import type { AfterLanding } from "../../attempt/land.ts";
 import type { Run } from "../../attempt/run.ts";
 import type { Stop } from "../../attempt/stop.ts";
 import type { IterationResult, Opening, Refusal, Workflow } from "../../attempt/workflow.ts";
@@ -14,8 +14,9 @@ import { writeJson } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { oneLine, paragraphs, shortList } from "../../system/text.ts";
 import { adoptTestCommand, redChecks, takeBaseline } from "../committing/baseline.ts";
-import { commitSubject, commitWork, refusedByHooks, subjectIn } from "../committing/commit-work.ts";
-import { chooseSite, prepareSite, privateIgnoreList } from "../committing/site.ts";
+import { checkCandidate, commitSubject, subjectIn } from "../committing/candidate.ts";
+import { beforeIteration, guardedInSite, prepareSite } from "../committing/checkout/choose.ts";
+import { failsTogether, type Landed, landWork } from "../committing/land-work.ts";
 import {
   afterRound,
   dropRound,
@@ -31,8 +32,8 @@ export const optimize: Workflow = {
   defaultCap: undefined,
   commits: true,
   roles: () => ["optimizer"],
-  chooseSite,
   prepare,
+  beforeIteration: (track, run) => beforeIteration(track, run, []),
   open,
   iterate,
 };
@@ -83,7 +84,7 @@ function open(track: Track): Opening {
     ),
     notes,
     task: { id: `round-${round}`, title: "Optimize", isNew: !task },
-    guarded: privateIgnoreList(track),
+    guarded: guardedInSite(track),
   };
 }
 
@@ -122,12 +123,7 @@ async function iterate(attempt: Attempt): Promise<IterationResult> {
     answer.reply.value !== undefined && (await commitRound(attempt, state, answer.reply));
   const round =
     kept && "refusal" in kept
-      ? await dropRound(
-          attempt,
-          state,
-          answer.reply.message,
-          refusedByHooks("The round was better", kept.refusal),
-        )
+      ? await dropRound(attempt, state, answer.reply.message, kept.refusal)
       : answer.reply;
   const ending = endOfRound(attempt, state, round);
   Object.assign(progress, ending.progress);
@@ -135,15 +131,10 @@ async function iterate(attempt: Attempt): Promise<IterationResult> {
 }
 
 async function faultOfChecks(attempt: Attempt): Promise<Refusal | undefined> {
-  await checkWork(attempt);
-  return redChecks(attempt);
+  return runGates(attempt, [() => checkCandidate(attempt, {}), redChecks]);
 }
 
-function endOfRound(
-  attempt: Attempt,
-  before: Optimizing,
-  round: Round,
-): Pick<LandingRequest, "result" | "progress"> {
+function endOfRound(attempt: Attempt, before: Optimizing, round: Round): AfterLanding {
   const state = afterRound(before, round);
   const isLast = state.rounds.length >= settingsOf(attempt.track).rounds;
   const stop: Stop | undefined = isLast
@@ -166,10 +157,20 @@ function endOfRound(
   };
 }
 
-function commitRound(attempt: Attempt, state: Optimizing, round: Round): Promise<Landed> {
+async function commitRound(attempt: Attempt, state: Optimizing, round: Round): Promise<Landed> {
   const message = paragraphs(
     commitSubject(subjectIn(round.message) ?? "Optimize"),
     `${oneLine(settingsOf(attempt.track).metric)}: ${state.best} → ${round.value}`,
   );
-  return commitWork(attempt, message, endOfRound(attempt, state, round));
+  const landed = await landWork(attempt, {
+    name: `Round ${state.rounds.length + 1}`,
+    draft: { message },
+    async recheck() {
+      const refusal = await faultOfChecks(attempt);
+      return refusal && failsTogether(refusal);
+    },
+    outcome: () => endOfRound(attempt, state, round),
+  });
+  if ("sha" in landed) attempt.run.emit({ type: "commit", commit: landed.sha });
+  return landed;
 }

@@ -3,6 +3,7 @@
 import type { Answer } from "../../attempt/ask.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import { runCommands } from "../../attempt/check.ts";
+import { runGates } from "../../attempt/gates.ts";
 import type { Refusal } from "../../attempt/workflow.ts";
 import type { Optimizing } from "../../store/build-state.ts";
 import { plainCheck } from "../../store/settings/resolve.ts";
@@ -30,17 +31,17 @@ import {
 import { sortChanges } from "../../verify/test-guard/harness.ts";
 import { type Change, pathsOf } from "../../workspace/change.ts";
 import { undoToSnapshot } from "../../workspace/undo.ts";
-import { subjectIn } from "../committing/commit-work.ts";
+import { subjectIn } from "../committing/candidate.ts";
 import {
   beforeEdit,
   changesOfEdit,
   type Edited,
   editAs,
   faultOfUnreviewedEdit,
-  gitWorkspaceOf,
   undoEdit,
 } from "../committing/edit.ts";
 import { conventionsOf } from "../committing/guidance.ts";
+import { gitWorkspaceOf } from "../committing/repository.ts";
 import {
   asAdditions,
   ignoredPaths,
@@ -174,10 +175,11 @@ async function judgeRound(
     return edited.refusal ?? { category: "no_output", reason: "Nothing was changed." };
   }
 
-  const fault =
-    (await bentMetric(attempt, settings, changes)) ??
-    (await beyondCommit(attempt, changes)) ??
-    (await faultOfUnreviewedEdit(attempt, edited, validate));
+  const fault = await runGates(attempt, [
+    () => bentMetric(attempt, settings, changes),
+    () => beyondCommit(attempt, changes),
+    () => faultOfUnreviewedEdit(attempt, edited, validate),
+  ]);
   if (fault) return fault;
 
   const value = await measure(attempt, settings);

@@ -126,7 +126,7 @@ async function getWork(attempt: Attempt): Promise<Answer<Reply>> {
     status: readStatus(answer.reply.message),
     produced:
       hasNewDraft ||
-      workIn(changes, progress.checkOutputs).length > 0 ||
+      workIn(attempt.track.project, changes, progress.checkOutputs).length > 0 ||
       findings.reversals.length > 0,
     hasEarlierWork: iteration > 1 || (await attempt.work()).length > 0,
   });

@@ -1,36 +1,49 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { currentTaskFile } from "../../attempt/task-files.ts";
 import { type Backlog, parseBacklog, readBacklog, type Source } from "../../backlog/backlog.ts";
 import { checkpointBeside } from "../../backlog/checkpoint.ts";
+import { projectInOldWorktree } from "../../store/old-worktrees.ts";
+import { shown } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
-import { copyAtomic, isFile, writeAtomic } from "../../system/files.ts";
+import { copyAtomic, isFile, isInside, writeAtomic } from "../../system/files.ts";
 import { hashFile } from "../../system/hash.ts";
 import { readTail } from "../../system/text.ts";
 
-/**
- * In a worktree, the worktree's copy, whose ticks are committed on its branch. An untracked backlog
- * has none.
- */
-function backlogSource({ project, paths, settings }: Track): Source {
-  const inSite = resolve(paths.home.site.root, settings.backlog);
-  return {
-    path: isFile(inSite) ? inSite : resolve(project.root, settings.backlog),
-    name: settings.backlog,
-  };
+/** The task file in the user's folder. */
+export function usersBacklog({ project, settings }: Track): Source {
+  return { path: resolve(project.root, settings.backlog), name: settings.backlog };
+}
+
+function backlogSource(track: Track): Source {
+  const users = usersBacklog(track);
+  const { home } = track.paths;
+  const oldWorktree = !home.checkout && projectInOldWorktree(home);
+  const inOldWorktree = oldWorktree && resolve(oldWorktree.root, users.name);
+  return inOldWorktree && isFile(inOldWorktree)
+    ? { ...users, path: inOldWorktree }
+    : currentTaskFile(home, users);
 }
 
 export function backlogOf(track: Track): Backlog {
   return readBacklog(backlogSource(track), pendingImport(track)?.bytes);
 }
 
-/** The backlog and its checkpoint. Only the runner writes them. */
+/** The backlog and its checkpoint, as they are in force. */
 export function backlogFiles(track: Track): string[] {
-  const { paths, settings } = track;
-  // A lane has its own copies. The real ones change as other tasks land.
-  const path = paths.isLane
-    ? resolve(paths.site.root, settings.backlog)
-    : backlogSource(track).path;
+  const { path } = backlogSource(track);
   return [path, checkpointBeside(path)];
+}
+
+/**
+ * The same where the agent works. It may not change them. Those of a private checkout are never
+ * read, so the user is free to edit their own.
+ */
+export function backlogFilesInSite({ project, paths, settings }: Track): string[] {
+  const users = resolve(project.root, settings.backlog);
+  const path = resolve(paths.site.root, shown(project, users));
+  const isInSite = isInside(project.repository?.top ?? project.root, users);
+  return isInSite || !paths.isIsolated ? [path, checkpointBeside(path)] : [];
 }
 
 interface Import {
@@ -44,13 +57,15 @@ function lastImportFile({ paths }: Track): string {
 }
 
 /**
- * The user edits the backlog in their own checkout. The worktree takes that text, and keeps its
- * ticks.
+ * Under --worktree the user edits the backlog in their own folder. The branch's copy takes that text,
+ * and keeps its ticks.
  */
 export function pendingImport(track: Track): Import | undefined {
+  const { checkout } = track.paths.home;
   const source = backlogSource(track);
   const original = resolve(track.project.root, track.settings.backlog);
-  if (source.path === original || !isFile(original)) return undefined;
+  const isOnOwnBranch = checkout ? checkout.worktree : true; // an old worktree has no record
+  if (source.path === original || !isFile(original) || !isOnOwnBranch) return undefined;
   const hash = hashFile(original);
   if (readTail(lastImportFile(track), hash.length) === hash) return undefined;
   const done = readBacklog(source).tasks.flatMap((task) => (task.done ? task.id : []));

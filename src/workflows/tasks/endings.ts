@@ -1,8 +1,10 @@
 // The ways in which an iteration on a task can end: landed, going on, sent back, or parked.
 
 import type { Attempt } from "../../attempt/attempt.ts";
-import { checkWork } from "../../attempt/check.ts";
-import { land } from "../../attempt/land.ts";
+import type { Freshness } from "../../attempt/check.ts";
+import { tamperingIn } from "../../attempt/claim.ts";
+import { runGates } from "../../attempt/gates.ts";
+import type { AfterLanding } from "../../attempt/land.ts";
 import type { Stop } from "../../attempt/stop.ts";
 import type { CountedResult, Refusal } from "../../attempt/workflow.ts";
 import type { Backlog } from "../../backlog/backlog.ts";
@@ -10,7 +12,7 @@ import { changeCheckpoint } from "../../backlog/marking.ts";
 import { openTasks } from "../../backlog/order.ts";
 import type { Task } from "../../backlog/task.ts";
 import { pendingApprovals, type Question } from "../../store/approvals.ts";
-import type { Progress, TaskInProgress } from "../../store/progress.ts";
+import type { HandedIn, Progress, TaskInProgress } from "../../store/progress.ts";
 import type { Parked } from "../../store/settings/schema.ts";
 import type { Track } from "../../store/track.ts";
 import { isFile, writeAtomic } from "../../system/files.ts";
@@ -21,13 +23,14 @@ import { lowerGuard } from "../../verify/guard.ts";
 import { abandon } from "../committing/abandon.ts";
 import { baselineFrom, redChecks } from "../committing/baseline.ts";
 import {
+  type CommitDraft,
+  checkCandidate,
   commitSubject,
-  contentToCommit,
-  refusedByHooks,
   subjectIn,
-} from "../committing/commit-work.ts";
+} from "../committing/candidate.ts";
+import { failsTogether, landWork } from "../committing/land-work.ts";
 import { handIn } from "../committing/lanes.ts";
-import { backlogOf } from "./backlog-file.ts";
+import { backlogOf, usersBacklog } from "./backlog-file.ts";
 import { curateTask } from "./lessons.ts";
 
 import { MOST_PARKED_IN_A_ROW, type Standing, stopOf, unfinished } from "./standing.ts";
@@ -52,85 +55,116 @@ export function standingOf({ meta, settings, progress }: Track, { tasks }: Backl
   };
 }
 
+/** Checks that could complete the track never come from the cache. */
+export function freshnessFor({ attempt }: Turn): Freshness {
+  return openTasks(backlogOf(attempt.track).tasks).length > 1 ? "cached if unchanged" : "afresh";
+}
+
+export function draftFor({ attempt, task }: Turn, playersMessage: string): CommitDraft {
+  const tick = { backlog: usersBacklog(attempt.track), task: task.id };
+  return { message: commitMessage(task, playersMessage), tick };
+}
+
 /**
- * Commits approved work. A hook's refusal is a FIX. `addsTasks` says that the backlog is about to
- * grow.
+ * Lands work that the Coach has just approved. `addsTasks` says that the backlog is about to grow.
  */
 export async function landTask(
   turn: Turn,
   playersMessage: string,
   addsTasks: boolean,
 ): Promise<CountedResult> {
-  if (turn.attempt.track.paths.isLane) {
-    await handIn(turn.attempt, playersMessage);
-    return turn.common;
-  }
-  const outcome = await commitTask(turn, playersMessage, addsTasks);
-  return "counts" in outcome ? outcome : sendBack(turn, outcome, "keep");
+  const { attempt } = turn;
+  await handIn(attempt, playersMessage);
+  if (attempt.track.paths.isLane) return turn.common;
+  attempt.checkpoint(); // from here on, no crash and no obstacle costs another call
+  return backToPlayerIfRefused(
+    turn,
+    await commitTask(turn, { message: playersMessage }, addsTasks),
+  );
 }
 
+/** Lands work that was approved in an earlier attempt. */
+export async function landApproved(turn: Turn, approved: HandedIn): Promise<CountedResult> {
+  const message = "  The Coach has approved this work already, so no agent is called.";
+  turn.attempt.run.emit({ type: "notice", message });
+  return backToPlayerIfRefused(turn, await commitTask(turn, approved, false));
+}
+
+async function backToPlayerIfRefused(
+  turn: Turn,
+  outcome: CountedResult | Refusal,
+): Promise<CountedResult> {
+  if ("counts" in outcome) return outcome;
+  const { attempt } = turn;
+  attempt.progress.handedIn = undefined;
+  if (outcome.category !== "conflict") return sendBack(turn, outcome, "keep");
+
+  // A conflict is nobody's fault, so it costs no attempt.
+  attempt.run.emit({ type: "claim.refused", reason: outcome.reason });
+  attempt.progress.feedback = [`Your last attempt was refused. ${outcome.reason}`];
+  return { ...turn.common, refusal: outcome };
+}
+
+/** `commit` is given for work that is not the attempt's own yet. */
 export async function commitTask(
   turn: Turn,
-  playersMessage: string,
+  { message, commit }: { message: string; commit?: string },
   addsTasks: boolean,
 ): Promise<CountedResult | Refusal> {
-  const { attempt, backlog, task, state } = turn;
+  const { attempt, task } = turn;
   const { track, run, findings } = attempt;
-  const { site } = track.paths;
+  const draft = draftFor(turn, message);
   // The user may have removed the other tasks since the checks ran, and so made this the last.
-  if (
-    findings.checks.some(({ cached }) => cached) &&
-    openTasks(backlogOf(track).tasks).length <= 1
-  ) {
-    await checkWork(attempt);
-    const red = redChecks(attempt);
-    if (red) return red;
+  if (findings.checks.some(({ cached }) => cached) && freshnessFor(turn) === "afresh") {
+    attempt.candidate = undefined;
   }
-  const content = await contentToCommit(attempt, state);
 
-  const baseline = baselineFrom(findings.checks, site.root);
+  const landed = await landWork(attempt, {
+    name: `Task ${task.id}`,
+    draft,
+    commit,
+    async recheck() {
+      const refusal = await runGates(attempt, [
+        () => checkCandidate(attempt, draft, freshnessFor(turn)),
+        tamperingIn,
+        redChecks,
+      ]);
+      findings.judgedBy = refusal ? "execution" : "coach";
+      if (refusal) return failsTogether(refusal);
+      if (attempt.progress.handedIn) await handIn(attempt, message);
+      attempt.checkpoint();
+      return undefined;
+    },
+    outcome: () => afterLanding(turn, addsTasks),
+  });
+  if ("refusal" in landed) return landed.refusal;
+
+  const { progress, result, sha } = landed;
+  Object.assign(attempt.progress, progress, { baseline: { ...progress.baseline, head: sha } });
+  const open = openTasks(backlogOf(track).tasks).length;
+  run.emit({ type: "task.landed", task: task.id, commit: sha, open });
+  return result;
+}
+
+function afterLanding({ attempt, backlog, task, common }: Turn, addsTasks: boolean): AfterLanding {
+  const { track, findings } = attempt;
   const progress: Progress = {
     ...attempt.progress,
     task: undefined,
+    handedIn: undefined,
     feedback: [],
     parkedInARow: 0,
-    baseline,
+    baseline: baselineFrom(findings.checks),
   };
-  // Read afresh: beside a worktree, the user may have added a task during the review.
+  // Read afresh: beside a private checkout, the user may have added a task during the review.
   const tasks = backlogOf(track).tasks.map((each) =>
     each.id === task.id ? { ...each, done: true } : each,
   );
   const stop = addsTasks
     ? undefined
     : stopOf({ ...standingOf({ ...track, progress }, backlog), tasks, isVerified: true });
-  const result = {
-    ...turn.common,
-    stop,
-    acceptedBy: findings.judgedBy,
-    meta: { parked: stillParked(track, tasks) },
-  };
-
-  const source = { path: backlog.path, name: backlog.name };
-  const landed = await land(attempt, {
-    ...content,
-    message: commitMessage(task, playersMessage),
-    tick: { backlog: source, task: task.id },
-    result,
-    progress,
-  });
-  if ("refusal" in landed) {
-    return refusedByHooks("The Coach approved", landed.refusal);
-  }
-
-  Object.assign(attempt.progress, progress, { baseline: { ...baseline, head: landed.sha } });
-  attempt.addSection("Commit", landed.sha);
-  run.emit({
-    type: "task.landed",
-    task: task.id,
-    commit: landed.sha,
-    open: openTasks(tasks).length,
-  });
-  return result;
+  const meta = { parked: stillParked(track, tasks) };
+  return { progress, result: { ...common, stop, acceptedBy: findings.judgedBy, meta } };
 }
 
 function commitMessage({ id, title }: Task, playersMessage: string): string {

@@ -1,34 +1,40 @@
 import type { Answer } from "../../attempt/ask.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { Reply } from "../../attempt/call.ts";
-import { judgeClaim, type Ruling } from "../../attempt/claim.ts";
+import type { Freshness } from "../../attempt/check.ts";
+import { judgeClaim, type Ruling, tamperingIn } from "../../attempt/claim.ts";
+import { runGates } from "../../attempt/gates.ts";
 import type { Refusal } from "../../attempt/workflow.ts";
-import type { Backlog } from "../../backlog/backlog.ts";
-import type { Task } from "../../backlog/task.ts";
 import { fenced } from "../../system/text.ts";
-import { toleratedChecks, worsened } from "../committing/baseline.ts";
-import { unfitToCommit } from "../committing/commit-work.ts";
+import { withEditedAsWork } from "../../workspace/check-outputs.ts";
+import { redChecks, toleratedChecks, worsened } from "../committing/baseline.ts";
+import { type CommitDraft, checkCandidate } from "../committing/candidate.ts";
+import {
+  dependenceOnLeftOut,
+  inWords,
+  stopForUntracked,
+  wasSoBefore,
+} from "../committing/left-out.ts";
 import { newlyIgnored } from "../committing/users-files.ts";
+import { draftFor, freshnessFor, type Turn } from "./endings.ts";
 import { gatesInWords, gatesOf } from "./gates.ts";
-import { unresolvedConflicts } from "./landing-queue.ts";
 import { coachFor } from "./prompts.ts";
 
-/** Takes a claim through the gates, the cheap ones first, and records each. */
-export async function judgeWork(
-  attempt: Attempt,
-  claim: Reply,
-  backlog: Backlog,
-  task: Task,
-): Promise<Answer<Ruling>> {
+/** Makes a candidate of the Player's work, and takes it through the gates, the cheap ones first. */
+export async function judgeWork(turn: Turn, claim: Reply): Promise<Answer<Ruling>> {
+  const { attempt, backlog, task } = turn;
   const { track, run, progress, findings } = attempt;
   const tolerated = toleratedChecks(track);
-  const answer = await judgeClaim(attempt, claim, coachFor(attempt, backlog, task), {
+  const [draft, freshness] = [draftFor(turn, claim.message), freshnessFor(turn)];
+
+  const unfit = await runGates(attempt, [
+    () => checkCandidate(attempt, draft, freshness),
+    () => needsOnlyItsOwnFiles(attempt, draft, freshness),
+  ]);
+  const answer = await judgeClaim(attempt, claim, await coachFor(attempt, backlog, task), {
     tolerated,
     hiddenFiles: await newlyIgnored(track, run.workspace, progress.checkOutputs),
-    ownGates: async () =>
-      unresolvedConflicts(attempt) ??
-      worsened(track, findings.checks) ??
-      (await unfitToCommit(attempt)),
+    gates: [() => unfit, () => worsened(track, findings.checks)],
   });
   if (!answer.ok) return answer;
 
@@ -54,4 +60,25 @@ export async function judgeWork(
     gates: Object.fromEntries(gates.map(({ name, passed }) => [name, passed ?? null])),
   });
   return { ok: true, reply: ruling };
+}
+
+/** In place, a file that is not in the commit could have made the checks pass. */
+async function needsOnlyItsOwnFiles(
+  attempt: Attempt,
+  draft: CommitDraft,
+  freshness: Freshness,
+): Promise<Refusal | undefined> {
+  const { progress, findings } = attempt;
+  if (redChecks(attempt) || tamperingIn(attempt)) return undefined;
+  const dependence = await dependenceOnLeftOut(attempt, findings.checks);
+  if (!dependence) return undefined;
+
+  if (progress.checkOutputs.edited) {
+    progress.checkOutputs = withEditedAsWork(progress.checkOutputs);
+    const unfit = await checkCandidate(attempt, draft, freshness);
+    return unfit ?? needsOnlyItsOwnFiles(attempt, draft, freshness);
+  }
+  if (!(await wasSoBefore(attempt, dependence))) throw stopForUntracked(dependence);
+  attempt.warn(`${inWords(dependence)} So did the commit before it, and the task goes on.`);
+  return undefined;
 }

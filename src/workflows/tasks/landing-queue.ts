@@ -1,10 +1,7 @@
 // The home track's iteration for a task that was worked in a lane: land it, send it back, or park
 // it.
 
-import { join } from "node:path";
 import type { Attempt } from "../../attempt/attempt.ts";
-import { checkWork } from "../../attempt/check.ts";
-import { tamperingIn } from "../../attempt/claim.ts";
 import {
   type CountedResult,
   headlineOf,
@@ -12,37 +9,31 @@ import {
   type Opening,
   type Refusal,
 } from "../../attempt/workflow.ts";
-import { openTasks } from "../../backlog/order.ts";
 import type { Task } from "../../backlog/task.ts";
 import { pendingApprovals } from "../../store/approvals.ts";
 import { loadLane } from "../../store/lanes.ts";
 import type { TrackPaths } from "../../store/paths.ts";
-import type { HandedIn, Progress } from "../../store/progress.ts";
+import type { Progress } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
 import { writeJson } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { redact } from "../../system/redact.ts";
-import { MIB, readClipped, shortList } from "../../system/text.ts";
-import { lowerGuard, raiseGuard } from "../../verify/guard.ts";
-import { type Change, pathsOf } from "../../workspace/change.ts";
-import { replayOnto } from "../../workspace/lane-worktree.ts";
+import { moveAgentCheckout } from "../../workspace/checkout/agent-checkout.ts";
 import { openWorkspace } from "../../workspace/open.ts";
-import { abandon, abandonWork } from "../committing/abandon.ts";
-import { redChecks } from "../committing/baseline.ts";
-import { accountFor, bringHome } from "../committing/lanes.ts";
-import { privateIgnoreList, repositoryOf } from "../committing/site.ts";
+import { abandonWork } from "../committing/abandon.ts";
+import { accountFor } from "../committing/lanes.ts";
+import { progressOnTip, rebaseCommit } from "../committing/rebase-work.ts";
 import { takeUpTask } from "../committing/worker.ts";
-import { backlogFiles, backlogOf, importBacklog, pendingImport } from "./backlog-file.ts";
+import { backlogFilesInSite, backlogOf, importBacklog } from "./backlog-file.ts";
 import { commitTask, setAside, type Turn } from "./endings.ts";
 import { appendTask } from "./proposed-tasks.ts";
 
-export function openLanding(track: Track, task: Task): Opening {
+export function openLanding(task: Task): Opening {
   return {
     role: "player",
     prompt: "",
     notes: [],
     task: { id: task.id, title: task.title, isNew: true },
-    guarded: [...backlogFiles(track), ...privateIgnoreList(track)],
   };
 }
 
@@ -54,13 +45,10 @@ export async function landLane(
   const { track, progress } = attempt;
   const lane = loadLane(track, paths);
   accountFor(attempt, paths);
-  if (pendingImport(track)) {
-    importBacklog(track);
-    raiseGuard(attempt.journal);
-  }
+  importBacklog(track);
 
   progress.task = undefined;
-  const state = Object.assign(await takeUpTask(attempt, task.id, backlogFiles(track)), {
+  const state = Object.assign(await takeUpTask(attempt, task.id, backlogFilesInSite(track)), {
     isFromLane: true,
   });
   const asked = pendingApprovals(lane.meta);
@@ -93,89 +81,24 @@ export async function landLane(
     ? proposals.flatMap(({ proposal }) => proposal ?? [])
     : [];
   Object.assign(progress, { effort: lane.progress.effort, trial: lane.progress.trial });
-  const result = await combine(turn, lane, lane.progress.handedIn, appended.length > 0);
-  progress.task = undefined;
-  if (appended.length > 0) lowerGuard(attempt.journal);
-  for (const proposal of appended) appendTask(track, proposal);
-  return result;
-}
-
-/** Rebase, check the combined code, commit. */
-async function combine(
-  turn: Turn,
-  lane: Track,
-  handedIn: HandedIn,
-  addsTasks: boolean,
-): Promise<IterationResult> {
-  const { attempt, state } = turn;
-  const { workspace } = attempt.run;
-  const { commit, base, message } = handedIn;
-
-  let span = { base, source: commit };
-  let changes = await workspace.changes(base, commit);
-  const landedSince = pathsOf(await workspace.changes(base, state.head));
-  if (touchAny(changes, landedSince)) {
-    const { conflicts, tree } = await replayOnto(repositoryOf(lane), commit, state.head);
-    if (!tree) return returnToLane(turn, lane, conflictIn(conflicts), conflicts);
-    span = { base: state.head, source: tree };
-    changes = await workspace.changes(state.head, tree);
+  const { handedIn } = lane.progress;
+  try {
+    const outcome = await commitTask(turn, handedIn, appended.length > 0);
+    const result =
+      "counts" in outcome ? outcome : await returnToLane(turn, lane, handedIn.commit, outcome);
+    for (const proposal of appended) appendTask(track, proposal);
+    return result;
+  } finally {
+    progress.task = undefined; // whatever has not landed is the lane's still
   }
-
-  const users = (await workspace.changes(state.head, attempt.now)).filter(
-    (change) =>
-      touchAny(changes, [change.path]) &&
-      !attempt.progress.checkOutputs.rewritten.includes(change.path),
-  );
-  if (users.length > 0) {
-    const detail = `Task ${turn.task.id} is approved, but would overwrite your uncommitted ${shortList(pathsOf(users))}.`;
-    return {
-      counts: false,
-      stop: { reason: "needs_person", detail, remedy: "Commit or move those files, then resume." },
-    };
-  }
-
-  await bringHome(attempt, span);
-  await checkWork(
-    attempt,
-    openTasks(turn.backlog.tasks).length > 1 ? "cached if unchanged" : "afresh",
-  );
-  const red = tamperingIn(attempt) ?? redChecks(attempt);
-  attempt.findings.judgedBy = red ? "execution" : "coach";
-  const outcome = red
-    ? {
-        ...red,
-        reason: `It was approved, but fails together with what has landed since. ${red.reason}`,
-      }
-    : await commitTask(turn, message, addsTasks);
-  if ("counts" in outcome) return outcome;
-
-  await abandon(attempt, `task ${turn.task.id} goes back to its Player`);
-  const { conflicts } = await replayOnto(repositoryOf(lane), commit, state.head);
-  return returnToLane(turn, lane, outcome, conflicts);
 }
 
-/** A file also clashes with a folder of its name. */
-function touchAny(changes: Change[], paths: string[]): boolean {
-  return changes.some(({ path }) =>
-    paths.some(
-      (other) => other === path || other.startsWith(`${path}/`) || path.startsWith(`${other}/`),
-    ),
-  );
-}
-
-function conflictIn(files: string[]): Refusal {
-  return {
-    category: "conflict",
-    reason: `It was approved, but conflicts with what has landed since, in: ${shortList(files, 40)}. Those files now hold git's conflict markers. Keep what both sides need.`,
-  };
-}
-
-/** The lane's worktree has been moved onto the branch's tip by now. */
+/** Gives the lane its work back, on top of the code that it failed with. */
 async function returnToLane(
   turn: Turn,
   lane: Track,
+  commit: string,
   refusal: Refusal,
-  conflicts: string[],
 ): Promise<CountedResult> {
   const { attempt, state, task } = turn;
   const { progress, paths } = lane;
@@ -183,17 +106,16 @@ async function returnToLane(
 
   // A conflict is nobody's fault, and means that another task has landed, so it costs no attempt.
   const attempts = (progress.task?.attempts ?? 0) + Number(refusal.category !== "conflict");
+  const onTip = await rebaseCommit(lane, commit, state.head);
+  await moveAgentCheckout(paths, state.head, onTip.tree);
+  const workspace = openWorkspace(paths);
+  const end = await workspace.snapshot();
+  const moved = await progressOnTip(progress, workspace, end, state.head, onTip);
   const rebased: Progress = {
     ...progress,
-    start: state.head,
-    end: await openWorkspace(paths).snapshot(),
-    task: progress.task && {
-      ...progress.task,
-      firstHead: state.head,
-      head: state.head,
-      attempts,
-      conflicts,
-    },
+    ...moved,
+    end,
+    task: moved.task && { ...moved.task, attempts },
     feedback: [
       redact(`Your last attempt was refused. ${refusal.reason}`),
       "Your change is in the working tree, on top of the latest code.",
@@ -207,12 +129,7 @@ async function returnToLane(
   }
 
   // The lane keeps its hand-in: after a crash here the landing is repeated, not the Player's turn.
-  const undone = await abandonWork(
-    lane,
-    openWorkspace(paths),
-    rebased,
-    `task ${task.id} is parked`,
-  );
+  const undone = await abandonWork(lane, workspace, rebased, `task ${task.id} is parked`);
   const entry = {
     task: task.id,
     reason: headlineOf(refusal.reason),
@@ -220,18 +137,4 @@ async function returnToLane(
   };
   attempt.run.emit({ type: "task.parked", ...entry });
   return setAside(turn, entry, { refusal });
-}
-
-/** Work that still has a conflict's markers in it cannot be reviewed. */
-export function unresolvedConflicts({ track, progress }: Attempt): Refusal | undefined {
-  const { top } = repositoryOf(track);
-  const marked = (progress.task?.conflicts ?? []).filter((path) =>
-    /^(<{7}|>{7}) /m.test(readClipped(join(top, path), 16 * MIB)),
-  );
-  return marked.length > 0
-    ? {
-        category: "conflict",
-        reason: `These files still hold conflict markers: ${shortList(marked)}.`,
-      }
-    : undefined;
 }

@@ -3,7 +3,7 @@ import type { Attempt } from "../../attempt/attempt.ts";
 import { isOwnTick } from "../../backlog/marking.ts";
 import type { TaskInProgress } from "../../store/progress.ts";
 import { callWorker, type Worked } from "../committing/worker.ts";
-import { backlogFiles, backlogOf } from "./backlog-file.ts";
+import { backlogFilesInSite, backlogOf } from "./backlog-file.ts";
 
 /** The Player's call, unless its last reply still waits for a review. */
 export async function play(attempt: Attempt, task: TaskInProgress): Promise<Worked> {
@@ -14,9 +14,8 @@ export async function play(attempt: Attempt, task: TaskInProgress): Promise<Work
   const backlog = backlogOf(track);
   attempt.isHarmless = ({ path }) => {
     const file = join(track.project.root, path);
-    // A lane's copy of the backlog is never read.
-    return track.paths.isLane
-      ? backlogFiles(track).includes(file)
+    return track.paths.isIsolated
+      ? backlogFilesInSite(track).includes(file)
       : isOwnTick(backlog, task.id, file);
   };
   const worked = await callWorker(attempt, task, { role: "player", prompt: opening.prompt });

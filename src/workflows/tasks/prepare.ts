@@ -3,11 +3,11 @@ import type { Run } from "../../attempt/run.ts";
 import { openTasks } from "../../backlog/order.ts";
 import type { Track } from "../../store/track.ts";
 import { writeJson } from "../../system/files.ts";
-import { positionOf } from "../../workspace/branch.ts";
 import { withUsersChanges } from "../../workspace/users-changes.ts";
 import { abandonWork } from "../committing/abandon.ts";
 import { takeBaseline } from "../committing/baseline.ts";
-import { prepareSite, repositoryOf } from "../committing/site.ts";
+import { prepareSite } from "../committing/checkout/choose.ts";
+import { branchTip } from "../committing/repository.ts";
 import { backlogFiles, backlogOf, importBacklog } from "./backlog-file.ts";
 
 /**
@@ -16,7 +16,6 @@ import { backlogFiles, backlogOf, importBacklog } from "./backlog-file.ts";
 export async function prepare(track: Track, run: Run): Promise<void> {
   const { paths } = track;
   const progress = structuredClone(track.progress);
-  const repository = repositoryOf(track);
   await prepareSite(track, run, progress, backlogFiles(track));
   importBacklog(track);
 
@@ -39,13 +38,16 @@ export async function prepare(track: Track, run: Run): Promise<void> {
     if (undone) announceReversal(run.emit, { ...undone, reason });
     progress.task = undefined;
     progress.held = undefined;
+    progress.handedIn = undefined;
+    writeJson(paths.progress, progress);
+    await prepareSite(track, run, progress, backlogFiles(track));
   }
 
   // It holds while only our own commits come, but what completes a track is always run afresh.
-  const head = (await positionOf(repository))?.head;
+  const head = paths.checkout?.base ?? (await branchTip(track));
   const isStale =
     progress.baseline?.head !== head || progress.baseline?.red.length !== 0 || open.length === 0;
-  if (!progress.task && isStale) {
+  if (!progress.task && (isStale || run.preflight)) {
     await takeBaseline(track, run, progress);
     if (progress.baseline) progress.baseline.head = head;
   }

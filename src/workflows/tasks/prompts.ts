@@ -9,6 +9,7 @@ import type { Note } from "../../store/notes.ts";
 import { renderPrompt } from "../../store/templates.ts";
 import { readAgentText, readUserText, type Track } from "../../store/track.ts";
 import { bullets, clip, KIB, NONE, numbered, paragraphs } from "../../system/text.ts";
+import { buildAndChecks } from "../../verify/checkout/build-command.ts";
 import { commandsForPrompt } from "../../verify/checks.ts";
 import { describeBaseline } from "../committing/baseline.ts";
 import { conventionsForPrompt, GUIDANCE_LIMIT, readGuidance } from "../committing/guidance.ts";
@@ -68,11 +69,11 @@ export function playerPrompt(
   const current = progress.task?.id === task.id ? progress.task : undefined;
   return renderPrompt(project, "player", {
     ...shared(track, backlog, task, guidanceFor(track, backlog)),
-    checks: commandsForPrompt(settings.checks),
+    checks: commandsForPrompt(buildAndChecks(track)),
     protected: bullets([
       backlog.name,
       ...(backlog.format === "agents-md" ? [".checkpoint.json"] : []),
-      "tracks.yaml, tracks/ and .loop/",
+      "tracks.yaml, each track's folder in tracks/, and .loop/",
       "git's hooks",
       ...settings.protect,
     ]),
@@ -88,7 +89,8 @@ export function playerPrompt(
   });
 }
 
-export function coachFor({ track, opening }: Attempt, backlog: Backlog, task: Task): Reviewer {
+export async function coachFor(attempt: Attempt, backlog: Backlog, task: Task): Promise<Reviewer> {
+  const { track, opening } = attempt;
   const guidance = guidanceFor(track, backlog);
   const wasRed = track.progress.baseline?.red.map(({ name }) => name) ?? [];
   const allowance =
@@ -97,6 +99,7 @@ export function coachFor({ track, opening }: Attempt, backlog: Backlog, task: Ta
       : "and the task may land past them";
   return {
     role: "coach",
+    once: `coach ${await attempt.workHash()}`,
     criteria: criteriaOf(task),
     prompt: (dossier) =>
       renderPrompt(track.project, "coach", {

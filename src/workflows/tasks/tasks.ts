@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { readSection, readStatus } from "../../agents/message.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { Reply } from "../../attempt/call.ts";
@@ -13,11 +12,18 @@ import { seenBefore } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
 import { clip, KIB, paragraphs } from "../../system/text.ts";
-import { lowerGuard, raiseGuard } from "../../verify/guard.ts";
-import { chooseSite, disorderInGit, privateIgnoreList } from "../committing/site.ts";
+import { lowerGuard } from "../../verify/guard.ts";
+import { beforeIteration, guardedInSite } from "../committing/checkout/choose.ts";
+import { stopIfGitIsElsewhere } from "../committing/repository.ts";
 import { takeUpTask } from "../committing/worker.ts";
-import { backlogFiles, backlogOf, importBacklog, pendingImport } from "./backlog-file.ts";
-import { goOn, landTask, park, sendBack, standingOf, type Turn } from "./endings.ts";
+import {
+  backlogFiles,
+  backlogFilesInSite,
+  backlogOf,
+  importBacklog,
+  pendingImport,
+} from "./backlog-file.ts";
+import { goOn, landApproved, landTask, park, sendBack, standingOf, type Turn } from "./endings.ts";
 import { judgeWork } from "./judge-work.ts";
 import { learnFromReview } from "./lessons.ts";
 import { play } from "./play.ts";
@@ -33,8 +39,8 @@ export const tasks: Workflow = {
   roles: (track) => ["player", "coach", ...curatorOf(track)],
   hasMoreWork: (track) => openTasks(backlogOf(track).tasks).length > 0,
   reasonToStop: (track) => stopOf(standingOf(track, backlogOf(track)), track.progress.task?.id),
-  chooseSite,
   prepare,
+  beforeIteration: (track, run) => beforeIteration(track, run, backlogFiles(track)),
   open,
   iterate,
 };
@@ -60,11 +66,7 @@ function open(track: Track): Opening {
     recalled,
     notes,
     task: { id: task.id, title: task.title, isNew: progress.task?.id !== task.id },
-    guarded: [
-      ...backlogFiles(track),
-      ...privateIgnoreList(track),
-      ...(paths.isLane ? [join(paths.site.root, "tracks.yaml")] : []),
-    ],
+    guarded: [...backlogFilesInSite(track), ...guardedInSite(track)],
   };
 }
 
@@ -73,10 +75,9 @@ async function iterate(attempt: Attempt): Promise<IterationResult> {
   if (id === undefined) throw new Error("an attempt was opened with no task");
   if (!attempt.track.paths.isLane && pendingImport(attempt.track)) {
     importBacklog(attempt.track);
-    raiseGuard(attempt.journal);
   }
-  const state = await takeUpTask(attempt, id, backlogFiles(attempt.track));
-  const { answer, changed } = await play(attempt, state);
+  const state = await takeUpTask(attempt, id, backlogFilesInSite(attempt.track));
+  const worked = attempt.progress.handedIn ?? (await play(attempt, state));
 
   // Read only now: the user may have edited it while a limit was waited out.
   const backlog = backlogOf(attempt.track);
@@ -90,8 +91,6 @@ async function iterate(attempt: Attempt): Promise<IterationResult> {
       },
     };
   }
-  const disorder = await disorderInGit(attempt);
-  if (disorder) return { counts: false, stop: disorder };
   const work = (await attempt.work()).map(({ path, after }) => [path, after]);
   const turn: Turn = {
     attempt,
@@ -100,6 +99,10 @@ async function iterate(attempt: Attempt): Promise<IterationResult> {
     state,
     common: { counts: true, fingerprint: hashOf([state.token, work]) },
   };
+  if ("commit" in worked) return landApproved(turn, worked);
+
+  await stopIfGitIsElsewhere(attempt.track);
+  const { answer, changed } = worked;
   if (answer.ok) return respond(turn, answer.reply, changed);
 
   // A timeout is this task's trouble. Any other failure would meet the next task too.
@@ -153,17 +156,19 @@ async function respond(turn: Turn, reply: Reply, changed: boolean): Promise<Iter
     return { ...common, held: { message, agent, model }, keepsResults: true };
   }
 
-  const couldComplete = !wantsToGoOn && openTasks(turn.backlog.tasks).length === 1;
-  await checkWork(attempt, couldComplete ? "afresh" : "cached if unchanged");
   if (!wantsToGoOn) return review(turn, reply);
+  await checkWork(attempt, "cached if unchanged");
   const tampering = tamperingIn(attempt);
   return tampering ? sendBack(turn, tampering, "keep") : goOn(turn);
 }
 
 async function review(turn: Turn, reply: Reply): Promise<IterationResult> {
-  const { attempt, backlog, task } = turn;
+  const { attempt, backlog } = turn;
   const { track } = attempt;
-  const ruling = await judgeWork(attempt, reply, backlog, task);
+  // If the run stops before the ruling, the next one starts here.
+  const { message, agent, model } = reply;
+  if (!tamperingIn(attempt)) attempt.hold({ message, agent, model });
+  const ruling = await judgeWork(turn, reply);
   if (!ruling.ok) return { counts: false, stop: ruling.stop };
 
   const { verdict, refusal } = ruling.reply;

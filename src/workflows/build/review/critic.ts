@@ -4,7 +4,6 @@ import { type Reviewer, review } from "../../../attempt/review.ts";
 import { counted, oneLine } from "../../../system/text.ts";
 import { pathsOf } from "../../../workspace/change.ts";
 import { redChecks, toleratedChecks } from "../../committing/baseline.ts";
-import { unfitToCommit } from "../../committing/commit-work.ts";
 import { newlyIgnored } from "../../committing/users-files.ts";
 import { ownerTest } from "../ownership.ts";
 import { criticPrompt } from "../prompts.ts";
@@ -14,7 +13,8 @@ import { failReview, type Reviewing } from "./reviewing.ts";
 export async function criticise(reviewing: Reviewing): Promise<Answer<string>> {
   const { attempt, state, plan, validator } = reviewing;
   const { track, run, progress } = attempt;
-  await validator.runChecks();
+  const unfit = await validator.runChecks();
+  if (unfit) return { ok: true, reply: failReview(reviewing, "Critic", unfit) };
 
   const isPlanned = ownerTest(plan.steps.flatMap(({ owns }) => owns));
   const unplanned = pathsOf(await attempt.work()).filter((path) => !isPlanned(path));
@@ -27,8 +27,6 @@ export async function criticise(reviewing: Reviewing): Promise<Answer<string>> {
 
   // Red checks are Validate's to report. The critic still reads, so that Iterate hears of all at
   // once.
-  const unfit = await unfitToCommit(attempt);
-  if (unfit) return { ok: true, reply: failReview(reviewing, "Critic", unfit) };
   const answer: Answer<Ruling> = redChecks(attempt)
     ? await review(attempt, critic, undefined, [])
     : await judgeClaim(attempt, undefined, critic, {

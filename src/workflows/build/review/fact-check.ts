@@ -10,7 +10,7 @@ import { readGoal } from "../../../store/track.ts";
 import { bullets, counted, fenced, NONE, oneLine, paragraphs } from "../../../system/text.ts";
 import { resultsForPrompt } from "../../../verify/checks.ts";
 import { isCitable } from "../../../verify/qa-gate.ts";
-import { repositoryOf } from "../../committing/site.ts";
+import { agentsRepositoryOf } from "../../committing/repository.ts";
 import { failReview, type Reviewing } from "./reviewing.ts";
 
 const factsSchema = z.object({
@@ -47,7 +47,7 @@ export async function checkFacts(reviewing: Reviewing): Promise<Answer<string>> 
     checks: results.map(({ check }) => check.name),
     probes: probes.map(({ check }) => check.name),
     root: track.paths.site.root,
-    within: [repositoryOf(track).top, track.paths.folder],
+    within: [agentsRepositoryOf(track).top, track.paths.folder],
   };
   const whyUntraced = ({ where, source = "", supported }: Claim): string | undefined => {
     if (!source.trim() || source.trim() === where.trim()) return "has no source";

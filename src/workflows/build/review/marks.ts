@@ -11,9 +11,9 @@ import { testMatcher } from "../../../verify/test-guard/conventions.ts";
 import { type SortedChanges, sortChanges } from "../../../verify/test-guard/harness.ts";
 import type { Change } from "../../../workspace/change.ts";
 import { toleratedChecks, worsened } from "../../committing/baseline.ts";
+import { comparisonFor, trialsOf } from "../../committing/trials.ts";
 import type { Criterion } from "../plan.ts";
 import type { Reviewing } from "./reviewing.ts";
-import { comparisonFor, trialsOf } from "./trials.ts";
 
 export type Mark = "✅" | "⚠️" | "❓";
 
@@ -23,7 +23,7 @@ export interface Marked {
   evidence: string;
 }
 
-/** What a check did in scratch worktrees. */
+/** What a check did in private checkouts. */
 export interface Trial {
   /** On the final code. It shows that a failure there means something. */
   passesOnNewCode: boolean;
@@ -72,7 +72,7 @@ export function markOf(
   if (!trial.passesOnNewCode) {
     return marked(
       "❓",
-      `${passed}, but cannot pass in a scratch worktree, so failing on the starting code shows nothing; a \`setup\` command may help.`,
+      `${passed}, but cannot pass in a private checkout, so failing on the starting code shows nothing; \`copy\`, \`build\` or \`setup\` may help.`,
     );
   }
   if (trial.passesWithNewTests === false) {

@@ -1,5 +1,6 @@
 import type { Attempt } from "../../../attempt/attempt.ts";
 import { tamperingIn } from "../../../attempt/claim.ts";
+import type { AfterLanding } from "../../../attempt/land.ts";
 import {
   type CountedResult,
   headlineOf,
@@ -12,11 +13,12 @@ import { readGoal } from "../../../store/track.ts";
 import { hashOf } from "../../../system/hash.ts";
 import { bullets, oneLine, paragraphs } from "../../../system/text.ts";
 import { abandon } from "../../committing/abandon.ts";
-import { commitSubject, commitWork, refusedByHooks } from "../../committing/commit-work.ts";
+import { commitSubject } from "../../committing/candidate.ts";
+import { failsTogether, landWork } from "../../committing/land-work.ts";
+import { dependenceOnLeftOut, stopForUntracked } from "../../committing/left-out.ts";
 import { actionsToRun } from "../actions.ts";
 import { trailerOf } from "../landed.ts";
 import { askPerson, backToPlan, giveUp, goTo, MOST_ITERATES } from "../state.ts";
-import { needOfUntrackedFiles } from "./left-out.ts";
 import { type Marked, markCriteria } from "./marks.ts";
 import { failReview, type Reviewing } from "./reviewing.ts";
 import { scorecardOf, tallyOf } from "./scorecard.ts";
@@ -44,8 +46,8 @@ export async function report(reviewing: Reviewing): Promise<IterationResult> {
   if (fault) failReview(reviewing, "Report", fault);
 
   if (review.faults.length === 0) {
-    const stop = await needOfUntrackedFiles(attempt, validator.checksAmong(results));
-    if (stop) return { counts: false, stop };
+    const dependence = await dependenceOnLeftOut(attempt, validator.checksAmong(results));
+    if (dependence) throw stopForUntracked(dependence);
     const committed = await commitBuild(reviewing, marks, files());
     if ("counts" in committed) return committed;
     failReview(reviewing, "the commit", committed);
@@ -118,14 +120,31 @@ async function commitBuild(
     files,
     acceptedBy: "critic",
   });
-  const progress = { ...attempt.progress, task: undefined, build: state };
+  const outcome = (): AfterLanding => ({
+    result,
+    progress: { ...attempt.progress, task: undefined, build: state },
+  });
   if (!isEmpty) {
-    const landed = await commitWork(attempt, commitMessage(reviewing, marks), { result, progress });
-    if ("refusal" in landed) return refusedByHooks("Review passed", landed.refusal);
+    const landed = await landWork(attempt, {
+      name: "The build",
+      draft: { message: commitMessage(reviewing, marks) },
+      recheck: () => recheck(reviewing),
+      outcome,
+    });
+    if ("refusal" in landed) return landed.refusal;
     state.commit = landed.sha;
+    attempt.run.emit({ type: "commit", commit: landed.sha });
   }
-  Object.assign(attempt.progress, progress);
+  Object.assign(attempt.progress, outcome().progress);
   return result;
+}
+
+/** After a rebase. The review stands for the rebased work, so that no call is paid for twice. */
+async function recheck({ attempt, review, validator }: Reviewing): Promise<Refusal | undefined> {
+  review.work = await attempt.workHash();
+  attempt.checkpoint();
+  const { refusal } = await validator.runAll();
+  return refusal && failsTogether(refusal);
 }
 
 function commitMessage({ attempt, state, plan }: Reviewing, marks: Marked[]): string {

@@ -1,12 +1,13 @@
 import type { Answer } from "../../../attempt/ask.ts";
 import type { Attempt } from "../../../attempt/attempt.ts";
-import { checkWork, runCommands, runSmokeTest } from "../../../attempt/check.ts";
+import { runCommands, runSmokeTest } from "../../../attempt/check.ts";
 import type { Refusal } from "../../../attempt/workflow.ts";
 import { type Check, plainCheck } from "../../../store/settings/resolve.ts";
 import { counted } from "../../../system/text.ts";
 import { type CheckResult, failures, resultsForPrompt } from "../../../verify/checks.ts";
 import { permittedCheck } from "../../../verify/model-commands.ts";
 import { redChecks } from "../../committing/baseline.ts";
+import { baseOf, checkCandidate } from "../../committing/candidate.ts";
 import { commandsIn, type Plan } from "../plan.ts";
 import { failReview, type Reviewing } from "./reviewing.ts";
 
@@ -20,7 +21,7 @@ export interface Validation {
 export class Validator {
   private readonly attempt: Attempt;
   private readonly plan: Plan;
-  private checked: string | undefined;
+  private checked: { work: string; unfit: Refusal | undefined } | undefined;
   private latest: { work: string; validation: Validation } | undefined;
 
   constructor(attempt: Attempt, plan: Plan) {
@@ -28,14 +29,24 @@ export class Validator {
     this.plan = plan;
   }
 
-  /** The track's own checks. Their results are the attempt's. */
-  async runChecks(): Promise<void> {
-    if (this.checked === (await this.attempt.workHash())) return;
-    await checkWork(this.attempt);
-    this.checked = await this.attempt.workHash();
+  /**
+   * Makes a candidate, and runs the track's own checks. Their results are the attempt's. The refusal
+   * is for work that cannot be committed.
+   */
+  async runChecks(): Promise<Refusal | undefined> {
+    if (this.checked?.work !== (await this.state())) {
+      const unfit = await checkCandidate(this.attempt, {});
+      this.checked = { work: await this.state(), unfit };
+    }
+    return this.checked.unfit;
   }
 
-  /** The results of the track's and the plan's checks, which can also run in a scratch worktree. */
+  /** Equal for the same work on the same commit. */
+  private async state(): Promise<string> {
+    return `${baseOf(this.attempt)} ${await this.attempt.workHash()}`;
+  }
+
+  /** The results of the track's and the plan's checks, which can also run in a private checkout. */
   checksAmong(results: CheckResult[]): CheckResult[] {
     const commands = [...this.attempt.track.settings.checks, ...this.planned()].map(
       ({ run }) => run,
@@ -52,10 +63,11 @@ export class Validator {
   /** The track's checks, the plan's checks, `smoke` and `deploy_check`. */
   async runAll(): Promise<Validation> {
     const { attempt } = this;
-    if (this.latest?.work === (await attempt.workHash())) return this.latest.validation;
+    if (this.latest?.work === (await this.state())) return this.latest.validation;
 
     const { checks, smoke, deploy_check } = attempt.track.settings;
-    await this.runChecks();
+    const unfit = await this.runChecks();
+    if (unfit) return { results: [], refusal: unfit };
     const further = [
       ...(await runCommands(
         attempt,
@@ -67,14 +79,14 @@ export class Validator {
         deploy_check ? [plainCheck(deploy_check, "deploy_check")] : [],
       )),
     ];
-    await this.runChecks(); // in case one of those rewrote the work
+    const unfitNow = await this.runChecks(); // in case one of those rewrote the work
 
     if (further.length > 0) attempt.addSection("Further checks", resultsForPrompt(further));
     const validation = {
       results: [...attempt.findings.checks, ...further],
-      refusal: redChecks(attempt, further),
+      refusal: unfitNow ?? redChecks(attempt, further),
     };
-    this.latest = { work: await attempt.workHash(), validation };
+    this.latest = { work: await this.state(), validation };
     return validation;
   }
 }

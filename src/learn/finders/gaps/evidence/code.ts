@@ -2,11 +2,12 @@
 
 import { readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { isOwnPath } from "../../../../store/project.ts";
 import { walkFiles } from "../../../../system/files.ts";
 import { gitList } from "../../../../system/git.ts";
 import { KIB, sizeOf } from "../../../../system/text.ts";
 import { testMatcher } from "../../../../verify/test-guard/conventions.ts";
-import { DEPENDENCY_FOLDERS, isOwnPath } from "../../../../workspace/change.ts";
+import { DEPENDENCY_FOLDERS } from "../../../../workspace/change.ts";
 import type { Search } from "../../finder.ts";
 
 export interface SourceFile {
@@ -29,17 +30,18 @@ export function isSource(path: string): boolean {
 }
 
 function isForeign(path: string): boolean {
-  return isOwnPath(path) || path.split("/").some((name) => NOT_OURS.has(name));
+  return path.split("/").some((name) => NOT_OURS.has(name));
 }
 
 export async function projectFiles({ project, root }: Search): Promise<string[]> {
   const listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const isLeftOut = (path: string): boolean => isOwnPath(project, path) || isForeign(path);
   const paths = project.repository
     ? await gitList(listing, { cwd: root })
-    : walkFiles(root, (path) => isForeign(relative(root, path))).map((path) =>
+    : walkFiles(root, (path) => isLeftOut(relative(root, path))).map((path) =>
         relative(root, path),
       );
-  return [...new Set(paths)].filter((path) => !isForeign(path)).sort();
+  return [...new Set(paths)].filter((path) => !isLeftOut(path)).sort();
 }
 
 /** One at a time, so that memory stays flat and a time limit can end the reading. */

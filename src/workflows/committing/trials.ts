@@ -1,9 +1,9 @@
-import type { Attempt } from "../../../attempt/attempt.ts";
-import { checkContext } from "../../../attempt/check.ts";
-import type { Check } from "../../../store/settings/resolve.ts";
-import type { Comparison } from "../../../verify/test-guard/harness.ts";
-import { Trials } from "../../../verify/test-guard/trials.ts";
-import { gitWorkspaceOf } from "../../committing/edit.ts";
+import type { Attempt } from "../../attempt/attempt.ts";
+import { checkContext } from "../../attempt/check.ts";
+import type { Check } from "../../store/settings/resolve.ts";
+import type { Comparison } from "../../verify/test-guard/harness.ts";
+import { Trials } from "../../verify/test-guard/trials.ts";
+import { gitWorkspaceOf } from "./repository.ts";
 
 /** The starting code and the final code, as these checks see them. */
 export async function comparisonFor(attempt: Attempt, checks: Check[]): Promise<Comparison> {
@@ -13,6 +13,7 @@ export async function comparisonFor(attempt: Attempt, checks: Check[]): Promise<
     workspace: gitWorkspaceOf(attempt),
     start,
     now,
+    judge: attempt.judgeForTrials,
     changes: await attempt.work(),
   };
 }

@@ -1,0 +1,58 @@
+// The task file is the user's own while their folder is on the branch that work lands on. Otherwise,
+// as under --worktree, a copy of that branch's version stands in for it.
+
+import { basename, dirname, join } from "node:path";
+import type { Source } from "../backlog/backlog.ts";
+import { checkpointBeside } from "../backlog/checkpoint.ts";
+import type { TrackPaths } from "../store/paths.ts";
+import { isFile, remove, writeAtomic } from "../system/files.ts";
+import { KIB, readTail } from "../system/text.ts";
+import { committedVersion, contentOf } from "../workspace/committed-file.ts";
+
+export function taskCopiesFolder({ home }: TrackPaths): string {
+  return join(home.state, "backlog");
+}
+
+/** `users` is the task file in the user's folder. */
+export function branchCopyOf(paths: TrackPaths, users: Source): Source {
+  // A new checkpoint takes the project's name from its folder.
+  const folder = join(taskCopiesFolder(paths), "files", basename(dirname(users.path)));
+  return { ...users, path: join(folder, basename(users.path)) };
+}
+
+/** The one that is in force just now. */
+export function currentTaskFile(paths: TrackPaths, users: Source): Source {
+  const copy = branchCopyOf(paths, users);
+  return isFile(copy.path) && !isBranchCheckedOut(paths.home) ? copy : users;
+}
+
+/** It reads HEAD itself, because a backlog is read in many places that cannot wait for git. */
+function isBranchCheckedOut({ project, checkout }: TrackPaths): boolean {
+  if (!checkout || !project.repository) return true;
+  const head = readTail(join(project.repository.gitFolder, "HEAD"), KIB);
+  const branch = /^ref: (.+)$/m.exec(head)?.[1];
+  // Where git keeps its refs in a reftable, the file holds this dummy.
+  return branch === "refs/heads/.invalid" ? !checkout.worktree : branch === checkout.branch;
+}
+
+/** Brings the copy up to this commit of the branch. A task file that git does not track has none. */
+export async function copyTaskFile(
+  paths: TrackPaths,
+  users: Source,
+  commit: string,
+): Promise<void> {
+  const { repository } = paths.project;
+  const copiedFrom = join(taskCopiesFolder(paths), "commit");
+  if (!repository || readTail(copiedFrom, KIB) === commit) return;
+
+  const copy = branchCopyOf(paths, users).path;
+  for (const [file, target] of [
+    [users.path, copy],
+    [checkpointBeside(users.path), checkpointBeside(copy)],
+  ] as const) {
+    const version = await committedVersion(repository, commit, file);
+    if (version) writeAtomic(target, await contentOf(repository, file, version));
+    else if (target === copy) remove(copy);
+  }
+  writeAtomic(copiedFrom, commit);
+}

@@ -1,0 +1,108 @@
+// The tick that goes into a task's commit. The user may have other edits in the task file, staged
+// or not, and those stay theirs.
+
+import { type Backlog, parseBacklog, readBacklog, type Source } from "../backlog/backlog.ts";
+import { checkpointBeside } from "../backlog/checkpoint.ts";
+import { markDone } from "../backlog/marking.ts";
+import type { TrackPaths } from "../store/paths.ts";
+import { type Repository, shown } from "../store/project.ts";
+import { InputError } from "../system/errors.ts";
+import { followLinks, isFile } from "../system/files.ts";
+import type { Change, Manifest, Version } from "../workspace/change.ts";
+import { committedVersion, contentOf, pathInGit, storeAs } from "../workspace/committed-file.ts";
+import { entriesOf } from "../workspace/landing/index-plan.ts";
+import { currentTaskFile } from "./task-files.ts";
+
+export interface Tick {
+  /** The task file in the user's folder. */
+  backlog: Source;
+  task: string;
+}
+
+export interface TickedFiles {
+  /** What git does not track stays untracked, so there may be none. */
+  changes: Change[];
+  /** The task is only in the user's uncommitted text, so the commit takes all of that along. */
+  takesUsersEdits: boolean;
+}
+
+export function today(): string {
+  return new Date().toISOString().slice(0, 10);
+}
+
+/** How the task files differ from `base` in the task's commit. */
+export async function tickedFiles(
+  paths: TrackPaths,
+  repository: Repository,
+  base: string,
+  tick: Tick,
+): Promise<TickedFiles> {
+  const source = currentTaskFile(paths, tick.backlog);
+  const current = readBacklog(source);
+  const marking = markDone(current, { task: tick.task, sha: null, date: today() });
+  const changes: Change[] = [];
+  const add = async (file: string, before: Version | undefined, bytes: Buffer): Promise<void> => {
+    const after = await storeAs(repository, file, bytes, before);
+    if (after !== before)
+      changes.push({ path: shown(paths.project, followLinks(file)), before, after });
+  };
+
+  const file = tick.backlog.path;
+  const isUsersFile = source.path === file;
+  const version = await committedVersion(repository, base, file);
+  const alone = version && isUsersFile && (await tickedAlone(repository, version, tick, current));
+  if (version) await add(file, version, alone || withTick(current, tick.task));
+
+  // A checkpoint is trackloop's own file. One that does not exist yet follows its backlog.
+  if (marking.file !== source.path) {
+    const checkpoint = checkpointBeside(file);
+    const earlier = await committedVersion(repository, base, checkpoint);
+    if (earlier || (version && !isFile(marking.file)))
+      await add(checkpoint, earlier, marking.bytes);
+  }
+  return { changes, takesUsersEdits: isUsersFile && !!version && !alone };
+}
+
+function withTick(backlog: Backlog, task: string): Buffer {
+  return backlog.ticked(backlog.format === "agents-md" ? [] : [task]);
+}
+
+/** That version of the task file with only this tick added. Undefined if it lacks the task. */
+async function tickedAlone(
+  repository: Repository,
+  version: Version,
+  { backlog, task }: Tick,
+  current: Backlog,
+): Promise<Buffer | undefined> {
+  const titleIn = ({ tasks }: Backlog): string | undefined =>
+    tasks.find(({ id }) => id === task)?.title;
+  try {
+    const earlier = parseBacklog(await contentOf(repository, backlog.path, version), backlog);
+    return titleIn(earlier) === titleIn(current) ? withTick(earlier, task) : undefined;
+  } catch (error) {
+    if (error instanceof InputError) return undefined; // it held no tasks yet
+    throw error;
+  }
+}
+
+/** The index entries for task files in which the user has staged edits: those, with the tick. */
+export async function stagedWithTick(
+  paths: TrackPaths,
+  repository: Repository,
+  tick: Tick,
+  changes: Change[],
+): Promise<Manifest> {
+  const staged: Manifest = {};
+  for (const { path: fromRoot, before, after } of changes) {
+    const path = pathInGit(repository, `${paths.project.root}/${fromRoot}`) ?? "";
+    const entry = (await entriesOf({ cwd: repository.top }, [path]))[path];
+    if (!entry || !after || [before, after, "conflict"].includes(entry)) continue;
+
+    const { path: file } = tick.backlog;
+    const isBacklog = path === pathInGit(repository, file);
+    const current = readBacklog(currentTaskFile(paths, tick.backlog));
+    const bytes = isBacklog && (await tickedAlone(repository, entry, tick, current));
+    staged[path] = bytes ? await storeAs(repository, file, bytes, entry) : after;
+  }
+  return staged;
+}

@@ -1,0 +1,175 @@
+// The private checkout in which a commit is judged. It holds that commit and its dependencies, and
+// nothing that an agent or an earlier check has left.
+
+import { join, relative } from "node:path";
+import { makeCheckoutsFolder } from "../../store/checkouts.ts";
+import { isLock, type Lock, tryLock } from "../../store/lock.ts";
+import type { Project } from "../../store/project.ts";
+import type { Check, Settings } from "../../store/settings/resolve.ts";
+import { hashOf } from "../../system/hash.ts";
+import { type Change, compareManifests, type Manifest } from "../../workspace/change.ts";
+import { Checkout, type Content } from "../../workspace/checkout/checkout.ts";
+import { versionOf } from "../../workspace/file-copies.ts";
+import {
+  type CheckContext,
+  type CheckResult,
+  failures,
+  notRun,
+  runChecks,
+  runPreparation,
+} from "../checks.ts";
+import { findBuildCommand, needsBuild, noteNeedsBuild } from "./build-command.ts";
+import { contextIn, prepareCheckout, readPrepared } from "./prepare.ts";
+
+export interface JudgeOwner {
+  project: Project;
+  settings: Pick<Settings, "setup" | "copy" | "build">;
+}
+
+export function judgeLock(folder: string): string {
+  return join(folder, "lock");
+}
+
+export class JudgeCheckout {
+  readonly checkout: Checkout;
+  private readonly owner: JudgeOwner;
+  private readonly lock: Lock;
+  /** What it holds, and how far that has been made ready. */
+  private loaded: { id: string; failed?: CheckResult | undefined; isBuilt: boolean } | undefined;
+
+  /** Takes the first of the project's judge checkouts that is free, or makes another. */
+  constructor(owner: JudgeOwner) {
+    this.owner = owner;
+    const checkouts = makeCheckoutsFolder(owner.project);
+    for (let number = 1; ; number++) {
+      const folder = join(checkouts, `judge-${number}`);
+      const lock = tryLock(judgeLock(folder));
+      if (!isLock(lock)) continue;
+      this.lock = lock;
+      this.checkout = new Checkout(owner.project, folder);
+      return;
+    }
+  }
+
+  static async use<T>(owner: JudgeOwner, work: (judge: JudgeCheckout) => Promise<T>): Promise<T> {
+    const judge = new JudgeCheckout(owner);
+    try {
+      return await work(judge);
+    } finally {
+      judge.release();
+    }
+  }
+
+  release(): void {
+    this.lock.release();
+  }
+
+  /** If it holds this content already, it stays as it is, with what commands have written. */
+  async load(content: Content, context: CheckContext): Promise<void> {
+    const id = hashOf(content);
+    if (this.loaded?.id === id) return;
+    this.unload();
+    await this.checkout.switchTo(content);
+    const failed = await prepareCheckout(this.checkout, this.owner.settings, context);
+    this.loaded = { id, failed, isBuilt: false };
+  }
+
+  /** Makes the next `load` start afresh. */
+  unload(): void {
+    this.loaded = undefined;
+  }
+
+  /**
+   * Runs checks, after `build`. Where that is not set, a check that fails is tried once more after
+   * the project's usual build, and we remember which checks need it.
+   */
+  async run(checks: Check[], context: CheckContext): Promise<CheckResult[]> {
+    if (this.owner.settings.build) await this.build(context);
+    return this.runBuildingOnDemand(checks, context);
+  }
+
+  /** Most hooks only read the source, so they do not wait for a build unless they need one. */
+  runHook(hook: Check, context: CheckContext): Promise<CheckResult[]> {
+    return this.runBuildingOnDemand([hook], context);
+  }
+
+  private async runBuildingOnDemand(checks: Check[], given: CheckContext): Promise<CheckResult[]> {
+    const context = this.contextFor(given);
+    if (checks.some((check) => this.needsBuild(check))) await this.build(given);
+    if (this.loaded?.failed) return notRun(checks, this.loaded.failed);
+
+    const results = await runChecks(checks, context);
+    // A cached check has not written the files that a later one may need.
+    if (results.some(({ cached }) => cached) && failures(results).length > 0) {
+      return this.runBuildingOnDemand(checks, { ...given, reusesPasses: false });
+    }
+    const { loaded, buildCommand } = this;
+    if (!loaded || loaded.isBuilt || !buildCommand) return results;
+
+    const unexplained = results.filter(({ check }) => this.needsBuild(check) === undefined);
+    for (const { check, passed } of unexplained) if (passed) this.noteNeedsBuild(check, false);
+    const retried = failures(unexplained).map(({ check }) => check);
+    if (retried.length === 0) return results;
+    loaded.isBuilt = true;
+    // If the build fails too, the checks' own output is the better clue.
+    if (await runPreparation("build", buildCommand, context)) return results;
+
+    const again = await runChecks(retried, context);
+    for (const { check, passed } of again) if (passed) this.noteNeedsBuild(check, true);
+    return results.map((result) => again.find(({ check }) => check === result.check) ?? result);
+  }
+
+  /** For a command that is no check, and needs the built project. Returns a step that failed. */
+  async build(given: CheckContext): Promise<CheckResult | undefined> {
+    const { loaded, buildCommand } = this;
+    if (loaded && buildCommand && !loaded.failed && !loaded.isBuilt) {
+      loaded.failed = await runPreparation("build", buildCommand, this.contextFor(given));
+      loaded.isBuilt = true;
+    }
+    return loaded?.failed;
+  }
+
+  contextFor(context: CheckContext): CheckContext {
+    return contextIn(this.checkout, context);
+  }
+
+  /** Does `work`, and returns how it changed the files that git does not ignore. */
+  async watching<T>(work: () => Promise<T>): Promise<{ result: T; written: Change[] }> {
+    const before = await this.differences();
+    const result = await work();
+    const changes = compareManifests(before, await this.differences());
+    const untracked = await this.checkout.untracked();
+    const isNew = (path: string): boolean =>
+      untracked.some((entry) => path === entry || path.startsWith(`${entry}/`));
+    const { top, root } = this.checkout;
+    const written = changes.map(({ path }) => ({
+      path: relative(root, join(top, path)),
+      before: before[path] ?? (isNew(path) ? undefined : "committed"),
+      after: versionOf(join(top, path)),
+    }));
+    return { result, written };
+  }
+
+  private async differences(): Promise<Manifest> {
+    const { provided } = readPrepared(this.checkout);
+    const paths = (await this.checkout.changedFiles()).filter(
+      (path) => !provided.some((entry) => path.startsWith(`${entry}/`)),
+    );
+    return Object.fromEntries(
+      paths.map((path) => [path, versionOf(join(this.checkout.top, path)) ?? "deleted"]),
+    );
+  }
+
+  private get buildCommand(): string | undefined {
+    const { project, settings } = this.owner;
+    return settings.build ?? findBuildCommand(project, this.checkout.root);
+  }
+
+  private needsBuild({ run }: Check): boolean | undefined {
+    return needsBuild(this.owner.project, run.replaceAll(this.checkout.top, ""));
+  }
+
+  private noteNeedsBuild({ run }: Check, needs: boolean): void {
+    noteNeedsBuild(this.owner.project, run.replaceAll(this.checkout.top, ""), needs);
+  }
+}

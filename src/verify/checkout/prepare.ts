@@ -1,0 +1,125 @@
+// Makes a private checkout ready to build: its dependencies are right, and nothing else is left.
+
+import { dirname, join, relative } from "node:path";
+import { checkoutsFolder, projectIn } from "../../store/checkouts.ts";
+import type { Settings } from "../../store/settings/resolve.ts";
+import { readJson, remove, writeJson } from "../../system/files.ts";
+import { hashOf } from "../../system/hash.ts";
+import { oneLine } from "../../system/text.ts";
+import type { Checkout } from "../../workspace/checkout/checkout.ts";
+import {
+  type Copies,
+  copyDependencies,
+  isLocalSetting,
+  type Stamps,
+  sortUntracked,
+  stampsIn,
+  usersDependencies,
+} from "../../workspace/checkout/dependencies.ts";
+import { relocationTo } from "../../workspace/checkout/relocation.ts";
+import { parentsOf } from "../../workspace/landing/obstacles.ts";
+import { type CheckContext, type CheckResult, excerptOf, runPreparation } from "../checks.ts";
+import { hashOfManifests, installationsIn, manifestsIn, onlyInstalls } from "./installers.ts";
+
+/** What is known about a checkout's untracked files. */
+export interface Prepared {
+  copies: Copies;
+  /** What the last install was for, and the dependencies that it left. */
+  installed?: { key: string; stamps: string } | undefined;
+  /** All that was untracked once it was ready. */
+  provided: string[];
+}
+
+function preparedFile({ folder }: Checkout): string {
+  return join(folder, "prepared.json");
+}
+
+export function readPrepared(checkout: Checkout): Prepared {
+  return readJson<Prepared>(preparedFile(checkout)) ?? { copies: {}, provided: [] };
+}
+
+/** The context for commands that run in the checkout. */
+export function contextIn(checkout: Checkout, context: CheckContext): CheckContext {
+  const relocation = relocationTo(projectIn(checkout.project, checkout.folder));
+  return { ...context, cwd: checkout.root, relocation };
+}
+
+/** Call it after `switchTo`. It returns the result of `setup`, if that failed. */
+export async function prepareCheckout(
+  checkout: Checkout,
+  { setup, copy }: Pick<Settings, "setup" | "copy">,
+  given: CheckContext,
+): Promise<CheckResult | undefined> {
+  const context = contextIn(checkout, given);
+  const users = await usersDependencies(checkout, copy);
+  const wanted = Object.keys(users);
+  const manifests = await manifestsIn(checkout.gitOptions());
+  const known = readPrepared(checkout);
+
+  const { dependencies, others } = await sortUntracked(checkout, wanted);
+  for (const path of others) remove(join(checkout.top, path));
+  const present = await stampsIn(checkout, dependencies);
+  const key = hashOf([users, setup, hashOfManifests(checkout.top, manifests)]);
+  if (known.installed?.key === key && known.installed.stamps === hashOf(present)) return undefined;
+
+  remove(preparedFile(checkout)); // a copy that is cut short must not pass for a whole one
+  let copies = await copyDependencies(checkout, { users, present, known: known.copies });
+  const command = setup ?? (await neededInstall(checkout, manifests, users));
+  const cwd = setup ? checkout.root : checkout.top;
+  const failed = command ? await runPreparation("setup", command, { ...context, cwd }) : undefined;
+
+  let after = await sortUntracked(checkout, wanted);
+  if (failed && !setup) {
+    given.onWarning?.(
+      `\`${command}\` failed in the private checkout, so it has copies of your dependencies instead. Set \`setup\` to the right command. It said: ${oneLine(excerptOf(failed, 400), 400)}`,
+    );
+    const left = await stampsIn(checkout, after.dependencies);
+    copies = await copyDependencies(checkout, { users, present: left, known: copies });
+    after = await sortUntracked(checkout, wanted);
+  }
+
+  // A `setup` that does more than install may depend on any file, so it runs every time.
+  const isLasting = setup ? !failed && onlyInstalls(setup) && after.others.length === 0 : true;
+  const installed =
+    command && isLasting
+      ? { key, stamps: hashOf(await stampsIn(checkout, after.dependencies)) }
+      : undefined;
+  const provided = [...after.dependencies, ...after.others];
+  writeJson(preparedFile(checkout), { copies, installed, provided } satisfies Prepared);
+  return setup ? failed : undefined;
+}
+
+/** Undefined if the user's dependencies are what this commit's manifests ask for. */
+async function neededInstall(
+  checkout: Checkout,
+  manifests: string[],
+  users: Stamps,
+): Promise<string | undefined> {
+  const { project, origin, top } = checkout;
+  const root = relative(origin.top, project.root);
+  const packages = Object.entries(users).filter(([path]) => !isLocalSetting(path));
+  const folders = [
+    ".",
+    root || ".",
+    ...parentsOf(root),
+    ...packages.map(([path]) => dirname(path)),
+  ];
+  const installations = installationsIn(top, manifests, folders);
+  if (installations.length === 0) return undefined;
+
+  // The user's manifests count as they were when we first saw these packages. A task that has
+  // landed since may have changed them, and the user has not installed again.
+  const file = join(checkoutsFolder(project), "users-manifests.json");
+  let seen = readJson<{ packages: string; manifests: Record<string, string> }>(file);
+  if (seen?.packages !== hashOf(packages)) {
+    const theirs = installationsIn(origin.top, await manifestsIn({ cwd: origin.top }), folders);
+    const entries = theirs.map(({ id, manifests: hash }) => [id, hash]);
+    seen = { packages: hashOf(packages), manifests: Object.fromEntries(entries) };
+    writeJson(file, seen);
+  }
+  const { manifests: installedFor } = seen;
+  const stale = installations.filter(
+    (each) => each.manifests !== installedFor[each.id] || each.lacksPackages(),
+  );
+  return stale.map(({ command }) => command).join(" && ") || undefined;
+}

@@ -1,0 +1,160 @@
+// Settles where a committing workflow works, and on which branch its work lands.
+
+import { join } from "node:path";
+import type { Emit } from "../../../attempt/events.ts";
+import type { Run } from "../../../attempt/run.ts";
+import { branchOf, updateCheckout } from "../../../store/checkouts.ts";
+import { lanesOf } from "../../../store/lanes.ts";
+import type { Progress } from "../../../store/progress.ts";
+import { isOwnPath, shown } from "../../../store/project.ts";
+import type { Track } from "../../../store/track.ts";
+import { InputError } from "../../../system/errors.ts";
+import { git, NO_HOOKS } from "../../../system/git.ts";
+import { shortList } from "../../../system/text.ts";
+import { positionOf, uncommittedPaths } from "../../../workspace/branch.ts";
+import { pathsOf } from "../../../workspace/change.ts";
+import { refuseDuringOperation, shortName, tipOf } from "../../../workspace/landing/obstacles.ts";
+import { preflight } from "../preflight/preflight.ts";
+import { reclaim } from "../reclaim.ts";
+import {
+  OWN_FILES,
+  refuseUnfitRepository,
+  repositoryOf,
+  stopIfGitIsElsewhere,
+  usesOwnBranch,
+} from "../repository.ts";
+import { adoptOldWorktrees } from "./old-worktrees.ts";
+import { giveUpCheckout, moveToTip, reopenCheckout, takeCheckout } from "./private-checkout.ts";
+
+/** Once a run, first: notes the branch that its work lands on. */
+export async function chooseBranch(track: Track, emit: Emit): Promise<void> {
+  const { paths, progress } = track;
+  await refuseUnfitRepository(track);
+  await adoptOldWorktrees(track, emit);
+  const repository = repositoryOf(track);
+  const earlier = paths.checkout;
+  const isUnfinished = progress.task !== undefined || lanesOf(paths).length > 0;
+
+  if (progress.task && track.settings.worktree && !earlier?.worktree) {
+    throw new InputError(
+      `task ${progress.task.id} is unfinished in this checkout`,
+      "Run without --worktree until it has landed or is parked.",
+    );
+  }
+  // Work that is under way in a private checkout, or approved, is for the branch that it began on.
+  const isBound = isUnfinished && (paths.isIsolated || progress.handedIn);
+  if (earlier && isBound && (await tipOf(repository, earlier.branch))) return;
+
+  const worktree = usesOwnBranch(track);
+  const branch = worktree
+    ? `refs/heads/${branchOf(paths)}`
+    : (await positionOf(repository))?.branch;
+  if (!worktree) refuseDuringOperation(repository);
+  else if (!(await tipOf(repository, branch))) {
+    const args = ["branch", "--no-track", branchOf(paths), "HEAD"];
+    await git(args, { cwd: repository.top, config: [NO_HOOKS] });
+  }
+  if (earlier?.worktree && !worktree && !isUnfinished) await giveUpCheckout(track, { emit });
+  updateCheckout(paths, { branch, worktree: worktree || undefined });
+}
+
+/**
+ * Once a run: makes sure of the checkout that unfinished work is in, or else chooses one. `own` are
+ * further files that the workflow itself changes, as absolute paths.
+ */
+export async function prepareSite(
+  track: Track,
+  run: Run,
+  progress: Progress,
+  own: string[],
+): Promise<void> {
+  if (!progress.task) return chooseCheckout(track, run, progress, own);
+  if (track.paths.isIsolated) return resumeSite(track, run, progress);
+  if (!progress.handedIn) refuseDuringOperation(repositoryOf(track));
+  if (progress.task.isCalling) await reclaim(track, progress.task, run.emit);
+  if (!progress.handedIn) await refuseUsersChanges(track, run, progress, own);
+}
+
+/** A track that has a private checkout goes on in it. */
+export async function resumeSite(track: Track, run: Run, progress: Progress): Promise<void> {
+  if (!track.paths.isIsolated && !track.paths.checkout?.worktree) return;
+  await reopenCheckout(track, run, progress.task ? progress : {});
+  announceCheckout(track, run);
+}
+
+/** With no work under way: takes a private checkout or gives one up, as the settings say. */
+async function chooseCheckout(
+  track: Track,
+  run: Run,
+  progress: Progress,
+  own: string[],
+): Promise<void> {
+  const refuseInPlace = (): Promise<void> => refuseUsersChanges(track, run, progress, own);
+  const { isPrivate, hooksInPlace } = await preflight(track, run, refuseInPlace);
+  if (isPrivate) {
+    await takeCheckout(track, run);
+    announceCheckout(track, run);
+  } else {
+    const { branch } = track.paths.checkout ?? {};
+    await giveUpCheckout(track, run);
+    updateCheckout(track.paths, { branch, hooksInPlace });
+  }
+  run.hasChosenCheckout = true;
+}
+
+function announceCheckout({ paths }: Track, { emit }: Run): void {
+  const branch = shortName(paths.checkout?.branch);
+  emit({
+    type: "notice",
+    message: paths.checkout?.worktree
+      ? `Working on branch ${branch}, in ${paths.site.root}`
+      : `Working in a private checkout, ${paths.site.root}. Approved work lands on ${branch}.`,
+  });
+}
+
+/** Between two pieces of work, a private checkout follows the branch. */
+export async function beforeIteration(track: Track, run: Run, own: string[]): Promise<void> {
+  const { paths, progress } = track;
+  if (progress.task) return;
+  if (!run.hasChosenCheckout) await chooseCheckout(track, run, progress, own);
+  if (paths.isIsolated) await moveToTip(track, run);
+  await stopIfGitIsElsewhere(track);
+}
+
+async function refuseUsersChanges(
+  track: Track,
+  { workspace }: Run,
+  progress: Progress,
+  own: string[],
+): Promise<void> {
+  const { project } = track;
+  const { start, end, task, checkOutputs } = progress;
+  const unfinished =
+    task && start && (await workspace.has(start))
+      ? pathsOf(await workspace.changes(start, end ?? (await workspace.snapshot())))
+      : [];
+  const ours = new Set([
+    ...OWN_FILES,
+    ...own.map((file) => shown(project, file)),
+    ...unfinished,
+    ...checkOutputs.rewritten,
+  ]);
+
+  const repository = repositoryOf(track);
+  const theirs = (await uncommittedPaths(repository))
+    .map((path) => shown(project, join(repository.top, path)))
+    .filter((path) => !isOwnPath(project, path) && !ours.has(path));
+  if (theirs.length === 0) return;
+  throw new InputError(
+    `there are uncommitted changes, which could end up in one of the loop's commits: ${shortList(theirs)}`,
+    "Commit or stash them, or leave them alone with `--isolate` or `--worktree`.",
+  );
+}
+
+/** Files that the agent may not change, besides those that every workflow protects. */
+export function guardedInSite({ project, paths }: Track): string[] {
+  // With git's private ignore list, an agent could hide a file from review. A private checkout gets
+  // a new one after each call.
+  if (paths.isIsolated) return [join(paths.site.root, "tracks.yaml")];
+  return project.repository ? [join(project.repository.objectsFolder, "../info/exclude")] : [];
+}

@@ -1,0 +1,65 @@
+import { readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Repository } from "../store/project.ts";
+import { followLinks, isFile, isInside, remove } from "../system/files.ts";
+import { git, tryGit } from "../system/git.ts";
+import { makeTemporaryFolder } from "../system/process/temporary.ts";
+import { indexInfo, type Version } from "./change.ts";
+import { withTemporaryIndex } from "./commit.ts";
+
+/** The path from the top level under which git has this file. Undefined if it lies outside. */
+export function pathInGit({ top }: Repository, file: string): string | undefined {
+  const real = followLinks(file);
+  return isInside(top, real) ? relative(top, real) : undefined;
+}
+
+/** Undefined if the commit has no such file. */
+export async function committedVersion(
+  repository: Repository,
+  commit: string,
+  file: string,
+): Promise<Version | undefined> {
+  const path = pathInGit(repository, file);
+  if (!path) return undefined;
+  const args = ["ls-tree", "-z", commit, "--", `:(literal)${path}`];
+  const { stdout } = await tryGit(args, { cwd: repository.top });
+  const [, mode, id] = /^(\d+) blob (\w+)/.exec(stdout) ?? [];
+  return id && `${mode}:${id}`;
+}
+
+/** The bytes that checking this version out would give the file, with its filters applied. */
+export function contentOf(repository: Repository, file: string, version: Version): Promise<Buffer> {
+  const path = pathInGit(repository, file) ?? "";
+  return withTemporaryIndex({ cwd: repository.top }, undefined, async (options) => {
+    const folder = makeTemporaryFolder("file");
+    const input = indexInfo([{ path, after: version }], 0);
+    await git(["update-index", "--add", "-z", "--index-info"], { ...options, input });
+    await git(["checkout-index", "--all", `--prefix=${folder}/`], options);
+    const bytes = readFileSync(join(folder, path));
+    remove(folder);
+    return bytes;
+  });
+}
+
+/** Stores the bytes in the repository as that file's, and returns their version. */
+export async function storeAs(
+  repository: Repository,
+  file: string,
+  bytes: Buffer,
+  earlier: Version | undefined,
+): Promise<Version> {
+  const args = ["hash-object", "-w", "--stdin", `--path=${pathInGit(repository, file)}`];
+  const config = ["core.safecrlf=false", "core.fsync=loose-object"];
+  const id = await git(args, { cwd: repository.top, config, input: bytes });
+  return `${earlier?.split(":")[0] ?? "100644"}:${id}`;
+}
+
+/** Whether the file is there, and exactly as this commit has it. */
+export async function isAsCommitted(
+  repository: Repository,
+  commit: string,
+  file: string,
+): Promise<boolean> {
+  const version = isFile(file) && (await committedVersion(repository, commit, file));
+  return !!version && (await contentOf(repository, file, version)).equals(readFileSync(file));
+}
