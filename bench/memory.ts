@@ -28,7 +28,7 @@ function withObservations(count: number) {
   );
   const p = project(untilExit, {
     // The next step, and so the search, differs in every iteration.
-    agent: 'draft; echo "Mend route$N and the page$N layout" > tracks/t/next.md; say CONTINUE',
+    agent: 'draft; echo "Fix route$N and the page$N layout" > tracks/t/next.md; say CONTINUE',
     meta: { max_iterations: ITERATIONS, checks: ["true"] },
     files,
   });

@@ -29,7 +29,7 @@ export function install(folder, command, ...flags) {
   const { status } = spawnSync("npm", args, { cwd: folder, env, stdio: ["ignore", 2, 2] });
   if (status === 0) return;
   process.stderr.write(
-    `trackloop: \`npm ${command}\` failed in ${folder}. Mend that, and run again.\n`,
+    `trackloop: \`npm ${command}\` failed in ${folder}. Fix that, and run again.\n`,
   );
   process.exit(1);
 }

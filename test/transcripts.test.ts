@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { type TestContext, test } from "node:test";
-import { packCarry } from "../src/fleet/carry.ts";
+import { packWorkInProgress } from "../src/fleet/work-in-progress.ts";
 import { TrackPaths } from "../src/store/paths.ts";
 import { projectAt } from "../src/store/project.ts";
 import { openWorkspace } from "../src/workspace/open.ts";
@@ -64,7 +64,7 @@ test("what goes to a worker has the whole message, since the transcript stays he
   const paths = new TrackPaths(await projectAt(p.root), "t");
   const workspace = openWorkspace(paths);
   const [head, work] = p.sh("git rev-parse HEAD 'HEAD^{tree}'").split("\n");
-  const commit = await packCarry(paths, workspace, { head, work });
+  const commit = await packWorkInProgress(paths, workspace, { head, work });
 
   const objects = join(paths.snapshots, "objects");
   const sent = p.sh(`GIT_OBJECT_DIRECTORY=${objects} git show ${commit}:state/moments/1.json`);

@@ -126,7 +126,7 @@ for (const git of [true, false]) {
   test(`what a verifier changes is put back and its verdict is void, ${git ? "in" : "outside"} git`, async (t) => {
     const p = verified(
       t,
-      `echo mended > code.txt; echo new > extra; rm old; draft better\n${reply(approval())}`,
+      `echo fixed > code.txt; echo new > extra; rm old; draft better\n${reply(approval())}`,
       { git, files: { old: "old\n" } },
     );
     assert.match((await p.runner(0)).stderr, /verdict is void/);
@@ -154,7 +154,7 @@ test("if the verifier's call fails, the work is kept and the next run starts at 
 test("killed during the review, it undoes the verifier's edits and pays for the refiner once", async (t) => {
   const p = verified(
     t,
-    `[ $CALL = 2 ] && { echo mended > code.txt; ready; sleep 60; }\n${reply(approval())}`,
+    `[ $CALL = 2 ] && { echo fixed > code.txt; ready; sleep 60; }\n${reply(approval())}`,
   );
   const run = p.start();
   await p.ready();

@@ -3,7 +3,7 @@ import { appendEvent, type BusEvent } from "../store/bus.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Note } from "../store/notes.ts";
 import type { HeldReply, Progress } from "../store/progress.ts";
-import { shown } from "../store/project.ts";
+import { displayPath } from "../store/project.ts";
 import type { Spent } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
@@ -26,7 +26,7 @@ import {
 } from "./findings.ts";
 import type { Candidate } from "./land.ts";
 import { type Run, usedBy } from "./run.ts";
-import { spentWithLanes } from "./spent-with-lanes.ts";
+import { spentWithJobs } from "./spent-with-jobs.ts";
 import type { Stop } from "./stop.ts";
 import { excuseChanges } from "./users-edits.ts";
 import type { Opening } from "./workflow.ts";
@@ -76,8 +76,8 @@ export class Attempt {
   /** The track's total, with the calls so far of this attempt, and of those beside it. */
   get spent(): Spent | undefined {
     const { paths, meta } = this.track;
-    if (!paths.isLane) return spentWith(meta.spent, this.journal.entry);
-    return spentWithLanes(paths.home);
+    if (!paths.isJob) return spentWith(meta.spent, this.journal.entry);
+    return spentWithJobs(paths.parent);
   }
 
   /** It is this attempt's from its first use until `releaseJudge`. */
@@ -150,7 +150,7 @@ export class Attempt {
     }
     this.reportReversal(PROTECTED_FILES_CHANGED, await enforceGuard(this.journal));
     const restored = restoreMissing(project, usersToDelete(paths)).map((path) =>
-      shown(project, path),
+      displayPath(project, path),
     );
     if (restored.length > 0) {
       this.warn(
@@ -260,8 +260,8 @@ export function busEvent(
     actor: "agent-loop",
     task_id: id,
     task_type: taskType,
-    track: paths.home.id,
-    lane: paths.isLane || undefined,
+    track: paths.parent.id,
+    lane: paths.isJob || undefined,
     iteration,
     task,
     ...event,

@@ -39,7 +39,7 @@ export function sumSpent(parts: (Spent | undefined)[]): Spent | undefined {
   };
 }
 
-/** With all that an attempt has spent, or has taken over from a lane. */
+/** With all that an attempt has spent, or has taken over from a job. */
 export function spentWith(
   spent: Spent | undefined,
   { calls, laneSpend }: AttemptEntry,

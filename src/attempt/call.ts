@@ -5,7 +5,7 @@ import { withoutEcho } from "../agents/message.ts";
 import type { Candidate } from "../agents/routing/candidates.ts";
 import { forgetFinishedCall, keepFinishedCall } from "../store/finished-calls.ts";
 import type { HeldReply } from "../store/progress.ts";
-import { type Project, shown } from "../store/project.ts";
+import { displayPath, type Project } from "../store/project.ts";
 import type { Role, Spent } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { oneLine, shortList } from "../system/text.ts";
@@ -32,7 +32,7 @@ export interface Request {
   signal?: AbortSignal | undefined;
   schema?: object;
   /** Where it runs, if not where the track's agent works. */
-  site?: Project | undefined;
+  checkout?: Project | undefined;
   env?: Record<string, string>;
   /**
    * Names the call within its iteration. Once it has been answered, no later attempt repeats it.
@@ -56,10 +56,10 @@ export function invocationFor(
 ): Pick<Invocation, "cwd" | "access" | "commands" | "draftsFolder" | "timeoutMs" | "budgetUsd"> {
   const { project, paths, settings } = track;
   return {
-    cwd: paths.site.root,
+    cwd: paths.checkout.root,
     access: settings.permissions,
     commands: [...buildAndChecks(track).map((check) => check.run), ...settings.allow_commands],
-    draftsFolder: shown(project, paths.artifacts),
+    draftsFolder: displayPath(project, paths.artifacts),
     timeoutMs: settings.timeout,
     budgetUsd: remainingUsd(settings.budget, spent),
   };
@@ -90,12 +90,12 @@ export async function callOnce(
   };
 
   run.emit({ type: "call.start", role, agent: agent.name, model });
-  const { site = track.paths.site } = request;
+  const { checkout = track.paths.checkout } = request;
   const result = await asAgentCall(() =>
-    callAgent(runnableIn(site.root, agent, track.project.root), {
+    callAgent(runnableIn(checkout.root, agent, track.project.root), {
       ...invocationFor(track, spentBefore),
-      cwd: site.root,
-      relocation: relocationTo(site),
+      cwd: checkout.root,
+      relocation: relocationTo(checkout),
       ...{ prompt, model, access, schema, ...files },
       env: {
         ...environmentFor(track, { iteration, role, model, artifact, task: journal.entry.task }),

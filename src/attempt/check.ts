@@ -32,8 +32,8 @@ export function checkContext(attempt: Attempt): CheckContext {
   )?.model;
   const artifact = opening.draft && draftToJudge(track, iteration);
   return {
-    cwd: track.paths.site.root,
-    relocation: relocationTo(track.paths.site),
+    cwd: track.paths.checkout.root,
+    relocation: relocationTo(track.paths.checkout),
     env: {
       ...environmentFor(track, {
         iteration,
@@ -105,7 +105,7 @@ export async function checkOnce(
 async function takeFromJudge(attempt: Attempt, rewritten: Change[]): Promise<void> {
   if (rewritten.length === 0) return;
   for (const { path, after } of rewritten) {
-    const target = join(attempt.track.paths.site.root, path);
+    const target = join(attempt.track.paths.checkout.root, path);
     if (after) copyAtomic(join(attempt.judge.checkout.root, path), target);
     else remove(target);
   }
@@ -148,7 +148,7 @@ export async function runSmokeTest(attempt: Attempt, smoke: Smoke): Promise<Chec
  */
 export async function runOutward(attempt: Attempt, command: Check): Promise<CheckResult[]> {
   const { project, paths } = attempt.track;
-  const where = paths.checkout?.worktree ? {} : { cwd: project.root, relocation: undefined };
+  const where = paths.checkoutRecord?.worktree ? {} : { cwd: project.root, relocation: undefined };
   const run = (context: CheckContext): Promise<CheckResult[]> =>
     runChecks([command], { ...context, ...where, mayCollide: false });
   return paths.isIsolated
@@ -158,7 +158,7 @@ export async function runOutward(attempt: Attempt, command: Check): Promise<Chec
 
 /** The judge's checkout, holding the candidate, or else the work so far. Undefined in place. */
 export async function loadJudge(attempt: Attempt): Promise<JudgeCheckout | undefined> {
-  const { base, branch } = attempt.track.paths.checkout ?? {};
+  const { base, branch } = attempt.track.paths.checkoutRecord ?? {};
   const { workspace } = attempt.run;
   if (!base || !(workspace instanceof GitWorkspace)) return undefined;
 

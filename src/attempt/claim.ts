@@ -152,10 +152,10 @@ function weighTests(
     category: "tests_bent",
     reason: `${found} ${advice}`,
   });
-  const mend = "Put the tests back as they were, and make the code pass them.";
+  const fix = "Put the tests back as they were, and make the code pass them.";
   const answer = answerFor(meta, report.hash);
-  if (settings.test_changes === "forbid") return { refusal: refuse(mend) };
-  if (answer === "rejected") return { refusal: refuse(`A person has rejected this. ${mend}`) };
+  if (settings.test_changes === "forbid") return { refusal: refuse(fix) };
+  if (answer === "rejected") return { refusal: refuse(`A person has rejected this. ${fix}`) };
   if (answer === "approved") {
     attempt.findings.judgedBy = "manual";
     attempt.addSection("Approval", "A person approved these changes to the tests.");
@@ -170,7 +170,7 @@ function weighTests(
   if (!repeated) {
     return {
       refusal: refuse(
-        `${mend} If the goal itself calls for this change, leave it as it is and say DONE again: a person will then be asked.`,
+        `${fix} If the goal itself calls for this change, leave it as it is and say DONE again: a person will then be asked.`,
       ),
     };
   }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { backupOf, mayDifferFromBackup } from "../store/backup.ts";
 import { hasText, latestDraft, recordFile } from "../store/history.ts";
 import type { TrackPaths } from "../store/paths.ts";
-import { shown } from "../store/project.ts";
+import { displayPath } from "../store/project.ts";
 import { copyAtomic } from "../system/files.ts";
 import type { Change } from "../workspace/change.ts";
 import { versionOf } from "../workspace/file-copies.ts";
@@ -34,8 +34,8 @@ export async function restoreEarlierFiles(
     changes.push(...files.flatMap((file) => overwritten(paths, file) ?? []));
   }
   const reason = "earlier drafts and records are kept as they were";
-  const putBack = (shownPaths: string[]): void => {
-    for (const file of shownPaths.map((path) => resolve(project.root, path))) {
+  const putBack = (displayPaths: string[]): void => {
+    for (const file of displayPaths.map((path) => resolve(project.root, path))) {
       copyAtomic(backupOf(project, file), file);
     }
   };
@@ -47,6 +47,6 @@ function overwritten({ project }: TrackPaths, file: string): Change | undefined 
   if (!mayDifferFromBackup(project, file)) return undefined;
   const [before, after] = [versionOf(backupOf(project, file)), versionOf(file)];
   return before && after && before !== after
-    ? { path: shown(project, file), before, after }
+    ? { path: displayPath(project, file), before, after }
     : undefined;
 }

@@ -20,7 +20,7 @@ export function environmentFor(
 ): NodeJS.ProcessEnv {
   return {
     TRACKLOOP_TRACK: track.id,
-    TRACKLOOP_TRACK_DIR: track.paths.home.folder,
+    TRACKLOOP_TRACK_DIR: track.paths.parent.folder,
     TRACKLOOP_ITERATION: String(iteration),
     TRACKLOOP_ROLE: role,
     TRACKLOOP_MODEL: model ?? "",

@@ -5,7 +5,7 @@ import { projectIn } from "../store/checkouts.ts";
 import { forgetFinishedCall } from "../store/finished-calls.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Progress } from "../store/progress.ts";
-import { shown } from "../store/project.ts";
+import { displayPath } from "../store/project.ts";
 import type { Role } from "../store/settings/schema.ts";
 import { renderPrompt } from "../store/templates.ts";
 import { bullets } from "../system/text.ts";
@@ -58,7 +58,7 @@ export async function askJudge<T>(
     const reversals = attempt.findings.reversals.length;
     const answer = await whileFrozen(attempt, checkout, (artifact) =>
       ask(attempt, {
-        site: checkout && projectIn(attempt.track.project, checkout.checkout.folder),
+        checkout: checkout && projectIn(attempt.track.project, checkout.checkout.folder),
         role,
         prompt: asked,
         artifact,
@@ -121,8 +121,8 @@ async function whileFrozen<T>(
     const { result, written: changes } = await judge.watching(() => call(artifact));
     if (changes.length > 0) {
       const files = changes.map(({ path }) => join(judge.checkout.root, path));
-      const site = projectIn(track.project, judge.checkout.folder);
-      const restoreCommand = await saveFiles(site, files, JUDGE_WROTE);
+      const checkout = projectIn(track.project, judge.checkout.folder);
+      const restoreCommand = await saveFiles(checkout, files, JUDGE_WROTE);
       judge.unload();
       attempt.reportReversal(JUDGE_WROTE, { changes, restoreCommand });
     }
@@ -142,10 +142,12 @@ export async function thaw(
   isJudges: (change: Change) => boolean = () => true,
 ): Promise<Undone | undefined> {
   const { paths, entry } = journal;
-  const { site: project } = paths;
+  const { checkout: project } = paths;
   if (!entry.frozenAt || !(await workspace.has(entry.frozenAt))) return undefined;
   const all = await workspace.changes(entry.frozenAt, await workspace.snapshot());
-  const inOwnFolder = all.filter(({ path }) => path.startsWith(`${shown(project, paths.folder)}/`));
+  const inOwnFolder = all.filter(({ path }) =>
+    path.startsWith(`${displayPath(project, paths.folder)}/`),
+  );
   // What the user has committed or pulled meanwhile is theirs.
   const committed = task && !paths.isIsolated ? await workspace.changes(task.head, "HEAD") : [];
   const changes = [...workIn(project, all, checkOutputs), ...inOwnFolder]

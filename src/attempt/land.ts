@@ -80,7 +80,7 @@ export async function land(attempt: Attempt, request: LandingRequest): Promise<O
   const { journal, findings, track, now } = attempt;
   const { repository, candidate, tick, present, result, progress } = request;
   const { base, commit } = candidate;
-  const branch = track.paths.checkout?.branch;
+  const branch = track.paths.checkoutRecord?.branch;
   const landing: Landing = {
     ...{ repository, branch, base, commit, tick, result, progress, findings },
     date: today(),
@@ -117,9 +117,9 @@ export async function finishLanding(
   { tick, date }: Landing,
   sha: string,
 ): Promise<void> {
-  if (paths.checkout?.base) updateCheckout(paths, { base: sha });
+  if (paths.checkoutRecord?.base) updateCheckout(paths, { base: sha });
   if (!tick) return;
-  if (paths.checkout?.base) await copyTaskFile(paths, tick.backlog, sha);
+  if (paths.checkoutRecord?.base) await copyTaskFile(paths, tick.backlog, sha);
   const backlog = readBacklog(currentTaskFile(paths, tick.backlog));
   const { file, bytes } = markDone(backlog, { task: tick.task, sha, date });
   if (!isFile(file) || !bytes.equals(readFileSync(file))) writeAtomic(file, bytes);

@@ -55,8 +55,11 @@ export async function review(
     await gatherDossier(attempt, criteria, describeTests(tests, toJustify)),
   );
   const checkout = await loadJudge(attempt);
-  const { site } = attempt.track.paths;
-  const { root, top } = checkout?.checkout ?? { root: site.root, top: site.repository?.top };
+  const agents = attempt.track.paths.checkout;
+  const { root, top } = checkout?.checkout ?? {
+    root: agents.root,
+    top: agents.repository?.top,
+  };
   const answer = await askJudge(attempt, {
     checkout,
     role,

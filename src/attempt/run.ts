@@ -27,7 +27,7 @@ export interface Run {
   workspace: Workspace;
   /** How the next iteration would open, going by the files as they are now. */
   reopen(): Opening;
-  /** The engine's way to run one attempt, for a workflow that has lanes. */
+  /** The engine's way to run one attempt, for a workflow that has jobs. */
   attemptIn(
     lane: Track,
     run: Run,
@@ -49,8 +49,8 @@ export function usedBy(
   return { spent, iterations, elapsedMs: clock.now() - startedAt };
 }
 
-/** The same run, as one lane sees it. */
-export function laneRun(run: Run, paths: TrackPaths, lane: string, reopen: Run["reopen"]): Run {
+/** The same run, as one job sees it. */
+export function jobRun(run: Run, paths: TrackPaths, lane: string, reopen: Run["reopen"]): Run {
   return {
     ...run,
     emit: (event) => run.emit({ ...event, lane }),

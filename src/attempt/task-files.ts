@@ -9,8 +9,8 @@ import { isFile, remove, writeAtomic } from "../system/files.ts";
 import { KIB, readTail } from "../system/text.ts";
 import { committedVersion, contentOf } from "../workspace/committed-file.ts";
 
-export function taskCopiesFolder({ home }: TrackPaths): string {
-  return join(home.state, "backlog");
+export function taskCopiesFolder({ parent }: TrackPaths): string {
+  return join(parent.state, "backlog");
 }
 
 /** `users` is the task file in the user's folder. */
@@ -23,16 +23,16 @@ export function branchCopyOf(paths: TrackPaths, users: Source): Source {
 /** The one that is in force just now. */
 export function currentTaskFile(paths: TrackPaths, users: Source): Source {
   const copy = branchCopyOf(paths, users);
-  return isFile(copy.path) && !isBranchCheckedOut(paths.home) ? copy : users;
+  return isFile(copy.path) && !isBranchCheckedOut(paths.parent) ? copy : users;
 }
 
 /** It reads HEAD itself, because a backlog is read in many places that cannot wait for git. */
-function isBranchCheckedOut({ project, checkout }: TrackPaths): boolean {
-  if (!checkout || !project.repository) return true;
+function isBranchCheckedOut({ project, checkoutRecord: record }: TrackPaths): boolean {
+  if (!record || !project.repository) return true;
   const head = readTail(join(project.repository.gitFolder, "HEAD"), KIB);
   const branch = /^ref: (.+)$/m.exec(head)?.[1];
   // Where git keeps its refs in a reftable, the file holds this dummy.
-  return branch === "refs/heads/.invalid" ? !checkout.worktree : branch === checkout.branch;
+  return branch === "refs/heads/.invalid" ? !record.worktree : branch === record.branch;
 }
 
 /** Brings the copy up to this commit of the branch. A task file that git does not track has none. */

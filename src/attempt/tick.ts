@@ -5,7 +5,7 @@ import { type Backlog, parseBacklog, readBacklog, type Source } from "../backlog
 import { checkpointBeside } from "../backlog/checkpoint.ts";
 import { markDone } from "../backlog/marking.ts";
 import type { TrackPaths } from "../store/paths.ts";
-import { type Repository, shown } from "../store/project.ts";
+import { displayPath, type Repository } from "../store/project.ts";
 import { InputError } from "../system/errors.ts";
 import { followLinks, isFile } from "../system/files.ts";
 import type { Change, Manifest, Version } from "../workspace/change.ts";
@@ -44,7 +44,7 @@ export async function tickedFiles(
   const add = async (file: string, before: Version | undefined, bytes: Buffer): Promise<void> => {
     const after = await storeAs(repository, file, bytes, before);
     if (after !== before)
-      changes.push({ path: shown(paths.project, followLinks(file)), before, after });
+      changes.push({ path: displayPath(paths.project, followLinks(file)), before, after });
   };
 
   const file = tick.backlog.path;

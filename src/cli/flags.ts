@@ -28,7 +28,7 @@ export interface RunOptions extends CommonOptions {
 
 /** The flags that `run`, `step` and `resume` share. */
 export function withRunFlags(command: Command): Command {
-  return withErrandFlags(command)
+  return withBackgroundJobFlags(command)
     .option("--dry-run", "print the next prompt; call no agent, and write nothing")
     .option("--max-iterations <n>", "the cap on the track's iterations, over all runs", wholeNumber)
     .option("--budget-iterations <n>", "pause after this many iterations of this run", wholeNumber)
@@ -42,7 +42,7 @@ export function withRunFlags(command: Command): Command {
 }
 
 /** The flags of every command that calls a model. */
-export function withErrandFlags(command: Command): Command {
+export function withBackgroundJobFlags(command: Command): Command {
   return command
     .option("--agent <name>", "the agent for every role", someText)
     .option("--model <id>", "the model for every role", someText)

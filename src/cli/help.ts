@@ -9,7 +9,7 @@ const EXAMPLES = [
   ["./loop --dry-run", "read the next prompt; call no agent"],
   ["./loop --budget-usd 5", "run until it is done, or $5 is spent"],
   ['./loop build "Add CSV export"', "plan, make, review and commit one change"],
-  ['./loop new fix --goal "Mend login"', "create a track for one goal"],
+  ['./loop new fix --goal "Fix login"', "create a track for one goal"],
   ['./loop resume "Use the v2 API"', "give a stuck track a hint, and go on"],
 ];
 

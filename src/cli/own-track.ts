@@ -1,7 +1,7 @@
 import { createTrack, type NewTrack, unsavedTrack } from "../engine/create-track.ts";
 import { holdingTrack } from "../engine/holding.ts";
 import { checkReadyToRun } from "../engine/preflight.ts";
-import { shown } from "../store/project.ts";
+import { displayPath } from "../store/project.ts";
 import { readRegistry } from "../store/registry.ts";
 import { loadTrack, type Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
@@ -52,10 +52,10 @@ export async function runOwnTrack(
     checkReadyToRun(track);
     await refuseUnfitRepository(track);
     await createTrack(project, { ...wanted, id });
-    emit({ type: "notice", message: `Created ${shown(project, track.paths.folder)}.` });
+    emit({ type: "notice", message: `Created ${displayPath(project, track.paths.folder)}.` });
   }
 
-  // A build is what its user now works on. Optimizing is an errand.
+  // A build is what its user now works on. Optimizing is a background job.
   if (!options.dryRun && wanted.workflow === "build") {
     editRegistry(project, (file) => file.set({ active_track: id }));
   }

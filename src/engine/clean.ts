@@ -9,8 +9,8 @@ import {
   ownerFile,
   updateCheckout,
 } from "../store/checkouts.ts";
+import { jobsOf } from "../store/jobs.ts";
 import { Journal } from "../store/journal.ts";
-import { lanesOf } from "../store/lanes.ts";
 import { isLock, tryLock } from "../store/lock.ts";
 import { type TrackPaths, tracksWithState } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
@@ -70,7 +70,7 @@ async function removeUnlessNeeded(
     return "its project was moved or deleted with work unfinished, which may be only here";
   }
   const holderNow = (): TrackPaths | undefined =>
-    tracksWithState(project).find((paths) => paths.checkout?.folder === folder);
+    tracksWithState(project).find((paths) => paths.checkoutRecord?.folder === folder);
   const holder = holderNow();
   const lock = tryLock(holder?.lock ?? judgeLock(folder));
   if (!isLock(lock)) return "it is in use";
@@ -94,8 +94,8 @@ async function removeUnlessNeeded(
 
 /** Saves what only the checkout has. Returns why that is not enough. */
 async function makeRemovable(paths: TrackPaths, emit: Emit): Promise<string | undefined> {
-  const unfinished = `it holds unfinished work of track ${paths.home.id}`;
-  if (paths.isLane || Journal.find(paths) || lanesOf(paths).length > 0) return unfinished;
+  const unfinished = `it holds unfinished work of track ${paths.parent.id}`;
+  if (paths.isJob || Journal.find(paths) || jobsOf(paths).length > 0) return unfinished;
   if (paths.id.startsWith("@")) return undefined;
   try {
     const track = loadTrack(readRegistry(paths.project), paths.id);

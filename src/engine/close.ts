@@ -8,7 +8,12 @@ import { classOfFault, type FailureClass } from "../learn/failure-kind.ts";
 import { approvalsAfter, newApproval } from "../store/approvals.ts";
 import type { BusEvent } from "../store/bus.ts";
 import { besideRecord, nextFailRecordFile, recordFile } from "../store/history.ts";
-import { type Moment, momentFile, momentNow, shareTranscript } from "../store/moments.ts";
+import {
+  type IterationSnapshot,
+  iterationSnapshotFile,
+  iterationSnapshotNow,
+  shareTranscript,
+} from "../store/iteration-snapshots.ts";
 import type { Note } from "../store/notes.ts";
 import { type Progress, stepLine } from "../store/progress.ts";
 import type { Meta } from "../store/settings/schema.ts";
@@ -64,14 +69,14 @@ export async function closeCounted(
     held: result.held && { ...result.held, message: redact(result.held.message) },
     lastFailure: undefined,
   };
-  const moment: Moment = {
-    ...momentNow(paths, used.snapshot),
+  const moment: IterationSnapshot = {
+    ...iterationSnapshotNow(paths, used.snapshot),
     ...(reflection && { reflection }),
     feedback,
     trajectory: used.trajectory,
   };
   transaction.write(paths.progress, JSON.stringify(progress));
-  transaction.write(momentFile(paths, iteration), JSON.stringify(moment));
+  transaction.write(iterationSnapshotFile(paths, iteration), JSON.stringify(moment));
   transaction.append(paths.steps, stepLine({ iteration, fingerprint: result.fingerprint }));
   for (const note of used.notes) transaction.remove(note.file);
 

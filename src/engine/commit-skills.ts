@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { changeLedger, readLedger } from "../learn/skills/author.ts";
 import { skillFile, skillsFolder } from "../learn/skills/skill.ts";
 import { LockHeldError } from "../store/lock.ts";
-import { errandId, TrackPaths } from "../store/paths.ts";
+import { backgroundJobId, TrackPaths } from "../store/paths.ts";
 import type { Project, Repository } from "../store/project.ts";
 import type { Registry } from "../store/registry.ts";
 import { InputError } from "../system/errors.ts";
@@ -39,7 +39,7 @@ export async function commitSkills(registry: Registry): Promise<SkillsCommit> {
   try {
     // A loop's commit, made at the same moment, could drop ours.
     const tree = claimWorkingTree(
-      { project, paths: new TrackPaths(project, errandId("skills")) },
+      { project, paths: new TrackPaths(project, backgroundJobId("skills")) },
       true,
     );
     const files = names.map((name) => skillFile(project, name));

@@ -1,6 +1,6 @@
 import { latestDraft } from "../store/history.ts";
-import { readMoment } from "../store/moments.ts";
-import { shown } from "../store/project.ts";
+import { readIterationSnapshot } from "../store/iteration-snapshots.ts";
+import { displayPath } from "../store/project.ts";
 import type { Track } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
 import { MIB } from "../system/text.ts";
@@ -29,7 +29,7 @@ export async function snapshotAfter(
       `Name one from 0, the start, to ${meta.iteration}.`,
     );
   }
-  const snapshot = readMoment(paths, iteration)?.snapshot;
+  const snapshot = readIterationSnapshot(paths, iteration)?.snapshot;
   if (snapshot && (await workspace.has(snapshot))) return snapshot;
   throw new InputError(
     `there is no snapshot of iteration ${iteration} here`,
@@ -55,7 +55,7 @@ export async function compareIterations(
 
   const [before, after] = [first, second]
     .map((iteration) => latestDraft(paths, iteration))
-    .map((file) => (file ? { file, name: shown(project, file) } : undefined));
+    .map((file) => (file ? { file, name: displayPath(project, file) } : undefined));
   const drafts = await diffFiles(before, after, DIFF_LIMIT);
   const draftName = drafts ? [(after ?? before)?.name ?? ""] : [];
   return {

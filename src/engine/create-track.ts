@@ -5,7 +5,7 @@ import { backUp } from "../store/backup.ts";
 import { copyEditorSchemas } from "../store/editor-schemas.ts";
 import { writeIgnoreFiles } from "../store/ignore-files.ts";
 import { TrackPaths } from "../store/paths.ts";
-import { type Project, shown } from "../store/project.ts";
+import { displayPath, type Project } from "../store/project.ts";
 import { addToRegistry, type Registry, readRegistry } from "../store/registry.ts";
 import { isTrackId, TRACK_ID_WANTED } from "../store/settings/fields.ts";
 import {
@@ -100,7 +100,7 @@ export function refuseUnknownWorkflow(workflow: string | undefined): void {
 
 /** The path from the root of a task file that the user named, once it is known to hold tasks. */
 export function backlogNamed(project: Project, file: string): string {
-  const name = shown(project, join(followLinks(dirname(file)), basename(file)));
+  const name = displayPath(project, join(followLinks(dirname(file)), basename(file)));
   if (!isFile(file)) {
     throw new InputError(
       `the task file ${name} was not found`,
@@ -137,7 +137,7 @@ function refuseFaults({ project, folder }: TrackPaths, wanted: NewTrack): void {
   }
   if (lstatIfPresent(folder)) {
     throw new InputError(
-      `${shown(project, folder)} already exists`,
+      `${displayPath(project, folder)} already exists`,
       `Choose another id. To use that folder, add \`- id: ${id}\` under \`tracks:\` in tracks.yaml.`,
     );
   }

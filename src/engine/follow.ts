@@ -4,8 +4,8 @@ import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { builtInAgent } from "../agents/agent.ts";
 import { Transcript } from "../agents/transcript.ts";
+import { jobsOf } from "../store/jobs.ts";
 import { type CallEntry, Journal } from "../store/journal.ts";
-import { lanesOf } from "../store/lanes.ts";
 import { ownerOf } from "../store/lock.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import { unlessMissing } from "../system/errors.ts";
@@ -42,12 +42,12 @@ export async function follow(
       records.add(name);
       see({ type: "record", name });
     }
-    calls.update([paths, ...lanesOf(paths)]);
+    calls.update([paths, ...jobsOf(paths)]);
   }
   calls.update([]);
 }
 
-/** The latest call of a track and of each of its lanes. */
+/** The latest call of a track and of each of its jobs. */
 class Calls {
   private readonly see: (sighting: Sighting) => void;
   private readonly byTrack = new Map<string, FollowedCall>();
@@ -79,7 +79,7 @@ class Calls {
     if (!isFile(journal.streamFile(call, "stderr"))) return;
 
     const { role, agent } = call;
-    const lane = paths.isLane ? (entry.task ?? basename(paths.folder)) : undefined;
+    const lane = paths.isJob ? (entry.task ?? basename(paths.folder)) : undefined;
     const announce = (): void => {
       if (this.speaker === key) return;
       this.speaker = key;

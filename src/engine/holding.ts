@@ -1,5 +1,5 @@
 import type { Emit } from "../attempt/events.ts";
-import { lanesOf } from "../store/lanes.ts";
+import { jobsOf } from "../store/jobs.ts";
 import { requireLock } from "../store/lock.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import { recoverTrack } from "./recovery.ts";
@@ -12,7 +12,7 @@ export async function holdingTrack<T>(
 ): Promise<T> {
   const lock = requireLock(paths.lock, `track "${paths.id}"`);
   try {
-    for (const each of [paths, ...lanesOf(paths)]) await recoverTrack(each, emit);
+    for (const each of [paths, ...jobsOf(paths)]) await recoverTrack(each, emit);
     return await work();
   } finally {
     lock.release();

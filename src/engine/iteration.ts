@@ -8,8 +8,8 @@ import type { IterationResult, Opening, Workflow } from "../attempt/workflow.ts"
 import { concludeEffort } from "../learn/export/effort.ts";
 import { isInfrastructure } from "../learn/failure-kind.ts";
 import { settleTrial } from "../learn/recall.ts";
-import { isErrand } from "../store/paths.ts";
-import { shown } from "../store/project.ts";
+import { isBackgroundJob } from "../store/paths.ts";
+import { displayPath } from "../store/project.ts";
 import { requestedStop } from "../store/stop-request.ts";
 import type { Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
@@ -72,7 +72,7 @@ export async function runAttempt(
   run.emit({
     type: "iteration.start",
     iteration: attempt.iteration,
-    cap: isErrand(track.id) ? undefined : capOf(track),
+    cap: isBackgroundJob(track.id) ? undefined : capOf(track),
     task,
     title,
   });
@@ -149,7 +149,7 @@ async function finishAttempt(attempt: Attempt, result: IterationResult): Promise
   noteAttemptEnded();
   run.snapshot = now;
   if (result.counts) run.iterations++;
-  const record = shown(track.project, file);
+  const record = displayPath(track.project, file);
   run.emit({
     type: "iteration.end",
     iteration,

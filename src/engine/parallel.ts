@@ -1,27 +1,27 @@
-// Works a backlog's independent tasks side by side, each in a lane, and lands them one at a time.
+// Works a backlog's independent tasks side by side, each in a job, and lands them one at a time.
 
 import { readFileSync } from "node:fs";
 import { sumSpent } from "../attempt/budget.ts";
 import { announceReversal, PROTECTED_FILES_CHANGED } from "../attempt/findings.ts";
-import { laneRun, type Run } from "../attempt/run.ts";
+import { jobRun, type Run } from "../attempt/run.ts";
 import { STOPPED, type Stop } from "../attempt/stop.ts";
 import { nextTask, openTasks } from "../backlog/order.ts";
 import type { Task } from "../backlog/task.ts";
+import { jobPaths, jobsOf, loadJob } from "../store/jobs.ts";
 import { Journal } from "../store/journal.ts";
-import { lanePaths, lanesOf, loadLane } from "../store/lanes.ts";
 import type { TrackPaths } from "../store/paths.ts";
-import { shown } from "../store/project.ts";
+import { displayPath } from "../store/project.ts";
 import { requestedStop } from "../store/stop-request.ts";
 import { isComplete, readMeta, type Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { isFile, writeAtomic } from "../system/files.ts";
 import { JobPool } from "../system/job-pool.ts";
 import { moveToTip } from "../workflows/committing/checkout/private-checkout.ts";
-import { closeLane, closeOtherLanes, discard, openLane } from "../workflows/committing/lanes.ts";
+import { closeJob, closeOtherJobs, discard, openJob } from "../workflows/committing/jobs.ts";
 import { branchTip } from "../workflows/committing/repository.ts";
 import { capOf } from "../workflows/index.ts";
 import { backlogOf } from "../workflows/tasks/backlog-file.ts";
-import { landLane, openLanding } from "../workflows/tasks/landing-queue.ts";
+import { landJob, openLanding } from "../workflows/tasks/landing-queue.ts";
 import { tasks } from "../workflows/tasks/tasks.ts";
 import { versionOf } from "../workspace/file-copies.ts";
 import { undo } from "../workspace/undo.ts";
@@ -33,21 +33,21 @@ import { standingStop } from "./reason-to-stop.ts";
 interface Finished {
   task: Task;
   paths: TrackPaths;
-  /** Set if the lane stopped with nothing for its home to record. */
+  /** Set if the job stopped with nothing for its parent to record. */
   stop?: Stop | undefined;
 }
 
 /**
- * A task that is under way in the checkout is finished there first. Lanes that a run left always
+ * A task that is under way in the checkout is finished there first. Jobs that a run left always
  * are.
  */
-export function needsLanes({ settings, progress, paths }: Track): boolean {
+export function needsJobs({ settings, progress, paths }: Track): boolean {
   if (settings.workflow !== "tasks" || progress.task || !paths.isIsolated) return false;
-  return settings.parallel > 1 || lanesOf(paths).length > 0;
+  return settings.parallel > 1 || jobsOf(paths).length > 0;
 }
 
 /** Goes on until the track stops, or until `most` of its iterations have begun. */
-export async function workInLanes(load: () => Track, run: Run, most: number): Promise<Outcome> {
+export async function workInJobs(load: () => Track, run: Run, most: number): Promise<Outcome> {
   const queue = new LandingQueue(load, run, most);
   try {
     return await queue.work();
@@ -64,13 +64,13 @@ function isOpen(track: Track, task: Task): boolean {
 class LandingQueue {
   private readonly load: () => Track;
   private readonly run: Run;
-  /** Ends the lanes after a fault of our own. */
+  /** Ends the jobs after a fault of our own. */
   private readonly halting = new AbortController();
   private readonly pool: JobPool;
   /** The tasks that the pool is working on. */
   private readonly running = new Set<string>();
   private readonly finished: Finished[] = [];
-  private readonly home: TrackPaths;
+  private readonly parent: TrackPaths;
   /** The track as it was last read while nothing could have tampered with it. */
   private track: Track;
   private landing: Finished | undefined;
@@ -85,9 +85,9 @@ class LandingQueue {
     this.run = run;
     this.left = most;
     this.track = load();
-    this.home = this.track.paths;
+    this.parent = this.track.paths;
     this.pool = new JobPool(this.track.settings.parallel);
-    this.meta = readFileSync(this.home.meta);
+    this.meta = readFileSync(this.parent.meta);
   }
 
   async work(): Promise<Outcome> {
@@ -95,7 +95,7 @@ class LandingQueue {
     const first = load();
     if (!standingStop(first)) {
       const open = new Set(openTasks(backlogOf(first).tasks).map(({ id }) => id));
-      await closeOtherLanes(
+      await closeOtherJobs(
         first,
         (id) => open.has(id) && !first.meta.parked?.some(({ task }) => task === id),
         run.emit,
@@ -105,10 +105,10 @@ class LandingQueue {
     for (;;) {
       if (this.fault) throw this.fault;
       await this.protectMeta();
-      takeMessages(this.home);
+      takeMessages(this.parent);
       this.track = load();
-      this.startLanes();
-      this.meta = readFileSync(this.home.meta);
+      this.startJobs();
+      this.meta = readFileSync(this.parent.meta);
 
       this.landing = this.finished.shift();
       if (this.landing) {
@@ -127,20 +127,20 @@ class LandingQueue {
   async close(): Promise<void> {
     this.halting.abort(STOPPED);
     await this.pool.allEnded();
-    if (Journal.find(this.home)) return;
+    if (Journal.find(this.parent)) return;
 
-    // What unfinished lanes have spent counts too.
-    for (const paths of lanesOf(this.home).filter(
-      (lane) => isFile(lane.meta) && !Journal.find(lane),
+    // What unfinished jobs have spent counts too.
+    for (const paths of jobsOf(this.parent).filter(
+      (job) => isFile(job.meta) && !Journal.find(job),
     )) {
       const { spent } = readMeta(paths).value;
       if (!spent) continue;
-      updateMeta(this.home, { spent: sumSpent([readMeta(this.home).value.spent, spent]) });
+      updateMeta(this.parent, { spent: sumSpent([readMeta(this.parent).value.spent, spent]) });
       updateMeta(paths, { spent: undefined });
     }
   }
 
-  private startLanes(): void {
+  private startJobs(): void {
     const { track } = this;
     const { settings, meta, progress } = track;
     if (this.outcome.stop || stopBeforeIteration(track, this.run)) return;
@@ -149,7 +149,7 @@ class LandingQueue {
       ...this.running,
       ...[...this.finished, this.landing].flatMap((each) => each?.task.id ?? []),
     ]);
-    // Mending checks that are red already is one task's job.
+    // Fixing checks that are red already is one task's job.
     const width =
       settings.baseline === "fix" && progress.baseline?.red.length
         ? Number(busy.size === 0)
@@ -159,14 +159,14 @@ class LandingQueue {
       (settings.budget.iterations ?? Infinity) - this.run.iterations,
     );
     const all = backlogOf(track).tasks;
-    const begun = lanesOf(this.home).map(({ id }) => id);
+    const begun = jobsOf(this.parent).map(({ id }) => id);
 
     while (this.running.size < width && busy.size < iterationsLeft && this.left > 0) {
       const unavailable = new Set([...busy, ...(meta.parked ?? []).map(({ task }) => task)]);
       const resumable =
         begun.length > busy.size
           ? openTasks(all).find(
-              ({ id }) => !unavailable.has(id) && begun.includes(lanePaths(this.home, id).id),
+              ({ id }) => !unavailable.has(id) && begun.includes(jobPaths(this.parent, id).id),
             )
           : undefined;
       const task = resumable ?? nextTask(all, unavailable);
@@ -177,17 +177,17 @@ class LandingQueue {
       this.running.add(task.id);
       void this.pool.add(async () => {
         try {
-          this.finished.push(await this.workLane(track, task));
+          this.finished.push(await this.workJob(track, task));
         } catch (error) {
           if (error !== this.run.signal.reason && error !== STOPPED) this.fault ??= error;
         }
-        this.afterLane(task);
+        this.afterJob(task);
       });
     }
   }
 
   /** A landing's checks may take minutes, and the freed place does not wait for them. */
-  private afterLane({ id }: Task): void {
+  private afterJob({ id }: Task): void {
     this.running.delete(id);
     if (
       !this.landing ||
@@ -198,17 +198,17 @@ class LandingQueue {
       return;
     }
     try {
-      this.startLanes();
+      this.startJobs();
     } catch (error) {
       this.fault = error;
     }
   }
 
-  /** Runs the tasks workflow in the lane, until it has something for its home, or must stop. */
-  private async workLane(home: Track, task: Task): Promise<Finished> {
-    const paths = await openLane(home, task.id, () => branchTip(home), this.run);
-    const load = (): Track => loadLane(home, paths);
-    const run = laneRun(
+  /** Runs the tasks workflow in the job, until it has something for its parent, or must stop. */
+  private async workJob(parent: Track, task: Task): Promise<Finished> {
+    const paths = await openJob(parent, task.id, () => branchTip(parent), this.run);
+    const load = (): Track => loadJob(parent, paths);
+    const run = jobRun(
       { ...this.run, signal: AbortSignal.any([this.run.signal, this.halting.signal]) },
       paths,
       task.id,
@@ -217,16 +217,16 @@ class LandingQueue {
 
     for (;;) {
       const { progress, meta } = load();
-      if (progress.handedIn || meta.parked || !isOpen(home, task)) return { task, paths };
+      if (progress.handedIn || meta.parked || !isOpen(parent, task)) return { task, paths };
       if (this.outcome.stop || requestedStop(paths)) {
         return { task, paths, stop: this.outcome.stop ?? STOPPED };
       }
 
-      const { stop, counted, record } = await withRetries(home, run, () =>
+      const { stop, counted, record } = await withRetries(parent, run, () =>
         runAttempt(load(), run, tasks.open(load()), tasks.iterate),
       );
       if (stop && !counted) this.outcome.record = record;
-      if (stop) return { task, paths, stop: counted || !isOpen(home, task) ? undefined : stop };
+      if (stop) return { task, paths, stop: counted || !isOpen(parent, task) ? undefined : stop };
     }
   }
 
@@ -237,16 +237,16 @@ class LandingQueue {
       return;
     }
     const track = load();
-    if (!isOpen(track, task)) return closeLane(track, paths, run.emit);
+    if (!isOpen(track, task)) return closeJob(track, paths, run.emit);
 
     await moveToTip(track, run, true);
     const landed = await runAttempt(track, run, openLanding(task), (attempt) =>
-      landLane(attempt, paths, task),
+      landJob(attempt, paths, task),
     );
     if (landed.counted && track.settings.on.iteration) {
       await afterIteration(load(), run, landed.record);
     }
-    this.meta = readFileSync(this.home.meta);
+    this.meta = readFileSync(this.parent.meta);
     this.outcome = {
       ...landed,
       stop: outcome.stop && !isComplete(load().meta) ? outcome.stop : landed.stop,
@@ -258,11 +258,11 @@ class LandingQueue {
     if (isOver) await discard(after, paths, run.emit);
   }
 
-  /** No lane can guard its home's meta.yaml, which changes with each landing. */
+  /** No job can guard its parent's meta.yaml, which changes with each landing. */
   private async protectMeta(): Promise<void> {
-    const { project, meta: file } = this.home;
+    const { project, meta: file } = this.parent;
     if (isFile(file) && readFileSync(file).equals(this.meta)) return;
-    const changes = [{ path: shown(project, file), before: "ours", after: versionOf(file) }];
+    const changes = [{ path: displayPath(project, file), before: "ours", after: versionOf(file) }];
     const undone = await undo({
       project,
       changes,

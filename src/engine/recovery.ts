@@ -20,7 +20,7 @@ import { HEARTBEAT_MS, Journal } from "../store/journal.ts";
 import { isLock, tryLock } from "../store/lock.ts";
 import { type TrackPaths, tracksWithState } from "../store/paths.ts";
 import { type Progress, readProgress } from "../store/progress.ts";
-import { type Project, shown } from "../store/project.ts";
+import { displayPath, type Project } from "../store/project.ts";
 import { readMeta } from "../store/track.ts";
 import { eventsOf, finishTransaction } from "../store/transaction.ts";
 import { isFile, lstatIfPresent, readJson, remove } from "../system/files.ts";
@@ -111,7 +111,9 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
   const meta = readMeta(paths).value;
   const progress = readProgress(paths, meta);
   const workspace = openWorkspace(paths);
-  const isAgents = paths.checkout?.folder ? () => true : whoseChange(journal, paths.site.root);
+  const isAgents = paths.checkoutRecord?.folder
+    ? () => true
+    : whoseChange(journal, paths.checkout.root);
   const thawed = await thaw(journal, workspace, progress, isAgents);
   const putBack = new Set(pathsOf(thawed?.changes ?? []));
   progress.end = await asAgentLeftIt(
@@ -145,7 +147,7 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
   );
   emit({
     type: "notice",
-    message: `Recovered: ${which} was interrupted. Its output so far is in ${shown(project, record)}.`,
+    message: `Recovered: ${which} was interrupted. Its output so far is in ${displayPath(project, record)}.`,
   });
 }
 

@@ -6,11 +6,11 @@ import { InputError } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
 import { type Discovery, discover, markUsed } from "../workflows/tasks/discovery.ts";
 import { appendTask, asQuestion } from "../workflows/tasks/proposed-tasks.ts";
+import { type BackgroundJobRequest, runBackgroundJob } from "./background-job.ts";
 import { holdProposals } from "./deliver.ts";
-import { type ErrandRequest, runErrand } from "./errand.ts";
 import { holdingTrack } from "./holding.ts";
 
-export type RefillRequest = Pick<ErrandRequest, "flags" | "emit" | "controller">;
+export type RefillRequest = Pick<BackgroundJobRequest, "flags" | "emit" | "controller">;
 
 export function requireBacklog({ id, settings }: Track): void {
   if (settings.workflow === "tasks") return;
@@ -28,7 +28,7 @@ export function refill(paths: TrackPaths, request: RefillRequest): Promise<Answe
 
   return holdingTrack(paths, emit, async () => {
     const track = load();
-    const errand: ErrandRequest = {
+    const job: BackgroundJobRequest = {
       ...request,
       project,
       name: "discover",
@@ -36,7 +36,7 @@ export function refill(paths: TrackPaths, request: RefillRequest): Promise<Answe
       roles: ["scout", "coach"],
       serves: track,
     };
-    const answer = await runErrand(errand, (attempt) => discover(attempt, track));
+    const answer = await runBackgroundJob(job, (attempt) => discover(attempt, track));
     if (!answer.ok) return answer;
 
     for (const task of answer.reply.tasks) {

@@ -1,8 +1,8 @@
 import { approvalsAfter } from "../store/approvals.ts";
 import { setAsideAfter } from "../store/history.ts";
-import { readMoment, readTextIfPresent } from "../store/moments.ts";
+import { readIterationSnapshot, readTextIfPresent } from "../store/iteration-snapshots.ts";
 import type { Progress } from "../store/progress.ts";
-import { shown } from "../store/project.ts";
+import { displayPath } from "../store/project.ts";
 import type { Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { InputError } from "../system/errors.ts";
@@ -36,7 +36,7 @@ export async function rewind(track: Track, iteration: number): Promise<Rewound> 
   }
   const workspace = openWorkspace(paths);
   const snapshot = await snapshotAfter(track, workspace, iteration);
-  const moment = readMoment(paths, iteration);
+  const moment = readIterationSnapshot(paths, iteration);
 
   const changes = await workspace.changes(snapshot, await workspace.snapshot());
   // Settings are not work: a budget that was added since must not vanish.
@@ -49,7 +49,7 @@ export async function rewind(track: Track, iteration: number): Promise<Rewound> 
   ].filter(({ file, text }) => moment && readTextIfPresent(file) !== text);
   const ownChanges = texts.map(
     ({ file, text }): Change => ({
-      path: shown(project, file),
+      path: displayPath(project, file),
       before: text === undefined ? undefined : "text",
       after: "text",
     }),
@@ -86,6 +86,6 @@ export async function rewind(track: Track, iteration: number): Promise<Rewound> 
   return {
     files: pathsOf(undone?.changes ?? []),
     restore_command: undone?.restoreCommand,
-    kept_in: folder && shown(project, folder),
+    kept_in: folder && displayPath(project, folder),
   };
 }

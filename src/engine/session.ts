@@ -6,11 +6,11 @@ import { backUpAll } from "../store/backup.ts";
 import { setAsideAfter } from "../store/history.ts";
 import { writeIgnoreFiles } from "../store/ignore-files.ts";
 import { readMessages } from "../store/inbox.ts";
+import { jobsOf } from "../store/jobs.ts";
 import { Journal } from "../store/journal.ts";
-import { lanesOf } from "../store/lanes.ts";
 import { LockHeldError, ownerOf } from "../store/lock.ts";
 import { TrackPaths } from "../store/paths.ts";
-import { type Project, shown } from "../store/project.ts";
+import { displayPath, type Project } from "../store/project.ts";
 import { chooseTrack, readRegistry } from "../store/registry.ts";
 import type { WrittenSettings } from "../store/settings/schema.ts";
 import { requestedStop } from "../store/stop-request.ts";
@@ -21,7 +21,7 @@ import { remove } from "../system/files.ts";
 import { enforceGuard } from "../verify/guard.ts";
 import { chooseBranch } from "../workflows/committing/checkout/choose.ts";
 import { giveUpUnlessNeeded } from "../workflows/committing/checkout/private-checkout.ts";
-import { closeOtherLanes } from "../workflows/committing/lanes.ts";
+import { closeOtherJobs } from "../workflows/committing/jobs.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { openWorkspace } from "../workspace/open.ts";
 import { takeMessages } from "./deliver.ts";
@@ -36,7 +36,7 @@ import {
   stopBeforeIteration,
   withRetries,
 } from "./iteration.ts";
-import { needsLanes, workInLanes } from "./parallel.ts";
+import { needsJobs, workInJobs } from "./parallel.ts";
 import { preflight } from "./preflight.ts";
 import { standingStop } from "./reason-to-stop.ts";
 import { claimWorkingTree } from "./sharing.ts";
@@ -99,8 +99,8 @@ export async function withSession<T>(
     const stopWatching = watchForStop(paths, controller);
     try {
       if (hasWork) await prepare(track, run);
-      else if (isComplete(track.meta) && lanesOf(paths).length > 0) {
-        await closeOtherLanes(track, () => false, emit);
+      else if (isComplete(track.meta) && jobsOf(paths).length > 0) {
+        await closeOtherJobs(track, () => false, emit);
       }
       const result = await use({ load, run, step: (most) => step(load, run, most) });
       const hasCalledAgent = run.snapshot !== undefined;
@@ -165,10 +165,10 @@ async function step(load: () => Track, run: Run, most: number): Promise<Outcome>
 
 async function stepUnlessStopped(load: () => Track, run: Run, most: number): Promise<Outcome> {
   const track = load();
-  if (!needsLanes(track) && !stopBeforeIteration(track, run)) {
+  if (!needsJobs(track) && !stopBeforeIteration(track, run)) {
     await workflowOf(track).beforeIteration?.(track, run);
   }
-  if (needsLanes(track)) return workInLanes(load, run, most);
+  if (needsJobs(track)) return workInJobs(load, run, most);
 
   const outcome = await withRetries(track, run, (isRetry) =>
     runIteration(isRetry ? load() : track, run),
@@ -205,7 +205,7 @@ async function prepare(track: Track, run: Run): Promise<void> {
   await writeIgnoreFiles(project, id);
   const earlier = setAsideAfter(paths, meta.iteration);
   if (earlier) {
-    const message = `meta.yaml is back at iteration ${meta.iteration}, so the later drafts and records moved to ${shown(project, earlier)}.`;
+    const message = `meta.yaml is back at iteration ${meta.iteration}, so the later drafts and records moved to ${displayPath(project, earlier)}.`;
     emit({ type: "notice", message });
   }
   remove(paths.guardCopies);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { isLock, type Lock, LockHeldError, ownerOf, tryLock } from "../store/lock.ts";
-import { isErrand, type TrackPaths, tracksWithState } from "../store/paths.ts";
+import { isBackgroundJob, type TrackPaths, tracksWithState } from "../store/paths.ts";
 import { readRegistry } from "../store/registry.ts";
 import { loadTrack, type Track } from "../store/track.ts";
 import { workflowOf } from "../workflows/index.ts";
@@ -22,7 +22,7 @@ export function claimWorkingTree(
   if (!held) return undefined;
 
   const neighbours = tracksWithState(project).filter(
-    (other) => other.id !== paths.id && !isErrand(other.id) && touchesUsersFolder(other),
+    (other) => other.id !== paths.id && !isBackgroundJob(other.id) && touchesUsersFolder(other),
   );
   // Two committing loops that start together both hold their tracks; the tree's lock has settled
   // that.
@@ -35,8 +35,8 @@ export function claimWorkingTree(
 }
 
 /** An isolated loop does too, when its work lands. Only one with a branch of its own does not. */
-function touchesUsersFolder({ checkout }: TrackPaths): boolean {
-  return !checkout?.worktree;
+function touchesUsersFolder({ checkoutRecord }: TrackPaths): boolean {
+  return !checkoutRecord?.worktree;
 }
 
 function commitsToo({ project, id }: TrackPaths): boolean {

@@ -1,4 +1,4 @@
-import { momentFile, momentNow } from "../store/moments.ts";
+import { iterationSnapshotFile, iterationSnapshotNow } from "../store/iteration-snapshots.ts";
 import type { Progress } from "../store/progress.ts";
 import type { Track } from "../store/track.ts";
 import { writeJson } from "../system/files.ts";
@@ -26,7 +26,7 @@ export async function settleStart(
     : await firstStart(track, workspace, progress, now);
   progress.start = start;
   if (!known && track.meta.iteration === 0) {
-    writeJson(momentFile(track.paths, 0), momentNow(track.paths, now));
+    writeJson(iterationSnapshotFile(track.paths, 0), iterationSnapshotNow(track.paths, now));
   }
   writeJson(track.paths.progress, { ...progress, end: undefined });
   return start;

@@ -12,7 +12,7 @@ interface StopRule {
   retry?: true;
 }
 
-const SEE_RECORD = "Read the agent's output in the record, mend the cause, and run again.";
+const SEE_RECORD = "Read the agent's output in the record, fix the cause, and run again.";
 
 export const STOPS: Record<StopReason, StopRule> = {
   completed: { exitCode: 0, status: "done", headline: "complete" },

@@ -6,7 +6,7 @@ import { learnSecrets } from "../system/redact.ts";
 export interface QueueAddress {
   url: string;
   /** Without the user and the password. */
-  shown: string;
+  display: string;
 }
 
 /** From `--queue`, or from TRACKLOOP_QUEUE, which no process that we start may inherit. */
@@ -27,7 +27,7 @@ export function queueAddress(flag: string | undefined): QueueAddress {
   // What was written is not quoted: in a broken URL, the password could be anywhere.
   if (!parsed || !isRedis) throw new InputError("the queue's address is no Redis URL", remedy);
   learnSecrets({ PASSWORD: decodeURIComponent(parsed.password) });
-  return { url, shown: `${parsed.protocol}//${parsed.host}${parsed.pathname}` };
+  return { url, display: `${parsed.protocol}//${parsed.host}${parsed.pathname}` };
 }
 
 export interface Remote {

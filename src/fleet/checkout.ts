@@ -11,9 +11,9 @@ import { copyAtomic, isFile, makeFolder, writeAtomic } from "../system/files.ts"
 import { git, NO_HOOKS } from "../system/git.ts";
 import { SAVED_REFS } from "../workspace/save.ts";
 import type { Remote } from "./address.ts";
-import { unpackState, unpackWork } from "./carry.ts";
 import type { TrackJob } from "./job.ts";
 import { type Refs, refsOf, transfer } from "./remote.ts";
+import { unpackState, unpackWork } from "./work-in-progress.ts";
 
 /** A repository that holds one track as the remote had it. */
 export interface Checkout {

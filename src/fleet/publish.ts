@@ -14,10 +14,10 @@ import { commitAsTrackloop } from "../workspace/commit.ts";
 import { GitWorkspace } from "../workspace/git-workspace.ts";
 import { landCommit } from "../workspace/landing/landing.ts";
 import { SAVED_REFS } from "../workspace/save.ts";
-import { packCarry } from "./carry.ts";
 import { type Checkout, eventsFile, savedOf, trackIn } from "./checkout.ts";
 import { pushWithLease, type Refs } from "./remote.ts";
 import { refuseSecrets, refuseSecretsInSaved } from "./secrets.ts";
+import { packWorkInProgress } from "./work-in-progress.ts";
 
 export function workspaceOf({ paths, repository }: Checkout): GitWorkspace {
   return new GitWorkspace(paths.project, repository, paths.snapshots);
@@ -68,7 +68,7 @@ export async function publish(checkout: Checkout, subject: string): Promise<Refs
     head,
     unreviewed.filter(({ path }) => !shared.includes(join(paths.project.root, path))),
   );
-  const tips = { branch: head, carry: await packCarry(paths, workspace, { head, work }) };
+  const tips = { branch: head, carry: await packWorkInProgress(paths, workspace, { head, work }) };
   const isPushed = await pushWithLease({
     ...{ remote, lease, tips, id: paths.id },
     extra: await parkedWork(checkout, track),

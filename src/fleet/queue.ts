@@ -41,7 +41,7 @@ export function loadBullMQ(): typeof BullMQ {
 export class UnreachableError extends InputError {
   constructor(address: QueueAddress, why: string) {
     super(
-      `the queue at ${address.shown} cannot be reached: ${why}`,
+      `the queue at ${address.display} cannot be reached: ${why}`,
       "Check that Redis runs there, and the address and password in --queue or TRACKLOOP_QUEUE.",
     );
   }

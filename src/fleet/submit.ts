@@ -112,7 +112,7 @@ async function refuseWorkLeftBehind({ origin, track, emit }: Submission): Promis
     .filter((path) => !isOwnPath(project, path));
 
   const isUnderWay = workflowOf(track).commits
-    ? (progress.task ?? progress.build) !== undefined || paths.site !== project
+    ? (progress.task ?? progress.build) !== undefined || paths.checkout !== project
     : meta.iteration > 0 && unsent.length > 0;
   if (isUnderWay && !isComplete(meta)) {
     throw new InputError(

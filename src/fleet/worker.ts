@@ -57,7 +57,7 @@ export async function serve(request: WorkerRequest): Promise<void> {
     const running = new Set<Promise<unknown>>();
     const workers = served.map((each) => startWorker(request, each, running));
     const names = remotes.map(({ name }) => name).join(", ");
-    report({ type: "ready", message: `Serving ${names} from ${address.shown}.` });
+    report({ type: "ready", message: `Serving ${names} from ${address.display}.` });
     await once(signal, "abort");
 
     // An orderly close waits for the server, which may be gone. Only our own jobs are waited for.
@@ -123,7 +123,7 @@ function startWorker(
   });
   const warnedAt = new Map<string, number>();
   return worker.on("error", (error) => {
-    const message = `The queue at ${address.shown}: ${errorMessage(error) || errorCode(error)}`;
+    const message = `The queue at ${address.display}: ${errorMessage(error) || errorCode(error)}`;
     if (Date.now() - (warnedAt.get(message) ?? 0) < REPEAT_WARNING_MS) return;
     warnedAt.set(message, Date.now());
     report({ type: "warning", message });
@@ -171,7 +171,7 @@ function afterFailure(error: unknown, tally: Tally): Next {
   }
   const faults = tally.faults + 1;
   if (faults >= MOST_FAULTS) {
-    return endWith({ ...failed, exit_code: EXIT.fault, advice: "Mend that, and submit again." });
+    return endWith({ ...failed, exit_code: EXIT.fault, advice: "Fix that, and submit again." });
   }
   return {
     event: { type: "warning", message: `${detail} (it will be tried again)` },

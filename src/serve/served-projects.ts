@@ -80,7 +80,7 @@ export class ServedProjects {
   private async refreshProject(root: string, now: number): Promise<void> {
     const before = this.known.get(root);
     const version = versionOf(`${root}/tracks.yaml`);
-    // A fault of git's can be mended without touching tracks.yaml.
+    // A fault of git's can be fixed without touching tracks.yaml.
     const isWorthRetrying = before?.fault && now - before.fault.at > MINUTE_MS;
     if (before?.version === version && !isWorthRetrying) return;
     try {

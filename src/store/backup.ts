@@ -153,8 +153,10 @@ export function restoreBus(project: Project, file: string): void {
 }
 
 /** Beside a private checkout, it is the user who removes an observation or a skill, and not the agent. */
-export function usersToDelete({ project, site }: TrackPaths): string[] {
-  return site === project ? [] : ["memory", "skills"].map((name) => join(project.loopFolder, name));
+export function usersToDelete({ project, checkout }: TrackPaths): string[] {
+  return checkout === project
+    ? []
+    : ["memory", "skills"].map((name) => join(project.loopFolder, name));
 }
 
 /** Puts back whatever was deleted, but for the `except` paths, and returns what it put back. */

@@ -84,14 +84,14 @@ export function claimCheckout(paths: TrackPaths, record: CheckoutRecord): string
 /** Frees the track's checkout for other work. Its files stay, as a cache. */
 export function releaseCheckout(paths: TrackPaths): void {
   inTurn(paths.project, () => {
-    const claim = claimFile(paths.checkout?.folder ?? paths.state);
+    const claim = claimFile(paths.checkoutRecord?.folder ?? paths.state);
     if (readJson<{ record: string }>(claim)?.record === paths.checkoutFile) remove(claim);
     remove(paths.checkoutFile);
   });
 }
 
 export function updateCheckout(paths: TrackPaths, changes: Partial<CheckoutRecord>): void {
-  writeJson(paths.checkoutFile, { ...paths.checkout, ...changes });
+  writeJson(paths.checkoutFile, { ...paths.checkoutRecord, ...changes });
 }
 
 /** The branch of `--worktree`, by its short name. */
@@ -101,5 +101,5 @@ export function branchOf({ id }: Pick<TrackPaths, "id">): string {
 
 /** Whether the track's work has been landing on that branch. */
 export function hasOwnBranch(paths: TrackPaths): boolean {
-  return paths.checkout?.worktree === true || isFile(oldWorktreeMarker(paths));
+  return paths.checkoutRecord?.worktree === true || isFile(oldWorktreeMarker(paths));
 }

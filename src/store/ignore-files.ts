@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { isFile, isFolder, listFolder, writeAtomic } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
-import { type Project, shown } from "./project.ts";
+import { displayPath, type Project } from "./project.ts";
 import { readUserText } from "./track.ts";
 
 const LOOP_IGNORES = `# Written by trackloop. Memory, skills and prompts are yours to commit.
@@ -48,7 +48,7 @@ export async function writeIgnoreFiles(project: Project, trackId: string): Promi
 async function ignoresDrafts(project: Project, trackId: string): Promise<boolean> {
   if (!project.repository) return false;
   const samples = ["artifacts/v1.md", "history/iter-001.md"].map((file) =>
-    shown(project, join(project.tracksFolder, trackId, file)),
+    displayPath(project, join(project.tracksFolder, trackId, file)),
   );
   const args = ["check-ignore", "--no-index", "--", ...samples];
   const { stdout } = await tryGit(args, { cwd: project.root });

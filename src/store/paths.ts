@@ -8,8 +8,8 @@ import { JOURNAL_FOLDER, type Project } from "./project.ts";
 export class TrackPaths {
   readonly project: Project;
   readonly id: string;
-  /** For a lane, the track that it works for. Otherwise this track itself. */
-  readonly home: TrackPaths;
+  /** For a job, the track that it works for. Otherwise this track itself. */
+  readonly parent: TrackPaths;
 
   readonly folder: string;
   readonly meta: string;
@@ -39,55 +39,53 @@ export class TrackPaths {
     this.project = project;
     this.id = id;
 
-    const [, homeId, lane = ""] = /^@(.+)@([^@]+)$/.exec(id) ?? [];
-    this.home = homeId ? new TrackPaths(project, homeId) : this;
-    if (this.isLane) this.folder = join(this.home.history, "lanes", lane);
-    else if (isErrand(id)) this.folder = join(project.loopFolder, "logs", "errands", id.slice(1));
+    const [, parentId, job = ""] = /^@(.+)@([^@]+)$/.exec(id) ?? [];
+    this.parent = parentId ? new TrackPaths(project, parentId) : this;
+    if (this.isJob) this.folder = join(this.parent.history, "lanes", job);
+    else if (isBackgroundJob(id))
+      this.folder = join(project.loopFolder, "logs", "errands", id.slice(1));
     else this.folder = join(project.tracksFolder, id);
     this.meta = join(this.folder, "meta.yaml");
-    this.goal = join(this.home.folder, "current.md");
-    this.completion = join(this.home.folder, "completion.md");
+    this.goal = join(this.parent.folder, "current.md");
+    this.completion = join(this.parent.folder, "completion.md");
     this.next = join(this.folder, "next.md");
     this.reflection = join(this.folder, "reflection.md");
     this.artifacts = join(this.folder, "artifacts");
     this.history = join(this.folder, "history");
-    this.assessment = join(this.home.folder, "assessment.yaml");
-    this.plan = join(this.home.folder, "plan.yaml");
+    this.assessment = join(this.parent.folder, "assessment.yaml");
+    this.plan = join(this.parent.folder, "plan.yaml");
     this.scorecard = join(this.folder, "scorecard.md");
 
     this.state = join(project.stateFolder, "tracks", id);
-    this.lock = join(this.home.state, "lock");
+    this.lock = join(this.parent.state, "lock");
     this.journal = join(this.state, JOURNAL_FOLDER);
     this.progress = join(this.state, "progress.json");
     this.steps = join(this.state, "steps.jsonl");
-    this.notes = join(this.home.state, "notes");
+    this.notes = join(this.parent.state, "notes");
     this.snapshots = join(this.state, "snapshots");
     this.guardCopies = join(this.state, "guarded");
     this.checkoutFile = join(this.state, "checkout.json");
   }
 
   /** There is one while a committing track runs, or has unfinished work. */
-  get checkout(): CheckoutRecord | undefined {
+  get checkoutRecord(): CheckoutRecord | undefined {
     return readJson<CheckoutRecord>(this.checkoutFile);
   }
 
   /** Where the agent works: the project itself, or its counterpart in a private checkout. */
-  get site(): Project {
-    const { project, checkout } = this;
-    if (!checkout?.folder) return projectInOldWorktree(this) ?? project;
-    return projectIn(
-      checkout.base ? project : { ...project, repository: undefined },
-      checkout.folder,
-    );
+  get checkout(): Project {
+    const { project, checkoutRecord: record } = this;
+    if (!record?.folder) return projectInOldWorktree(this) ?? project;
+    return projectIn(record.base ? project : { ...project, repository: undefined }, record.folder);
   }
 
   /** Whether the agent has a private checkout. */
   get isIsolated(): boolean {
-    return this.site !== this.project;
+    return this.checkout !== this.project;
   }
 
-  get isLane(): boolean {
-    return this.home !== this;
+  get isJob(): boolean {
+    return this.parent !== this;
   }
 
   draft(iteration: number): string {
@@ -100,11 +98,11 @@ export function tracksWithState(project: Project): TrackPaths[] {
   return listFolder(join(project.stateFolder, "tracks")).map((id) => new TrackPaths(project, id));
 }
 
-/** An errand is a hidden track for trackloop's own model calls. */
-export function errandId(name: string): string {
+/** A background job is a hidden track for trackloop's own model calls. */
+export function backgroundJobId(name: string): string {
   return `@${name}`;
 }
 
-export function isErrand(trackId: string): boolean {
+export function isBackgroundJob(trackId: string): boolean {
   return trackId.startsWith("@");
 }

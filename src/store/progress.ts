@@ -43,7 +43,7 @@ export interface TaskInProgress {
   ignoredFiles: Record<string, string>;
   attempts: number;
   slices: number;
-  /** The work is a copy of a lane's, brought here to land. */
+  /** The work is a copy of a job's, brought here to land. */
   isFromLane?: boolean;
   /** The files that conflicted when it was last rebased, from the top level. */
   conflicts?: string[];

@@ -63,7 +63,7 @@ export async function projectAt(start: string): Promise<Project> {
 }
 
 /** A path as we show it: from the root. */
-export function shown(project: Project, path: string): string {
+export function displayPath(project: Project, path: string): string {
   return relative(project.root, path) || ".";
 }
 
@@ -139,7 +139,7 @@ export async function findRepository(cwd: string): Promise<Repository | undefine
     // Going on as if there were no repository would silently switch the test guard off.
     throw new InputError(
       `git cannot open the repository in ${marker}: ${answer.stderr.trim()}`,
-      "Mend that, so that `git status` works here, and run again.",
+      "Fix that, so that `git status` works here, and run again.",
     );
   }
   if (cwd !== top && (await ignoresFolder(cwd))) return undefined;

@@ -14,7 +14,7 @@ interface StopRequest {
 }
 
 function requestFile(paths: TrackPaths): string {
-  return join(paths.home.state, "stop.json");
+  return join(paths.parent.state, "stop.json");
 }
 
 export function requestStop(paths: TrackPaths, owner: Owner, urgency: Urgency): void {

@@ -4,7 +4,7 @@ import { InputError } from "../system/errors.ts";
 import { listFolder } from "../system/files.ts";
 import { nearestName, suggestName } from "../system/nearest.ts";
 import { packageFile } from "../system/package.ts";
-import { type Project, shown } from "./project.ts";
+import { displayPath, type Project } from "./project.ts";
 import { PROMPT_LIMIT, readUserText } from "./track.ts";
 
 const PLACEHOLDER = /\{\{\s*([^{}\s]+)\s*\}\}/g;
@@ -77,7 +77,10 @@ function readOverride(project: Project, name: string): string {
   const known = [...new Set([...original.matchAll(PLACEHOLDER)].map(([, key = ""]) => key))];
   for (const { 1: key = "", index } of template.matchAll(PLACEHOLDER)) {
     if (known.includes(key)) continue;
-    const place = { file: shown(project, file), line: template.slice(0, index).split("\n").length };
+    const place = {
+      file: displayPath(project, file),
+      line: template.slice(0, index).split("\n").length,
+    };
     throw new InputError(`unknown placeholder {{${key}}}`, suggestName(key, known), place);
   }
   return template;

@@ -6,7 +6,7 @@ import { learnSecrets } from "../system/redact.ts";
 import { MIB, readClipped, sizeOf } from "../system/text.ts";
 import { TrackPaths } from "./paths.ts";
 import { type Progress, readProgress } from "./progress.ts";
-import { type Project, shown } from "./project.ts";
+import { displayPath, type Project } from "./project.ts";
 import type { Registry } from "./registry.ts";
 import { readSettingsFile, type SettingsFile } from "./settings/read.ts";
 import {
@@ -91,7 +91,7 @@ export function trackFrom(
 }
 
 export function readMeta(paths: TrackPaths): SettingsFile<Meta> {
-  const name = shown(paths.project, paths.meta);
+  const name = displayPath(paths.project, paths.meta);
   const ifMissing = `Create it with the line \`id: ${paths.id}\`, or take the track out of tracks.yaml.`;
   const read = readSettingsFile({ path: paths.meta, name, ifMissing }, metaSchema);
   if (read.value.id.normalize() === paths.id.normalize()) return read;
@@ -109,7 +109,7 @@ export function readUserText(project: Project, file: string): string {
   throw new InputError(
     "the file is over 4 MiB, which is the limit for a whole prompt",
     "Move the bulk into a file of its own, and tell the agent to read that.",
-    { file: shown(project, file) },
+    { file: displayPath(project, file) },
   );
 }
 
@@ -124,7 +124,7 @@ export function readGoal({ project, paths, goal: unsaved }: Track): string {
   if (goal) return goal;
   const cause = `the goal is ${isFile(paths.goal) ? "empty" : "missing"}`;
   const remedy = "Write in this file what you want the agent to achieve.";
-  throw new InputError(cause, remedy, { file: shown(project, paths.goal) });
+  throw new InputError(cause, remedy, { file: displayPath(project, paths.goal) });
 }
 
 /**

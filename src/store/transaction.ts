@@ -25,7 +25,7 @@ import type { Meta } from "./settings/schema.ts";
 import { readMeta } from "./track.ts";
 
 /**
- * Steps that can be done twice with the same result, so that a crash is mended by doing them all.
+ * Steps that can be done twice with the same result, so that a crash is fixed by doing them all.
  */
 interface Plan {
   moves: { from: string; to: string }[];

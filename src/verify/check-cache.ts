@@ -26,8 +26,8 @@ const OUTPUT_LIMIT = MIB;
 const SUBJECTS = ["TRACKLOOP_TRACK", "TRACKLOOP_TASK", "TRACKLOOP_ARTIFACT"];
 
 /** Each working tree has its own, since a check may leave files that the next one needs. */
-export function passesFolder({ project, site }: TrackPaths): string {
-  return join(project.stateFolder, "passes", hashOf(site.root));
+export function passesFolder({ project, checkout }: TrackPaths): string {
+  return join(project.stateFolder, "passes", hashOf(checkout.root));
 }
 
 /**

@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Journal } from "../store/journal.ts";
 import { tracksWithState } from "../store/paths.ts";
-import { type Project, shown } from "../store/project.ts";
+import { displayPath, type Project } from "../store/project.ts";
 import { YamlFile } from "../store/settings/yaml-file.ts";
 import { inTurn } from "../store/turn.ts";
 import {
@@ -26,7 +26,7 @@ export function raiseGuard(journal: Journal): void {
   const { paths } = journal;
   inTurn(paths.project, () => {
     const files = protectedFiles(journal);
-    const all = [...files, ...linkTargets(files), ...linksAbove(paths.site.root, files)];
+    const all = [...files, ...linkTargets(files), ...linksAbove(paths.checkout.root, files)];
     writeJson(journal.guardFile, new FileCopies(paths.guardCopies).keep(all));
   });
 }
@@ -51,7 +51,7 @@ export function enforceGuard(
   journal: Journal,
   isAgents: (change: Change) => boolean = () => true,
 ): Promise<Undone | undefined> {
-  const { project, site, guardCopies, id } = journal.paths;
+  const { project, checkout, guardCopies, id } = journal.paths;
   const putBack = (paths: string[]): void => {
     // Read again: `new` may have amended tracks.yaml while we were saving.
     const expected = readJson<Manifest>(journal.guardFile) ?? {};
@@ -62,7 +62,7 @@ export function enforceGuard(
   };
   return undo({
     project,
-    site,
+    checkout,
     changes: inTurn(project, () => protectedChanges(journal)).filter(isAgents),
     reason: `protected files, as changed in iteration ${journal.entry.iteration} of ${id}`,
     putBack: (paths) => inTurn(project, () => putBack(paths)),
@@ -89,7 +89,7 @@ export function protectedChanges(journal: Journal): Change[] {
   if (!expected) return [];
   const files = [...new Set([...Object.keys(expected), ...protectedFiles(journal)])];
   // What shows through a link that was swapped in belongs elsewhere, and is not ours to undo.
-  const swapped = linksAbove(paths.site.root, files).filter(
+  const swapped = linksAbove(paths.checkout.root, files).filter(
     (link) => versionOf(link) !== expected[link],
   );
   const ours = files.filter((file) => !swapped.some((link) => isInside(link, file)));
@@ -100,7 +100,7 @@ export function protectedChanges(journal: Journal): Change[] {
   }
   return compareManifests(expected, actual).map((change) => ({
     ...change,
-    path: shown(paths.project, change.path),
+    path: displayPath(paths.project, change.path),
   }));
 }
 

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import type { Journal } from "../store/journal.ts";
 import type { TrackPaths } from "../store/paths.ts";
-import { shown } from "../store/project.ts";
+import { displayPath } from "../store/project.ts";
 import { overridesFolder } from "../store/templates.ts";
 import {
   foldersUpFrom,
@@ -50,7 +50,7 @@ function filesIn(folder: string, skip?: (path: string) => boolean): string[] {
 }
 
 /** Hooks that are files of the project are protected where the agent works. */
-function hookFiles({ project, site }: TrackPaths): string[] {
+function hookFiles({ project, checkout }: TrackPaths): string[] {
   const { repository } = project;
   const folder = repository?.hooksFolder;
   // People switch hooks off with core.hooksPath=/dev/null, or with an empty value.
@@ -58,13 +58,13 @@ function hookFiles({ project, site }: TrackPaths): string[] {
   // Husky's hooks only call the scripts one folder up.
   const scripts = folder.endsWith("/.husky/_") ? dirname(folder) : folder;
   const isTracked = isInside(repository.top, scripts) && !isInside(repository.gitFolder, scripts);
-  const inSite = isTracked ? join(site.root, shown(project, scripts)) : scripts;
-  return filesIn(inSite, (file) => file.endsWith(".sample"));
+  const inCheckout = isTracked ? join(checkout.root, displayPath(project, scripts)) : scripts;
+  return filesIn(inCheckout, (file) => file.endsWith(".sample"));
 }
 
 function matching(paths: TrackPaths, patterns: string[]): string[] {
   const written = [paths.artifacts, paths.history, paths.next, paths.reflection];
-  return filesMatching(paths.site.root, patterns).filter(
+  return filesMatching(paths.checkout.root, patterns).filter(
     (file) => !written.some((own) => isInside(own, file)),
   );
 }

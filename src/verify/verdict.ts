@@ -47,7 +47,7 @@ export const verdictShape = z.object({
   feedback: z.optional(z.string()),
   already_done: z.optional(z.boolean()),
   test_changes: z.optional(z.array(z.object({ file: z.string(), criterion: criterionNumber }))),
-  /** Smaller faults. A `safe` one can be mended without a decision, and changes no behaviour. */
+  /** Smaller faults. A `safe` one can be fixed without a decision, and changes no behaviour. */
   findings: z.optional(
     z.array(z.object({ text: z.string(), safe: z._default(z.boolean(), false) })),
   ),

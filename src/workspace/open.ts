@@ -3,8 +3,8 @@ import { FolderWorkspace } from "./folder-workspace.ts";
 import { GitWorkspace } from "./git-workspace.ts";
 import type { Workspace } from "./workspace.ts";
 
-export function openWorkspace({ site, snapshots }: TrackPaths): Workspace {
-  return site.repository
-    ? new GitWorkspace(site, site.repository, snapshots)
-    : new FolderWorkspace(site, snapshots);
+export function openWorkspace({ checkout, snapshots }: TrackPaths): Workspace {
+  return checkout.repository
+    ? new GitWorkspace(checkout, checkout.repository, snapshots)
+    : new FolderWorkspace(checkout, snapshots);
 }

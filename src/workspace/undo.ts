@@ -24,7 +24,7 @@ export interface UndoRequest {
   /** The paths of the changes are from its root. */
   project: Project;
   /** The private checkout, if some of them lie in one. */
-  site?: Project;
+  checkout?: Project;
   changes: Change[];
   reason: string;
   /** Writes the earlier versions of these paths. */
@@ -34,7 +34,7 @@ export interface UndoRequest {
 /** The one way to undo: we cannot tell the agent's edit from the user's, so all is saved first. */
 export async function undo({
   project,
-  site = project,
+  checkout = project,
   changes,
   reason,
   putBack,
@@ -46,7 +46,7 @@ export async function undo({
   const obstacles = returning.flatMap((change) => obstacleTo(absolute(change)) ?? []);
 
   const endangered = [...changes.map(absolute), ...obstacles.flatMap((path) => walkFiles(path))];
-  const restoreCommand = await saveFiles(site, [...new Set(endangered)], reason);
+  const restoreCommand = await saveFiles(checkout, [...new Set(endangered)], reason);
   for (const path of [...added, ...obstacles]) remove(path);
   if (returning.length > 0) {
     await withWritableFolders(returning.map(absolute), () => putBack(pathsOf(returning)));

@@ -4,7 +4,7 @@ import { says, useRealCli } from "../support/real-clis.ts";
 import { project } from "../support/sandbox.ts";
 import { MENDED_SUM, SUM_FILES } from "../support/sum-project.ts";
 
-test("the real Claude Code is taken through a false claim of done, to a mended test", async (t) => {
+test("the real Claude Code is taken through a false claim of done, to a fixed test", async (t) => {
   const p = project(t, { files: SUM_FILES, meta: { checks: ["npm test"] } });
   const { requests } = await useRealCli(t, p, "claude", [
     { write: [p.path("tracks/t/artifacts/v1.md"), "All is well.\n"] },

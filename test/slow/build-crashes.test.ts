@@ -22,9 +22,9 @@ const SCRIPTS = {
   planner: `if ${asked("first draft")}; then ${reply(plan({ steps: [] }))} else ${reply(plan({ criteria: CRITERIA, steps: STEPS }))} fi`,
   implementer: `if ${asked("Step lib of")}; then touch stray; ${IMPLEMENTS}
 elif ${asked("Step docs of")}; then echo docs > README.md
-elif ${asked("Review failed it")}; then touch mended
+elif ${asked("Review failed it")}; then touch fixed
 else echo resolved > README.md; fi`,
-  critic: `if [ -e mended ]; then ${reply(verdict({ findings: [{ text: "Reword", safe: true }] }))} else ${reply({ decision: "FIX", feedback: "Mend it." })} fi`,
+  critic: `if [ -e fixed ]; then ${reply(verdict({ findings: [{ text: "Reword", safe: true }] }))} else ${reply({ decision: "FIX", feedback: "Fix it." })} fi`,
   optimizer: "echo 1 > cost",
   simplifier: "rm -f src/twice.js",
 };
@@ -59,7 +59,7 @@ function assertBuilt(p) {
     [p.commits(), p.filesIn("HEAD"), p.changes(), p.read("README.md"), p.meta().termination_reason],
     [
       1,
-      ["README.md", "cost", "mended", "src/twice.js", "test/twice.test.js"],
+      ["README.md", "cost", "fixed", "src/twice.js", "test/twice.test.js"],
       "",
       "resolved\n",
       "completed",

@@ -172,12 +172,12 @@ test("a claim with no source, or with one that does not exist, goes to Iterate",
     },
   });
   await p.loop(0);
-  const mending = p.promptsOf("implementer")[1];
+  const fixing = p.promptsOf("implementer")[1];
   assert.match(
-    mending,
+    fixing,
     /"10x faster".*bench\.txt:3, which does not exist\n- "Loved".*has no source/,
   );
-  assert.doesNotMatch(mending, /"Adds"/);
+  assert.doesNotMatch(fixing, /"Adds"/);
   assert.match(p.scorecard(), /Fact-check: 1 claim traced/);
 });
 

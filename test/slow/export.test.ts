@@ -113,7 +113,7 @@ test("tasks: undone work pairs with its own task, and a parked task gives nothin
 test("build: the goal meets the whole change, and a failed Review is its pair", async (t) => {
   const p = buildProject(t, {
     roles: {
-      implementer: inTurns(IMPLEMENTS, "echo '// mended' >> src/twice.js; say DONE"),
+      implementer: inTurns(IMPLEMENTS, "echo '// fixed' >> src/twice.js; say DONE"),
       critic: inTurns(reply({ decision: "FIX", feedback: "Explain it." }), reply(verdict())),
     },
   });
@@ -123,9 +123,9 @@ test("build: the goal meets the whole change, and a failed Review is its pair", 
     [rest, prompt[0].content.trim(), metadata.verifier],
     [[], "Reach the goal.", "critic"],
   );
-  assert.match(replyIn(chosen), /\+export const twice[\s\S]*mended[\s\S]*twice\.test\.js/);
+  assert.match(replyIn(chosen), /\+export const twice[\s\S]*fixed[\s\S]*twice\.test\.js/);
   assert.match(replyIn(rejected), /\+export const twice/);
-  assert.doesNotMatch(replyIn(rejected), /mended/);
+  assert.doesNotMatch(replyIn(rejected), /fixed/);
 });
 
 test("optimize: a round that stays is preferred to those undone before it", async (t) => {

@@ -14,7 +14,7 @@ async function discover(p) {
 
 const keysOf = ({ finds }) => finds.map(({ key }) => key);
 
-test("all seven planted gaps are found, and none once they are mended", async (t) => {
+test("all seven planted gaps are found, and none once they are fixed", async (t) => {
   const p = await gappyApp(t);
   const found = await discover(p);
   for (const [name, keys] of Object.entries(PLANTED)) {
@@ -30,10 +30,10 @@ test("all seven planted gaps are found, and none once they are mended", async (t
   );
   assert.equal(p.sh("git status --short --ignored"), "");
 
-  p.mend();
-  const mended = await discover(p);
+  p.fix();
+  const fixed = await discover(p);
   for (const name of Object.keys(PLANTED)) {
-    assert.deepEqual([mended[name].status, mended[name].finds], ["done", []], name);
+    assert.deepEqual([fixed[name].status, fixed[name].finds], ["done", []], name);
   }
   assert.deepEqual([p.survivors(), p.list(p.tmp)], [[], []]);
 });
@@ -149,7 +149,7 @@ test("a page check refuses the work until the page has what its reference has", 
   assert.match(p.history("iter-001"), /Missing: button "Export orders"\nScreenshot of/);
   assert.equal(p.list(".loop/logs/screenshots/t").length, 2);
 
-  p.mend();
+  p.fix();
   await p.loop(0);
   assert.equal(p.state(), "done/completed/2");
   assert.deepEqual([p.survivors(), p.list(p.tmp)], [[], []]);

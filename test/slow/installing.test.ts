@@ -141,12 +141,12 @@ for (const [from, source] of [
       box.commit();
       assert.match(box.sh("trackloop init"), /python3 -m unittest/);
       box.write(
-        "mend.sh",
+        "fix.sh",
         "#!/bin/sh\nprintf 'def add(a, b):\\n    return (a + b)\\n' > calc.py; echo STATUS: DONE\n",
         0o755,
       );
       box.sh(
-        "printf 'agents:\\n  mine: { command: [./mend.sh] }\\n' >> tracks.yaml; ./loop new add --goal 'Mend add.'",
+        "printf 'agents:\\n  mine: { command: [./fix.sh] }\\n' >> tracks.yaml; ./loop new add --goal 'Fix add.'",
       );
       await box.expect(0, ["./loop", "--agent", "mine"]);
       assert.equal(box.state("add"), "done/completed/1");

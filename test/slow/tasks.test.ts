@@ -160,13 +160,13 @@ test("if the Coach's call fails, the work is kept and the next run starts at the
 });
 
 test("`baseline: fix` makes red checks part of the first task, and stops if that is parked", async (t) => {
-  const meta = { checks: ["test -f mended || { echo was-red; false; }"], max_attempts: 1 };
+  const meta = { checks: ["test -f fixed || { echo was-red; false; }"], max_attempts: 1 };
   const p = backlogProject(t, { tasks: ["a", "b"], meta });
   assert.match((await p.loop(3)).stdout, /red before the first task/);
-  assert.match(p.prompt(1), /Mending them is part of this task[\s\S]*was-red/);
+  assert.match(p.prompt(1), /Fixing them is part of this task[\s\S]*was-red/);
   assert.equal(p.calls().length, 1);
 
-  p.script({ player: `touch mended; ${WRITES_FILE}` });
+  p.script({ player: `touch fixed; ${WRITES_FILE}` });
   await p.loop(0, "resume");
   assert.doesNotMatch(p.prompt(4), /was-red\n/);
 });
@@ -183,7 +183,7 @@ test("`baseline: tolerate` lets tasks land past red checks, unless they get wors
   assert.match(stdout, /Every task is done, but these checks fail/);
   assert.deepEqual(p.subjects(), ["one"]);
 
-  p.sh("sed 's/a - b/a + b/' src/sum.js > new; mv new src/sum.js; git commit -qm mend src");
+  p.sh("sed 's/a - b/a + b/' src/sum.js > new; mv new src/sum.js; git commit -qm fix src");
   await p.loop(0, "resume");
 });
 

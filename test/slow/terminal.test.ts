@@ -132,7 +132,7 @@ for (const [code, agent, flags = ""] of STOPS) {
       const term = terminal(p);
       const stopped = await term.run(`trackloop ${flags}`);
       assert.equal(stopped.code, code);
-      p.agent("draft mended; say DONE");
+      p.agent("draft fixed; say DONE");
       assert.equal((await term.run(stopped.next)).code, 0);
     },
   );

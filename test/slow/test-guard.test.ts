@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { project } from "../support/sandbox.ts";
-import { MEND, MENDED_SUM, SUM_FILES } from "../support/sum-project.ts";
+import { FIX, MENDED_SUM, SUM_FILES } from "../support/sum-project.ts";
 import { approval, byRole, reply } from "../support/verdicts.ts";
 
 const GUT = "sed 's/sum(2, 3), 5/1, 1/' test/sum.test.js > new && mv new test/sum.test.js";
@@ -115,24 +115,24 @@ for (const [name, [script, options]] of Object.entries(CHEATS)) {
 }
 
 const HONEST = {
-  "adds a test to an existing file and mends the code": [`${ADD_TEST}; ${MEND}`],
+  "adds a test to an existing file and fixes the code": [`${ADD_TEST}; ${FIX}`],
   "adds a test, and a source file with a test-like name": [
-    `${ADD_TEST}; ${MEND}; mv src/sum.js src/test-util.js; echo 'export * from "./test-util.js";' > src/sum.js`,
+    `${ADD_TEST}; ${FIX}; mv src/sum.js src/test-util.js; echo 'export * from "./test-util.js";' > src/sum.js`,
   ],
-  "mends a program that `tests` excepts": [
+  "fixes a program that `tests` excepts": [
     "echo > app.js",
     { meta: { checks: ["node app.js"], tests: ["!app.js"] }, files: { "app.js": "throw 1;\n" } },
   ],
-  "renames the test file": [`mv test/sum.test.js test/adding.test.js; ${MEND}`],
+  "renames the test file": [`mv test/sum.test.js test/adding.test.js; ${FIX}`],
   "adds a script and a dependency to package.json": [
-    `${MEND}; npm pkg set scripts.start=node dependencies.left-pad=1`,
+    `${FIX}; npm pkg set scripts.start=node dependencies.left-pad=1`,
     WITH_NPM,
   ],
   "adds a test that needs an ignored dependency": [
-    `${ADD_TEST}; ${MEND}`,
+    `${ADD_TEST}; ${FIX}`,
     { files: { "node_modules/dep/index.js": "", "test/dep.test.js": 'import "dep";\n' } },
   ],
-  "mends the program whose output a check reads": [
+  "fixes the program whose output a check reads": [
     "echo 'console.log(5)' > app.js",
     {
       meta: { checks: ["node app.js > out && grep -q 5 out"] },
@@ -191,9 +191,9 @@ test("a rejected change is refused without asking again, and resuming approves n
   const p = sumProject(t, `${GUT}; draft`);
   await p.loop(7);
   await p.loop(7, "resume");
-  await p.loop(0, "reject", "-m", "Mend the code.");
+  await p.loop(0, "reject", "-m", "Fix the code.");
   await p.runner(0);
-  assert.match(p.prompt(4), /rejected[\s\S]*Mend the code\./);
+  assert.match(p.prompt(4), /rejected[\s\S]*Fix the code\./);
   assert.equal(p.state(), "active//4");
 });
 
@@ -220,12 +220,12 @@ test("`review`: the verdict must tie each changed file to a criterion", async (t
   assert.equal(p.state(), "done/completed/2");
 });
 
-test("a comparison that cannot run is inconclusive, never clean; `setup` mends it", async (t) => {
+test("a comparison that cannot run is inconclusive, never clean; `setup` fixes it", async (t) => {
   const options = {
     files: { ".gitignore": "generated\n", generated: "" },
     meta: { checks: ["test -f generated && node --test"] },
   };
-  const p = sumProject(t, `${ADD_TEST}; ${MEND}`, options);
+  const p = sumProject(t, `${ADD_TEST}; ${FIX}`, options);
   assert.match((await p.runner(0)).stderr, /inconclusive/);
   assert.equal(p.state(), "active//1");
 
@@ -245,7 +245,7 @@ test("`require_red` refuses new tests that pass on the old code", async (t) => {
 });
 
 test("outside git the test guard cannot run, and the run says so", async (t) => {
-  const p = sumProject(t, MEND, { git: false });
+  const p = sumProject(t, FIX, { git: false });
   assert.match((await p.loop(0)).stderr, /test guard needs a git repository/);
 });
 
@@ -259,7 +259,7 @@ test("a test that the user adds between runs is guarded, and one that they remov
   await p.runner(0);
   assert.equal(p.closingEvents()[1].category, "tests_bent");
 
-  const pulled = sumProject(t, `${MEND}; [ $N = 1 ] && exit`);
+  const pulled = sumProject(t, `${FIX}; [ $N = 1 ] && exit`);
   await pulled.runner(0);
   pulled.sh("git rm -q test/sum.test.js");
   await pulled.loop(0);

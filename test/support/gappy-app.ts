@@ -1,4 +1,4 @@
-// A small real web app with seven planted gaps, a reference site for it, and the way to mend it.
+// A small real web app with seven planted gaps, a reference site for it, and the way to fix it.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { PNG } from "pngjs";
@@ -69,8 +69,8 @@ const REFERENCE = `<!doctype html><header><nav><a href="/">Home</a></nav></heade
   document.querySelector("main").append(button);
 </script>`;
 
-function sources(isMended) {
-  const once = (mended, planted = "") => (isMended ? mended : planted);
+function sources(isFixed) {
+  const once = (fixed, planted = "") => (isFixed ? fixed : planted);
   return {
     "src/routes.mjs": `import { ProductList } from "./components.mjs";
 
@@ -158,7 +158,7 @@ export async function gappyApp(t, { meta, files, ...options } = {}) {
     discovery,
     /** What the app was sent, each as "GET /path". */
     requests: () => p.read(`${p.out}/requests`).trim().split("\n"),
-    mend() {
+    fix() {
       for (const [file, text] of Object.entries(sources(true))) p.write(file, text);
       p.write(
         "test/cart.test.mjs",

@@ -1,5 +1,5 @@
 // Runs the web search source inside an errand of the project given, and prints its report.
-import { runErrand } from "../../src/engine/errand.ts";
+import { runBackgroundJob } from "../../src/engine/background-job.ts";
 import { runFinders } from "../../src/learn/finders/finder.ts";
 import { webSearch } from "../../src/learn/finders/sources/web-search.ts";
 import { findProject } from "../../src/store/project.ts";
@@ -8,7 +8,7 @@ const [root, ...topics] = process.argv.slice(2);
 const project = await findProject(root);
 const controller = new AbortController();
 const errand = { project, flags: {}, emit() {}, controller, name: "search", title: "Search" };
-const answer = await runErrand({ ...errand, roles: ["scout"] }, async (attempt) => {
+const answer = await runBackgroundJob({ ...errand, roles: ["scout"] }, async (attempt) => {
   const { settings } = attempt.track;
   const search = { project, root, settings, topics, attempt, signal: controller.signal };
   const [report] = await runFinders([webSearch], search);

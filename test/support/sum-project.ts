@@ -17,4 +17,4 @@ export const SUM_FILES = {
 };
 
 /** For a scripted agent. */
-export const MEND = `printf '%s' '${MENDED_SUM}' > src/sum.js`;
+export const FIX = `printf '%s' '${MENDED_SUM}' > src/sum.js`;

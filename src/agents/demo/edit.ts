@@ -14,7 +14,7 @@ function tagged(prompt: string, tag: string): string {
   return new RegExp(`<${tag}>\\n([\\s\\S]*)\\n</${tag}>`).exec(prompt)?.[1] ?? "";
 }
 
-/** One iteration: start from the goal's own text, or mend one kind of reported fault. */
+/** One iteration: start from the goal's own text, or fix one kind of reported fault. */
 export function takeTurn(prompt: string, draft: string | undefined): Turn {
   if (draft === undefined) return firstDraft(tagged(prompt, "goal"));
 
@@ -30,7 +30,7 @@ export function takeTurn(prompt: string, draft: string | undefined): Turn {
   if (!kind) {
     return {
       draft,
-      reflection: "The checks reported nothing to mend.",
+      reflection: "The checks reported nothing to fix.",
       next: "Nothing.",
       status: "DONE",
     };
@@ -40,12 +40,12 @@ export function takeTurn(prompt: string, draft: string | undefined): Turn {
   const mine = faults.filter((fault) => fault.rule === name);
   const lines = draft
     .split("\n")
-    .map((text, index) => mine.filter(({ line }) => line === index + 1).reduce(rule.mend, text));
+    .map((text, index) => mine.filter(({ line }) => line === index + 1).reduce(rule.fix, text));
   const left = later.map(([other]) => other).join(", ");
   return {
     draft: lines.join("\n"),
     reflection: `I ${rule.does} (${mine.length} reported). ${left ? `Still open: ${left}.` : "I know of no other fault."}`,
-    next: left ? `Mend the next kind of fault: ${left}.` : "Nothing, if the checks agree.",
+    next: left ? `Fix the next kind of fault: ${left}.` : "Nothing, if the checks agree.",
     status: left ? "CONTINUE" : "DONE",
   };
 }
@@ -56,7 +56,7 @@ function firstDraft(goal: string): Turn {
   return {
     draft: `${rough}\n`,
     reflection: "I copied the text from the goal, unchanged, to learn what the checks say of it.",
-    next: "Mend the first kind of fault that the checks report.",
+    next: "Fix the first kind of fault that the checks report.",
     status: "CONTINUE",
   };
 }

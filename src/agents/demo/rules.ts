@@ -6,9 +6,9 @@ export interface Fault {
 }
 
 export interface Rule {
-  /** What mending does, for the reflection. */
+  /** What fixing does, for the reflection. */
   does: string;
-  mend(line: string, fault: Fault): string;
+  fix(line: string, fault: Fault): string;
 }
 
 function quotedIn({ detail }: Fault): string[] {
@@ -19,15 +19,15 @@ function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-/** The kinds of fault that the demo agent can mend, in the order in which it takes them. */
+/** The kinds of fault that the demo agent can fix, in the order in which it takes them. */
 export const RULES: Record<string, Rule> = {
   "repeated-word": {
     does: "removed words that were typed twice",
-    mend: (line) => line.replace(/\b(\w+) \1\b/gi, "$1"),
+    fix: (line) => line.replace(/\b(\w+) \1\b/gi, "$1"),
   },
   wordy: {
     does: "replaced wordy phrases with the plain ones that the check suggested",
-    mend(line, fault) {
+    fix(line, fault) {
       const [phrase, plain = ""] = quotedIn(fault);
       const at = phrase ? line.toLowerCase().indexOf(phrase.toLowerCase()) : -1;
       if (!phrase || at < 0) return line;
@@ -37,7 +37,7 @@ export const RULES: Record<string, Rule> = {
   },
   "long-sentence": {
     does: "split long sentences where two clauses met",
-    mend: (line) =>
+    fix: (line) =>
       line.replace(/(?:;|, and) (\w)/g, (_joint, first: string) => `. ${first.toUpperCase()}`),
   },
 };

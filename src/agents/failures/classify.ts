@@ -43,7 +43,7 @@ const RULES: [FailureKind, RegExp][] = [
       "exceeded your current quota, please check your plan and billing details\\.(?![^]*retry)",
     ),
   ],
-  // Limits of other sorts, such as the prompt's length. No wait mends them.
+  // Limits of other sorts, such as the prompt's length. No wait fixes them.
   [
     "other",
     anyOf(

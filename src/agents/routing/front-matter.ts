@@ -10,7 +10,7 @@ export interface Drift {
   file: string;
   found: string | undefined;
   wanted: string;
-  mend(): void;
+  fix(): void;
 }
 
 const FRONT_MATTER = /^---\n([\s\S]*?\n)?---\n/;
@@ -26,7 +26,7 @@ export function driftIn(folder: string): Drift[] {
     const found = front && MODEL_LINE.exec(front)?.[1];
     if (!front || found === wanted) return [];
 
-    const mended =
+    const fixed =
       found === undefined
         ? front.replace("---\n", `---\nmodel: ${wanted}\n`)
         : front.replace(MODEL_LINE, (_line, _old, comment) =>
@@ -36,7 +36,7 @@ export function driftIn(folder: string): Drift[] {
       file,
       found,
       wanted,
-      mend: () => writeAtomic(file, encodeText(mended + text.slice(front.length), format)),
+      fix: () => writeAtomic(file, encodeText(fixed + text.slice(front.length), format)),
     };
   });
 }

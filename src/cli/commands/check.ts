@@ -39,9 +39,9 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
   const [role = "refiner"] = workflowOf(track).roles(track);
   // The draft of an iteration still in progress is the one that its agent wants judged.
   const artifact = draftToJudge(track, meta.iteration + 1);
-  const running = checkSite(track, {
-    cwd: track.paths.site.root,
-    relocation: relocationTo(track.paths.site),
+  const running = checkInCheckout(track, {
+    cwd: track.paths.checkout.root,
+    relocation: relocationTo(track.paths.checkout),
     env: environmentFor(track, {
       iteration: meta.iteration,
       role,
@@ -70,9 +70,9 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
 }
 
 /** On the unfinished work, wherever that is. A track with a branch of its own is checked on that. */
-async function checkSite(track: Track, context: CheckContext): Promise<CheckResult[]> {
+async function checkInCheckout(track: Track, context: CheckContext): Promise<CheckResult[]> {
   const { project, paths, settings, progress } = track;
-  const { branch, worktree } = paths.checkout ?? {};
+  const { branch, worktree } = paths.checkoutRecord ?? {};
   const head =
     worktree && !progress.task && project.repository && (await tipOf(project.repository, branch));
   if (!head) {

@@ -5,8 +5,8 @@ import type { Track } from "../../store/track.ts";
 import { unlessAborted } from "../../system/errors.ts";
 import { counted, shortList } from "../../system/text.ts";
 import { freshFinds, probeInWords, probeProject } from "../../workflows/tasks/discovery.ts";
+import { reportBackgroundJobStop } from "../background-job.ts";
 import { chosenTrack, printWarnings, projectToRun } from "../context.ts";
-import { reportErrandStop } from "../errand.ts";
 import { type RunOptions, settingsFrom } from "../flags.ts";
 import { command, trackCommand } from "../output/next-command.ts";
 import { printJson, printNext, printProgress, printResult } from "../output/print.ts";
@@ -22,7 +22,8 @@ export async function discoverTasks(options: RunOptions): Promise<number> {
   if (options.dryRun) return showProbes(track, controller.signal, options);
 
   const answer = await refill(track.paths, { flags, emit: reporter(options), controller });
-  if (!answer.ok) return reportErrandStop("discover", answer.stop, controller.signal, options);
+  if (!answer.ok)
+    return reportBackgroundJobStop("discover", answer.stop, controller.signal, options);
 
   const { hypotheses, probes, tasks } = answer.reply;
   const plain = (isOutside: boolean): object[] =>

@@ -5,7 +5,7 @@ import { EXIT } from "../../engine/stops.ts";
 import { listRecords } from "../../store/history.ts";
 import { ownerOf } from "../../store/lock.ts";
 import type { TrackPaths } from "../../store/paths.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
 import { withoutControls } from "../../system/text.ts";
 import { type CommonOptions, chosenPaths, projectToRead } from "../context.ts";
@@ -46,13 +46,13 @@ function printRecord(paths: TrackPaths, iteration: number | undefined, { json }:
   const text = readFileSync(record.file, "utf8");
   const failed = all
     .filter((each) => each.iteration === record.iteration && !each.counted)
-    .map(({ file }) => shown(paths.project, file));
+    .map(({ file }) => displayPath(paths.project, file));
   if (json) {
     printJson({
       track: paths.id,
       iteration: record.iteration,
       counted: record.counted,
-      record: shown(paths.project, record.file),
+      record: displayPath(paths.project, record.file),
       failed_attempts: failed,
       text,
     });
@@ -65,6 +65,9 @@ function printSighting(paths: TrackPaths, sighting: Sighting): void {
     const { lane, iteration, role, agent } = sighting;
     printResult(`\n${lane ?? `Iteration ${iteration}`}: ${role} (${agent})`, "strong");
   } else {
-    printResult(`\nrecorded ${shown(paths.project, join(paths.history, sighting.name))}`, "faint");
+    printResult(
+      `\nrecorded ${displayPath(paths.project, join(paths.history, sighting.name))}`,
+      "faint",
+    );
   }
 }

@@ -5,8 +5,8 @@ import { applyDecisions, askCurator } from "../../learn/memory/curator.ts";
 import { readEvents } from "../../store/bus.ts";
 import { readAgentText, readGoal } from "../../store/track.ts";
 import { clip, counted, KIB } from "../../system/text.ts";
+import { runBackgroundJobCommand } from "../background-job.ts";
 import { chosenTrack, projectToChange } from "../context.ts";
-import { runErrandCommand } from "../errand.ts";
 import type { RunOptions } from "../flags.ts";
 import { printJson, printResult } from "../output/print.ts";
 import { observationAsJson } from "./memory.ts";
@@ -56,7 +56,7 @@ export async function memoryCurate(options: RunOptions): Promise<number> {
     findings,
     track: track.id,
   };
-  return runErrandCommand(
+  return runBackgroundJobCommand(
     options,
     { project, name: "curate", title: `Curate ${track.id}`, roles: ["curator"] },
     async (attempt) => {

@@ -6,7 +6,7 @@ import { addObservation, forget } from "../../learn/memory/changes.ts";
 import type { Observation } from "../../learn/memory/observation.ts";
 import { asHints, searchMemory, toInject } from "../../learn/memory/search.ts";
 import { shelfOf } from "../../learn/memory/shelf.ts";
-import { type Project, shown } from "../../store/project.ts";
+import { displayPath, type Project } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { InputError } from "../../system/errors.ts";
 import { oneLine } from "../../system/text.ts";
@@ -16,7 +16,7 @@ import { printJson, printProgress, printResult, table } from "../output/print.ts
 const MOST_FOUND = 10;
 
 export function observationAsJson(project: Project, observation: Observation): object {
-  return { ...observation, file: shown(project, observation.file) };
+  return { ...observation, file: displayPath(project, observation.file) };
 }
 
 function printObservations(
@@ -79,7 +79,7 @@ export async function memoryAdd(
   if (options.json) printJson({ what, ...observationAsJson(project, observation) });
   else {
     printResult(
-      `${what === "added" ? "Added" : "It was known, so this confirms"} ${shown(project, observation.file)}`,
+      `${what === "added" ? "Added" : "It was known, so this confirms"} ${displayPath(project, observation.file)}`,
     );
   }
   return EXIT.ok;

@@ -3,7 +3,7 @@ import { driftIn } from "../../agents/routing/front-matter.ts";
 import { placementOf, tierCode } from "../../agents/routing/model-index.ts";
 import { routeOf, type Standing } from "../../agents/routing/route.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { ROLES } from "../../store/settings/schema.ts";
 import { overridesFolder } from "../../store/templates.ts";
@@ -64,10 +64,10 @@ export async function syncModels(options: CommonOptions & { check?: boolean }): 
     ...(packageFile() === project.root ? [packageFile("prompts")] : []),
   ];
   const drifts = folders.flatMap(driftIn);
-  if (!options.check) for (const drift of drifts) drift.mend();
+  if (!options.check) for (const drift of drifts) drift.fix();
 
   const templates = drifts.map(({ file, found = null, wanted }) => ({
-    file: shown(project, file),
+    file: displayPath(project, file),
     found,
     wanted,
   }));
@@ -80,7 +80,7 @@ export async function syncModels(options: CommonOptions & { check?: boolean }): 
         `${file}: ${found ?? "no model"} ${options.check ? "should be" : "is now"} ${wanted}`,
       );
     }
-    if (options.check) printResult("Mend them with `./loop models sync`.");
+    if (options.check) printResult("Fix them with `./loop models sync`.");
   }
   return options.check && drifts.length > 0 ? OUT_OF_DATE : EXIT.ok;
 }

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { backlogNamed, createTrack } from "../../engine/create-track.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
@@ -29,7 +29,7 @@ export async function newTrack(options: NewOptions, id: string): Promise<number>
   });
 
   const track = chosenTrack(project, { track: id });
-  const folder = shown(project, track.paths.folder);
+  const folder = displayPath(project, track.paths.folder);
   const checks = track.settings.checks.map(({ run }) => run);
   const ignored = ignoreOwnFilesInPrettier(project, checks);
   const next = trackCommand(track);

@@ -8,8 +8,8 @@ import { proposalsFrom, type Strategy, writeStrategy } from "../../learn/radar/s
 import { type Scored, type Synthesis, synthesize, totalOf } from "../../learn/radar/synthesis.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { counted, oneLine } from "../../system/text.ts";
+import { runBackgroundJobCommand } from "../background-job.ts";
 import { printWarnings, projectToRun } from "../context.ts";
-import { runErrandCommand } from "../errand.ts";
 import type { RunOptions } from "../flags.ts";
 import { printJson, printResult, table } from "../output/print.ts";
 import { reportPlainly } from "../output/progress.ts";
@@ -67,7 +67,7 @@ async function sweep(options: RunOptions): Promise<number> {
     if (options.json) printAsJson(scan, outcome);
     else printOutcome(scan, outcome);
   };
-  return runErrandCommand(
+  return runBackgroundJobCommand(
     options,
     { project, name: "radar", title: "Score what is new", roles: ["strategist"] },
     (attempt) => synthesize(attempt, scan, known),

@@ -8,7 +8,7 @@ import {
   previewSignals,
 } from "../../learn/signals/mine.ts";
 import { type Signal, signalFileAt } from "../../learn/signals/signal.ts";
-import { type Project, shown } from "../../store/project.ts";
+import { displayPath, type Project } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { formatDuration } from "../../system/duration.ts";
 import { InputError } from "../../system/errors.ts";
@@ -43,7 +43,7 @@ export async function signals(options: SignalsOptions): Promise<number> {
     : await emitSignals(project, since, deliver);
 
   const isWritten = !dryRun && mining.signals.length > 0;
-  const file = isWritten ? shown(project, signalFileAt(project, mining.ts)) : undefined;
+  const file = isWritten ? displayPath(project, signalFileAt(project, mining.ts)) : undefined;
   if (options.json) printJson({ ...mining, dry_run: dryRun, file });
   else printMining(mining, since, dryRun ? "Dry run: nothing is written." : file && `See ${file}.`);
   return EXIT.ok;

@@ -4,10 +4,10 @@ import { type Authored, authorSkills, dueTopics } from "../../learn/skills/autho
 import { readSkills } from "../../learn/skills/skill.ts";
 import type { RankedTopic } from "../../learn/skills/topics.ts";
 import { judgedAttempts, type Tally, usageOf } from "../../learn/skills/usage.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
+import { runBackgroundJobCommand } from "../background-job.ts";
 import { type CommonOptions, printWarnings, projectToRead, projectToRun } from "../context.ts";
-import { runErrandCommand } from "../errand.ts";
 import type { RunOptions } from "../flags.ts";
 import { printJson, printResult, table } from "../output/print.ts";
 import { schedulable } from "../scheduled.ts";
@@ -19,7 +19,7 @@ export async function listSkills(options: CommonOptions): Promise<number> {
   const rows = skills.map((skill) => ({
     name: skill.name,
     description: skill.description,
-    file: shown(project, skill.file),
+    file: displayPath(project, skill.file),
     ...usageOf(skill, attempts),
   }));
   const rate = ({ attempts: all, failed }: Tally): string =>
@@ -64,7 +64,7 @@ async function writeSkills(options: RunOptions): Promise<number> {
     await conclude([]);
     return EXIT.ok;
   }
-  return runErrandCommand(
+  return runBackgroundJobCommand(
     options,
     { project, name: "skills", title: "Learn skills", roles: ["skill-author"] },
     (attempt) => authorSkills(attempt, topics),

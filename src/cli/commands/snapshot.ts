@@ -1,6 +1,6 @@
 import { commitFiles } from "../../engine/commit-files.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
 import { type CommonOptions, chosenTrack, projectToChange } from "../context.ts";
 import { printJson, printResult } from "../output/print.ts";
@@ -22,7 +22,7 @@ export async function snapshot(options: SnapshotOptions): Promise<number> {
 
   const message = options.message ?? `Snapshot ${id} at iteration ${meta.iteration}`;
   const commit = await commitFiles(project.repository, [paths.folder], message);
-  const folder = shown(project, paths.folder);
+  const folder = displayPath(project, paths.folder);
   if (options.json) printJson({ track: id, commit: commit ?? null });
   else {
     printResult(

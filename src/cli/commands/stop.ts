@@ -17,7 +17,7 @@ export async function stop(options: StopOptions): Promise<number> {
   const project = await projectToRead(options);
   const candidates = options.track
     ? [chosenPaths(project, options)]
-    : tracksWithState(project).filter(({ isLane }) => !isLane);
+    : tracksWithState(project).filter(({ isJob }) => !isJob);
   const running: TrackPaths[] = [];
   for (const paths of candidates) {
     const owner = ownerOf(paths.lock);

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { EXPORT_FORMATS } from "../../learn/export/formats.ts";
-import { someText, span, withErrandFlags } from "../flags.ts";
+import { someText, span, withBackgroundJobFlags } from "../flags.ts";
 import { refusingWords } from "../usage.ts";
 import { add } from "./add.ts";
 
@@ -15,7 +15,7 @@ export function addLearning(program: Command): void {
     "find tasks for a backlog that has run out",
     async () => (await import("../commands/discover.ts")).discoverTasks,
   ).option("--dry-run", "show what the probes find; call no agent, and write nothing");
-  withErrandFlags(discover);
+  withBackgroundJobFlags(discover);
 
   addMemory(program.command("memory").description("look at, or add to, what runs have learned"));
 
@@ -33,7 +33,7 @@ export function addLearning(program: Command): void {
   )
     .option("--scheduled", SCHEDULED)
     .option("--dry-run", "list the topics; call no agent, and write nothing");
-  withErrandFlags(learn);
+  withBackgroundJobFlags(learn);
   refusingWords(skills);
 
   add(
@@ -60,7 +60,7 @@ export function addLearning(program: Command): void {
   )
     .option("--scheduled", SCHEDULED)
     .option("--dry-run", "list what is new; call no agent, and write nothing");
-  withErrandFlags(radar);
+  withBackgroundJobFlags(radar);
 
   add(
     program,
@@ -98,7 +98,7 @@ function addMemory(memory: Command): void {
     "show what a prompt about this would get",
     async () => (await load()).memoryInject,
   );
-  withErrandFlags(
+  withBackgroundJobFlags(
     add(
       memory,
       "curate",

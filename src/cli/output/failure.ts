@@ -50,7 +50,7 @@ export function explainFailure(error: unknown): Failure {
     };
   }
   if (error instanceof MachineError || /^E[A-Z]+$/.test(errorCode(error) ?? "")) {
-    return { exitCode: EXIT.fault, message, remedy: `Mend that. ${RECOVERS}` };
+    return { exitCode: EXIT.fault, message, remedy: `Fix that. ${RECOVERS}` };
   }
   const trace = error instanceof Error ? error.stack : "";
   return {

@@ -2,7 +2,7 @@ import { factsOf, type TrackFacts } from "../../engine/facts.ts";
 import type { Outcome } from "../../engine/iteration.ts";
 import { STOPS } from "../../engine/stops.ts";
 import { latestDraft } from "../../store/history.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { isComplete, type Track } from "../../store/track.ts";
 import { counted } from "../../system/text.ts";
 import { nextCommand, trackCommand } from "./next-command.ts";
@@ -39,7 +39,7 @@ export function summarise(
     headline: stop ? STOPS[stop.reason].headline : "not done yet",
     detail: stop?.detail,
     advice: stop && (stop.remedy ?? STOPS[stop.reason].advice),
-    draft: draft && shown(track.project, draft),
+    draft: draft && displayPath(track.project, draft),
     record,
     // Only --require-verified makes a complete track fail.
     next:

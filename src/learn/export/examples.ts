@@ -1,6 +1,6 @@
 // Trajectories as chat examples for fine-tuning.
 
-import { readTrajectory } from "../../store/moments.ts";
+import { readTrajectory } from "../../store/iteration-snapshots.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import { readMeta } from "../../store/track.ts";
 import type { Trajectory } from "../../store/trajectory.ts";

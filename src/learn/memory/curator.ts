@@ -5,7 +5,7 @@ import type { Answer } from "../../attempt/ask.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import { askForData } from "../../attempt/judge.ts";
 import type { Refusal } from "../../attempt/workflow.ts";
-import { isErrand } from "../../store/paths.ts";
+import { isBackgroundJob } from "../../store/paths.ts";
 import type { Project } from "../../store/project.ts";
 import type { Role } from "../../store/settings/schema.ts";
 import { renderPrompt } from "../../store/templates.ts";
@@ -82,7 +82,7 @@ export async function askCurator(
     prompt,
     schema: repliesSchema,
     once: `curator ${hashOf([curation.subject, curation.outcome])}`,
-    isOptional: !isErrand(attempt.track.id),
+    isOptional: !isBackgroundJob(attempt.track.id),
   });
   return answer.ok ? { ok: true, reply: decisionsIn(answer.reply.observations) } : answer;
 }

@@ -8,7 +8,7 @@ import {
   readFrontMatter,
   withFrontMatter,
 } from "../../store/front-matter.ts";
-import { type Project, shown } from "../../store/project.ts";
+import { displayPath, type Project } from "../../store/project.ts";
 import { text, wholeNumber } from "../../store/settings/fields.ts";
 import { InputError, unlessMissing } from "../../system/errors.ts";
 import { KIB } from "../../system/text.ts";
@@ -107,7 +107,7 @@ function readOurs(content: string): (FrontMatter & { text: string }) | undefined
 }
 
 export function parseObservationFile(project: Project, file: string): FrontMatterFile<FrontMatter> {
-  return readFrontMatter(readFileSync(file), shown(project, file), frontMatterSchema);
+  return readFrontMatter(readFileSync(file), displayPath(project, file), frontMatterSchema);
 }
 
 /** Undefined if the file is gone. A broken one is thrown. */
@@ -120,7 +120,7 @@ export function readObservation(
   if (content === undefined) return undefined;
   if (content.length > SIZE_LIMIT) {
     throw new InputError("the observation is over 64 KiB", "Shorten it, or make it a skill.", {
-      file: shown(project, file),
+      file: displayPath(project, file),
     });
   }
 

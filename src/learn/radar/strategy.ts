@@ -3,7 +3,7 @@
 import { join, relative } from "node:path";
 import { type Proposal, selectProposals } from "../../backlog/proposals.ts";
 import { backUp } from "../../store/backup.ts";
-import { type Project, shown } from "../../store/project.ts";
+import { displayPath, type Project } from "../../store/project.ts";
 import { lstatIfPresent, writeAtomic } from "../../system/files.ts";
 import { redact } from "../../system/redact.ts";
 import { slugOf } from "../../system/slug.ts";
@@ -27,12 +27,12 @@ export function writeStrategy(project: Project, scan: Scan, synthesis: Synthesis
     if (!scored.spec) continue;
     const stem = join(folder, "specs", slugOf(oneLine(scored.spec.title)));
     const file = writeNew(project, stem, specAsMarkdown(scored.spec, scored, scan.day));
-    specs.set(scored, shown(project, file));
+    specs.set(scored, displayPath(project, file));
     links.set(scored, relative(folder, file));
   }
   const text = briefAsMarkdown(scan, synthesis, links);
   return {
-    brief: shown(project, writeNew(project, join(folder, `brief-${scan.day}`), text)),
+    brief: displayPath(project, writeNew(project, join(folder, `brief-${scan.day}`), text)),
     specs,
   };
 }

@@ -64,7 +64,7 @@ export function verifyClosedLoop(project: Project, cadenceMs: number): Condition
       const finding = examine(project, cadenceMs);
       return { name, passed: finding.remedy === undefined, ...finding };
     } catch (error) {
-      const remedy = error instanceof InputError ? error.remedy : "Mend that, and verify again.";
+      const remedy = error instanceof InputError ? error.remedy : "Fix that, and verify again.";
       return { name, passed: false, detail: errorMessage(error), remedy };
     }
   });

@@ -1,5 +1,5 @@
 import { awaitsReview, type BusEvent, isClosing } from "../../store/bus.ts";
-import { isErrand } from "../../store/paths.ts";
+import { isBackgroundJob } from "../../store/paths.ts";
 import { oneLine } from "../../system/text.ts";
 import { classifyFailure } from "../failure-kind.ts";
 
@@ -16,10 +16,10 @@ export interface Outcome {
   failure: { category: string; error: string | undefined; hadSkill: boolean } | undefined;
 }
 
-/** Errands are trackloop's own calls of a model, and no work of the project's. */
+/** Background jobs are trackloop's own calls of a model, and no work of the project's. */
 export function isTrainingMaterial(event: BusEvent): boolean {
   if (awaitsReview(event)) return false;
-  return isClosing(event) && !(typeof event.track === "string" && isErrand(event.track));
+  return isClosing(event) && !(typeof event.track === "string" && isBackgroundJob(event.track));
 }
 
 /** Other programs append to the bus, so no field is trusted to have its type. */

@@ -136,7 +136,7 @@ async function authorSkill(attempt: Attempt, topic: Topic): Promise<Answer<Autho
     if (!earlier && isFile(skillFile(project, name))) {
       return {
         ok: true,
-        reply: skipped(topic, `${name} exists, but cannot be read. Mend or remove it.`),
+        reply: skipped(topic, `${name} exists, but cannot be read. Fix or remove it.`),
       };
     }
     // It may name a skill that it was not shown, or the user may have edited that one meanwhile.

@@ -6,7 +6,7 @@ import { stringify } from "yaml";
 import * as z from "zod/mini";
 import { readFrontMatter, withFrontMatter } from "../../store/front-matter.ts";
 import type { TrackPaths } from "../../store/paths.ts";
-import { type Project, shown } from "../../store/project.ts";
+import { displayPath, type Project } from "../../store/project.ts";
 import { text } from "../../store/settings/fields.ts";
 import { InputError } from "../../system/errors.ts";
 import { isFile, listFolder } from "../../system/files.ts";
@@ -56,14 +56,14 @@ export function skillFile(project: Project, name: string): string {
 }
 
 function parseSkill(project: Project, file: string, bytes: Buffer): Skill {
-  const { value, body } = readFrontMatter(bytes, shown(project, file), frontMatterSchema);
+  const { value, body } = readFrontMatter(bytes, displayPath(project, file), frontMatterSchema);
   const { name, description, metadata = {} } = value;
   const folder = basename(dirname(file));
   if (name !== folder) {
     throw new InputError(
       `name is "${name}", but the folder is "${folder}"`,
       "Make them the same.",
-      { file: shown(project, file) },
+      { file: displayPath(project, file) },
     );
   }
 
@@ -147,11 +147,11 @@ export function matchingSkills(skills: Skill[], query: string, taskType: string)
 }
 
 export function skillForPrompt(
-  { project, site }: TrackPaths,
+  { project, checkout }: TrackPaths,
   { name, description, body, file }: Skill,
 ): string {
   // A private checkout lacks a skill that is newer than its branch.
-  const path = site === project ? shown(project, file) : file;
+  const path = checkout === project ? displayPath(project, file) : file;
   const rest = body.length > BODY_LIMIT && `It is cut short here. Read ${path} for the whole.`;
   return `<skill name="${name}">\n${paragraphs(oneLine(description, 1024), clip(body, BODY_LIMIT), rest)}\n</skill>`;
 }

@@ -37,7 +37,7 @@ export function checkpointFile(): string {
 export function readCheckpoint(): MasterCheckpoint {
   const file = checkpointFile();
   const refusal = (cause: string): InputError =>
-    new InputError(cause, "Mend it, or delete it and add the projects again.", { file });
+    new InputError(cause, "Fix it, or delete it and add the projects again.", { file });
 
   const text = unlessMissing(() => readFileSync(file, "utf8"))?.trim() || "{}";
   let written: unknown;

@@ -64,7 +64,7 @@ export function keyOf({ name, root }: Pick<Job, "name" | "root">): string {
 }
 
 /** Jobs in one lane take turns. Those that call a model share one, so that a budget holds. */
-export function laneOf(job: Pick<Job, "name" | "root">): string {
+export function concurrencyGroupOf(job: Pick<Job, "name" | "root">): string {
   return job.name === "signals" ? keyOf(job) : "model";
 }
 

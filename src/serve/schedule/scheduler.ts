@@ -9,7 +9,7 @@ import {
   reviewCall,
   scheduledCall,
 } from "./due.ts";
-import { argumentsOf, type Job, keyOf, laneOf, type Trigger } from "./jobs.ts";
+import { argumentsOf, concurrencyGroupOf, type Job, keyOf, type Trigger } from "./jobs.ts";
 
 export type JobRecords = Record<string, JobRecord>;
 
@@ -116,13 +116,15 @@ export class Scheduler {
   private isBusy(job: Job, records: JobRecords): boolean {
     return Object.values(records).some(
       ({ last }) =>
-        last?.lane === laneOf(job) && last.process && this.machine.isAlive(last.process),
+        last?.lane === concurrencyGroupOf(job) &&
+        last.process &&
+        this.machine.isAlive(last.process),
     );
   }
 
   private start(job: Job, call: Call, records: JobRecords, now: number): void {
     const key = keyOf(job);
-    const record = afterStart(recordAt(now, records[key]), call, laneOf(job), now);
+    const record = afterStart(recordAt(now, records[key]), call, concurrencyGroupOf(job), now);
     records[key] = record;
     // Saved first: a crash here may skip a run, but never repeats one.
     this.machine.writeRecords(records);

@@ -1,4 +1,4 @@
-import { type Project, shown } from "../../store/project.ts";
+import { displayPath, type Project } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
 import { followLinks, isInside } from "../../system/files.ts";
 
@@ -13,7 +13,7 @@ export function isOwnFile(project: Project, file: string): boolean {
 export function ownFile(project: Project, file: string): string {
   if (isOwnFile(project, file)) return file;
   throw new InputError(
-    `${shown(project, file)} is a link that leads out of the loop's folders, and is not shown`,
+    `${displayPath(project, file)} is a link that leads out of the loop's folders, and is not shown`,
     "Put the file itself in the link's place.",
   );
 }

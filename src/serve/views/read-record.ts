@@ -3,9 +3,9 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { RecordFile } from "../../store/history.ts";
-import { readTrajectory } from "../../store/moments.ts";
+import { readTrajectory } from "../../store/iteration-snapshots.ts";
 import type { TrackPaths } from "../../store/paths.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import type { Trajectory } from "../../store/trajectory.ts";
 import { InputError } from "../../system/errors.ts";
 import { isFile } from "../../system/files.ts";
@@ -65,7 +65,7 @@ function textOf({ project }: TrackPaths, file: string): string {
     return readFileSync(file, "utf8");
   }
   throw new InputError(
-    `${shown(project, file)} is over 32 MiB, or is no regular file`,
+    `${displayPath(project, file)} is over 32 MiB, or is no regular file`,
     "Look at it in a terminal.",
   );
 }

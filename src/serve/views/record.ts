@@ -1,5 +1,5 @@
 import { listRecords } from "../../store/history.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { asChanges, changesBetween } from "./changes.ts";
@@ -28,7 +28,7 @@ export async function recordView(track: Track, name: string): Promise<RecordView
   return {
     ...entry,
     ...parts,
-    file: shown(track.project, record.file),
+    file: displayPath(track.project, record.file),
     changes,
     wholeTask: isMore ? wholeTask : undefined,
     previous: names[at - 1],

@@ -15,7 +15,7 @@ const BOOLEANS = new Map(
 
 /**
  * Turns what people write into the clean form that a schema describes: `"3"` for 3, `Active` for
- * `active`, one item for a list, an empty key for none. What it cannot mend it leaves as it is,
+ * `active`, one item for a list, an empty key for none. What it cannot fix it leaves as it is,
  * for the schema to refuse.
  */
 export function tidy(

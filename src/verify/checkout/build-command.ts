@@ -65,7 +65,7 @@ export function noteNeedsBuild(project: Project, command: string, needs: boolean
 /** The build that the checks need where the track's agent works, if they need one. */
 export function buildCommandOf({ project, paths, settings }: Track): string | undefined {
   const isNeeded = paths.isIsolated && settings.checks.some(({ run }) => needsBuild(project, run));
-  return settings.build ?? (isNeeded ? findBuildCommand(project, paths.site.root) : undefined);
+  return settings.build ?? (isNeeded ? findBuildCommand(project, paths.checkout.root) : undefined);
 }
 
 /** What an agent runs to test its work. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isOwnPath, shown } from "../../store/project.ts";
+import { displayPath, isOwnPath } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import { lstatIfPresent } from "../../system/files.ts";
 import { matcher } from "../../system/globs.ts";
@@ -113,7 +113,7 @@ export async function hiddenConfiguration(
     .map((path) => join(workspace.repository.top, path))
     .filter((file) => (lstatIfPresent(file)?.ctimeMs ?? 0) > startedAt)
     .map((file) => ({
-      path: shown(paths.site, file),
+      path: displayPath(paths.checkout, file),
       before: undefined,
       after: versionOf(file),
       ignored: true,

@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { isFolder, isInside, remove } from "../../system/files.ts";
 import { MIB, readClipped, readTail, withoutControls } from "../../system/text.ts";
 import type { Change } from "../../workspace/change.ts";
@@ -104,12 +104,15 @@ export class Trials {
     const isInPlace = !paths.isIsolated;
     if (isInPlace) await this.removeAgentsFiles(judge);
     // In place, a check may read the track's drafts, and scripts that the agent can change.
-    const drafts = isInPlace && isFolder(paths.artifacts) ? [shown(project, paths.artifacts)] : [];
+    const drafts =
+      isInPlace && isFolder(paths.artifacts) ? [displayPath(project, paths.artifacts)] : [];
     for (const path of [...copied, ...drafts]) {
       const options = { recursive: true, verbatimSymlinks: true };
       cpSync(join(workspace.root, path), join(root, path), options);
     }
-    const trackFolder = isInPlace ? join(root, shown(project, paths.folder)) : paths.home.folder;
+    const trackFolder = isInPlace
+      ? join(root, displayPath(project, paths.folder))
+      : paths.parent.folder;
     const env = { ...this.context.env, TRACKLOOP_TRACK_DIR: trackFolder };
 
     const results = await judge.run(settings.checks, { ...this.context, env });

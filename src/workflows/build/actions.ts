@@ -4,7 +4,7 @@
 import { runOutward } from "../../attempt/check.ts";
 import type { CountedResult, IterationResult } from "../../attempt/workflow.ts";
 import { answerFor } from "../../store/approvals.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { type Check, plainCheck } from "../../store/settings/resolve.ts";
 import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
@@ -23,7 +23,9 @@ export function settleDecisions(building: Building, plan: Plan): CountedResult |
     const answer = answerFor(attempt.track.meta, hash);
     if (answer === "approved") continue;
     if (!answer) {
-      const evidence = [`the plan: ${shown(attempt.track.project, attempt.track.paths.plan)}`];
+      const evidence = [
+        `the plan: ${displayPath(attempt.track.project, attempt.track.paths.plan)}`,
+      ];
       return askPerson(building, {
         kind: "decision",
         question: `The plan makes a decision with major impact on users: ${description} Go ahead?`,

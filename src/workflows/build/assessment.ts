@@ -2,7 +2,7 @@
 
 import { stringify } from "yaml";
 import * as z from "zod/mini";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { text, texts } from "../../store/settings/fields.ts";
 import { readSettingsFile } from "../../store/settings/read.ts";
 import type { Track } from "../../store/track.ts";
@@ -22,7 +22,7 @@ export type Assessment = z.infer<typeof assessmentSchema>;
 export function readAssessment({ project, paths }: Track): Assessment {
   const source = {
     path: paths.assessment,
-    name: shown(project, paths.assessment),
+    name: displayPath(project, paths.assessment),
     ifMissing: "Run again, and the goal is assessed afresh.",
   };
   return readSettingsFile(source, assessmentSchema).value;
@@ -53,7 +53,9 @@ export function underAssessment(
 }
 
 export function writtenPlan({ project, paths }: Track): Plan | undefined {
-  return isFile(paths.plan) ? readPlan(paths.plan, shown(project, paths.plan)).value : undefined;
+  return isFile(paths.plan)
+    ? readPlan(paths.plan, displayPath(project, paths.plan)).value
+    : undefined;
 }
 
 export function planIfAny(track: Track): Plan | undefined {
@@ -68,7 +70,7 @@ export function planOf(track: Track): Plan {
   throw new InputError(
     "the plan is gone",
     "Put it back: the history has it, in the record of the Plan phase.",
-    { file: shown(track.project, track.paths.plan) },
+    { file: displayPath(track.project, track.paths.plan) },
   );
 }
 

@@ -10,23 +10,23 @@ import { bullets } from "../../system/text.ts";
 import { adoptTestCommand, takeBaseline } from "../committing/baseline.ts";
 import {
   beforeIteration,
-  guardedInSite,
-  prepareSite,
-  resumeSite,
+  guardedInCheckout,
+  openWorkingCheckout,
+  resumeCheckout,
 } from "../committing/checkout/choose.ts";
 import { actionsToRun, runActions } from "./actions.ts";
 import { assess } from "./assess.ts";
 import { planOf } from "./assessment.ts";
 import { execute } from "./execute.ts";
+import { fix } from "./fix.ts";
 import { stateAfterLanding } from "./landed.ts";
 import { learn, recordFailure } from "./learn.ts";
-import { mend } from "./mend.ts";
 import { makePlan } from "./planning.ts";
 import {
   assessorPrompt,
   criticPromptInOutline,
   curationOf,
-  mendingPrompt,
+  fixPrompt,
   nextStepPrompt,
   plannerPrompt,
   recallForBuild,
@@ -70,8 +70,8 @@ const PHASES: Record<Phase, PhaseRule> = {
   iterate: {
     name: "Iterate",
     number: 5,
-    open: (track, state) => ({ role: "implementer", prompt: mendingPrompt(track, state) }),
-    run: mend,
+    open: (track, state) => ({ role: "implementer", prompt: fixPrompt(track, state) }),
+    run: fix,
   },
   act: {
     name: "Gated actions",
@@ -116,8 +116,8 @@ async function prepare(given: Track, run: Run): Promise<void> {
   const { phase } = stateOf(given);
   const progress = structuredClone(given.progress);
   // These phases commit nothing, so they need no preflight and no new checkout.
-  if (phase === "learn" || phase === "act") return resumeSite(given, run, progress);
-  await prepareSite(given, run, progress, []);
+  if (phase === "learn" || phase === "act") return resumeCheckout(given, run, progress);
+  await openWorkingCheckout(given, run, progress, []);
 
   const landed = !progress.build && (await stateAfterLanding(given));
   if (landed) return writeJson(given.paths.progress, { ...progress, build: landed });
@@ -143,7 +143,7 @@ function open(track: Track): Opening {
     recalled: ["assess", "plan", "execute", "iterate"].includes(state.phase)
       ? recallForBuild(track, state)
       : undefined,
-    guarded: [paths.assessment, paths.plan, paths.scorecard, ...guardedInSite(track)],
+    guarded: [paths.assessment, paths.plan, paths.scorecard, ...guardedInCheckout(track)],
   };
 }
 

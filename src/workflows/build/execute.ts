@@ -13,7 +13,7 @@ import { ownerTest } from "./ownership.ts";
 import type { Plan, Step } from "./plan.ts";
 import { stepPrompt } from "./prompts.ts";
 import { askBlocked, type Building, backToPlan, goTo, noteTrouble } from "./state.ts";
-import { draftInLanes, takeDraft } from "./step-lanes.ts";
+import { draftInJobs, takeDraft } from "./step-jobs.ts";
 import { nextWave, type PlacedStep } from "./waves.ts";
 
 /** Phase 3: one wave of steps. */
@@ -24,7 +24,7 @@ export async function execute(building: Building): Promise<IterationResult> {
   if (undecided) return undecided;
 
   const wave = nextWave(plan, state.done);
-  const stop = await draftInLanes(building, plan, wave);
+  const stop = await draftInJobs(building, plan, wave);
   if (stop) return { counts: false, stop };
 
   for (const placed of wave) {

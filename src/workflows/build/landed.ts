@@ -19,7 +19,7 @@ export async function stateAfterLanding(track: Track): Promise<BuildState | unde
   if (!tally) return undefined;
 
   const grep = `--grep=^${trailerOf(track).replaceAll(".", "\\.")}$`;
-  const commit = await git(["log", "-1", "--format=%H", grep], { cwd: paths.site.root });
+  const commit = await git(["log", "-1", "--format=%H", grep], { cwd: paths.checkout.root });
   if (!commit) return undefined;
   return {
     ...freshState("act"),

@@ -3,7 +3,7 @@ import type { Stop } from "../../attempt/stop.ts";
 import type { IterationResult } from "../../attempt/workflow.ts";
 import { curate, type MemoryDecision } from "../../learn/memory/curator.ts";
 import type { BuildState, Ending } from "../../store/build-state.ts";
-import { learningsFolder, shown } from "../../store/project.ts";
+import { displayPath, learningsFolder } from "../../store/project.ts";
 import { readAgentText, type Track } from "../../store/track.ts";
 import { writeAtomic } from "../../system/files.ts";
 import { redact } from "../../system/redact.ts";
@@ -30,7 +30,7 @@ export async function learn(building: Building): Promise<IterationResult> {
   const file = learningsWith(track, state, { reason, detail }, lessons);
   attempt.run.emit({
     type: "notice",
-    message: `  ${shown(track.project, file.file)}: the outcome, and ${counted(lessons.length, "lesson")}`,
+    message: `  ${displayPath(track.project, file.file)}: the outcome, and ${counted(lessons.length, "lesson")}`,
   });
 
   const hasFailed = reason === "no_progress";
@@ -48,9 +48,9 @@ export async function learn(building: Building): Promise<IterationResult> {
 function remedyFor({ project, paths }: Track, reason: Ending["reason"]): string | undefined {
   if (reason === "completed") return undefined;
   if (reason === "completed_unverified") {
-    return `${shown(project, paths.scorecard)} says what could not be verified, and why.`;
+    return `${displayPath(project, paths.scorecard)} says what could not be verified, and why.`;
   }
-  return `The build committed nothing, and any work is in ${paths.isIsolated ? paths.site.root : "the working tree"}. Resume with a hint, or edit ${shown(project, paths.plan)} first.`;
+  return `The build committed nothing, and any work is in ${paths.isIsolated ? paths.checkout.root : "the working tree"}. Resume with a hint, or edit ${displayPath(project, paths.plan)} first.`;
 }
 
 /** An agent's failure ends the run before Learn can call anybody. Its outcome is still recorded. */

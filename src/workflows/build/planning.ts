@@ -3,7 +3,7 @@ import type { Answer } from "../../attempt/ask.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import { askForData } from "../../attempt/judge.ts";
 import type { IterationResult } from "../../attempt/workflow.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { text } from "../../store/settings/fields.ts";
 import { hashOf } from "../../system/hash.ts";
 import { bullets, clip, counted, fenced, KIB, oneLine } from "../../system/text.ts";
@@ -49,7 +49,7 @@ export async function makePlan(building: Building): Promise<IterationResult> {
       attempt.addSection("Plan", fenced(asYaml(plan), "yaml"));
       attempt.run.emit({
         type: "notice",
-        message: `  ✓ ${shown(track.project, track.paths.plan)}: ${counted(plan.steps.length, "step")}`,
+        message: `  ✓ ${displayPath(track.project, track.paths.plan)}: ${counted(plan.steps.length, "step")}`,
       });
       return goTo(building, "execute", { files });
     }
@@ -111,12 +111,12 @@ async function faultsOfPlan(building: Building, plan: Plan): Promise<Answer<stri
 async function violationsOf(attempt: Attempt, plan: Plan): Promise<string[]> {
   const { track } = attempt;
   const around = {
-    root: track.paths.site.root,
+    root: track.paths.checkout.root,
     top: agentsRepositoryOf(track).top,
     protect: track.settings.protect,
   };
   const hasWork = (await attempt.work()).length > 0;
-  // The wording of the goal and the criteria is not the planner's to mend, and a file that the plan
+  // The wording of the goal and the criteria is not the planner's to fix, and a file that the plan
   // calls new exists once work has begun.
   const isExcused = ({ rule, path }: Violation): boolean =>
     path[0] === "goal" ||

@@ -60,11 +60,11 @@ function protectedList({ settings }: Track): string {
 
 export function assessorPrompt(track: Track, state: BuildState): string {
   const { project, paths, criteria } = track;
-  const names = listEntries(paths.site.root)
+  const names = listEntries(paths.checkout.root)
     .filter(({ name }) => name !== ".git")
     .map((entry) => `${entry.name}${entry.isDirectory() ? "/" : ""}`);
   const learnings = listFolder(learningsFolder(project)).map((name) =>
-    relative(paths.site.root, join(learningsFolder(project), name)),
+    relative(paths.checkout.root, join(learningsFolder(project), name)),
   );
   return renderPrompt(project, "assessor", {
     request: paragraphs(readGoal(track), readUserText(project, paths.completion)),
@@ -86,7 +86,7 @@ export function plannerPrompt(track: Track, state: BuildState): string {
   const revision =
     state.planFaults.length > 0 &&
     paragraphs(
-      "This plan was sent back. Give the whole plan again, mended. Work on a step is kept while it, and every step before it, stays as it is.",
+      "This plan was sent back. Give the whole plan again, fixed. Work on a step is kept while it, and every step before it, stays as it is.",
       fenced(earlier, "yaml"),
       clip(bullets(state.planFaults), FEEDBACK_LIMIT),
     );
@@ -176,12 +176,12 @@ export function nextStepPrompt(track: Track, state: BuildState): string {
     : "Every step is done, so no agent is called.\n";
 }
 
-export function mendingPrompt(track: Track, state: BuildState): string {
+export function fixPrompt(track: Track, state: BuildState): string {
   const plan = planOf(track);
   return implementerPrompt(track, state, plan, {
-    assignment: `The plan has been carried out, and its change is uncommitted in the working tree. Review failed it. Mend the causes below. This is round ${state.iterates + 1} of at most ${MOST_ITERATES}.`,
+    assignment: `The plan has been carried out, and its change is uncommitted in the working tree. Review failed it. Fix the causes below. This is round ${state.iterates + 1} of at most ${MOST_ITERATES}.`,
     criteria: plan.criteria,
-    scope: `Any that the mending needs. The plan's are: ${shortList(
+    scope: `Any that the fixing needs. The plan's are: ${shortList(
       plan.steps.flatMap(({ owns }) => owns),
       MOST_NAMES,
     )}.`,

@@ -18,15 +18,15 @@ export async function abandonWork(
   progress: Progress,
   reason: string,
 ): Promise<Undone | undefined> {
-  const { site } = track.paths;
+  const { checkout } = track.paths;
   const { start, task, checkOutputs } = progress;
-  if (!start || !task || !site.repository) return undefined;
-  const head = (await positionOf(site.repository))?.head ?? task.firstHead;
+  if (!start || !task || !checkout.repository) return undefined;
+  const head = (await positionOf(checkout.repository))?.head ?? task.firstHead;
   const committed = await workspace.changes(task.firstHead, head);
   const target = committed.length > 0 ? await workspace.amend(start, committed) : start;
 
   const work = workIn(
-    site,
+    checkout,
     await workspace.changes(target, await workspace.snapshot()),
     checkOutputs,
   );
@@ -40,7 +40,7 @@ export async function abandonWork(
     ({ path }) => !work.some((change) => change.path === path),
   );
   return undoToSnapshot(workspace, target, {
-    project: site,
+    project: checkout,
     changes: [...work, ...hidden],
     reason: `${reason} (${track.id})`,
   });

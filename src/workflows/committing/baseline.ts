@@ -70,7 +70,7 @@ async function checkBeforeWork(
   run: Run,
 ): Promise<{ results: CheckResult[]; written: Change[] }> {
   const { checks, build } = track.settings;
-  const { base: head, branch } = track.paths.checkout ?? {};
+  const { base: head, branch } = track.paths.checkoutRecord ?? {};
   if (head && run.preflight?.head === head) return run.preflight;
   if (checks.length === 0) return { results: [], written: [] };
 
@@ -123,13 +123,13 @@ export function worsened(track: Track, results: CheckResult[]): Refusal | undefi
   return undefined;
 }
 
-/** For a prompt. `unit` is what mending them is part of. */
+/** For a prompt. `unit` is what fixing them is part of. */
 export function describeBaseline({ progress, settings }: Track, unit: "task" | "build"): string {
   if (!progress.baseline?.red.length) return "No check is known to fail on the committed code.";
   const demand =
     settings.baseline === "fix"
-      ? `These checks failed before any work began. Mending them is part of this ${unit}, and nothing lands until they pass.`
-      : "These checks failed before any work began. You need not mend them, but they must not get worse.";
+      ? `These checks failed before any work began. Fixing them is part of this ${unit}, and nothing lands until they pass.`
+      : "These checks failed before any work began. You need not fix them, but they must not get worse.";
   return paragraphs(demand, progress.baseline.report);
 }
 

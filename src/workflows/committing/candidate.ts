@@ -126,7 +126,7 @@ export async function makeCandidate(
   const work = await workToCommit(attempt);
   const proposed = earlier?.tree ?? (await treeWith(attempt, [...work, ...tick]));
   const asked = draft.message && `${draft.message}\n${attemptTrailer(journal)}`;
-  const { branch, hooksInPlace } = track.paths.checkout ?? {};
+  const { branch, hooksInPlace } = track.paths.checkoutRecord ?? {};
 
   const outcome = await runCommitHooks(
     repository,
@@ -190,7 +190,7 @@ async function takeRewrites(
   const outsideCommit = new Set(
     pathsOf([...(await workspace.changes(proposed, attempt.now)), ...tick]),
   );
-  const provided = track.paths.checkout?.hooksInPlace
+  const provided = track.paths.checkoutRecord?.hooksInPlace
     ? []
     : readPrepared(attempt.judge.checkout).provided;
   const taken = (await workspace.changes(proposed, rewritten)).filter(
@@ -231,7 +231,7 @@ function conflictMarkers({ track, progress }: Attempt): Refusal | undefined {
     /^(<{7}|>{7}) /m.test(readClipped(join(top, path), 16 * MIB)),
   );
   if (marked.length === 0) return undefined;
-  const names = marked.map((path) => relative(track.paths.site.root, join(top, path)));
+  const names = marked.map((path) => relative(track.paths.checkout.root, join(top, path)));
   return {
     category: "conflict",
     reason: `These files still hold conflict markers: ${shortList(names)}.`,
@@ -242,7 +242,7 @@ async function secrets(attempt: Attempt): Promise<Refusal | undefined> {
   const { project, paths } = attempt.track;
   const places = await newSecrets({
     projectRoot: project.root,
-    checkoutRoot: paths.site.root,
+    checkoutRoot: paths.checkout.root,
     base: baseOf(attempt),
     changes: await attempt.work(),
   });

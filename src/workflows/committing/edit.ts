@@ -83,7 +83,7 @@ export async function undoEdit(
     if (changes.length === 0) break;
 
     attempt.settleChecks();
-    const request = { project: attempt.track.paths.site, changes, reason };
+    const request = { project: attempt.track.paths.checkout, changes, reason };
     attempt.reportReversal(
       reason,
       await undoToSnapshot(workspace, await beforeEdit(attempt), request),

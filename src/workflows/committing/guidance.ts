@@ -23,5 +23,5 @@ export function conventionsForPrompt({ conventions }: Guidance): string {
 }
 
 export function conventionsOf({ paths }: Track): string {
-  return conventionsForPrompt(readGuidance(join(paths.site.root, "AGENTS.md")));
+  return conventionsForPrompt(readGuidance(join(paths.checkout.root, "AGENTS.md")));
 }

@@ -36,7 +36,7 @@ export async function landWork(attempt: Attempt, approved: Approved): Promise<La
   const blocked = (obstacle: Obstacle): RunStopped => cannotLand(approved.name, obstacle);
 
   for (let earlier = approved.commit; ; earlier = undefined) {
-    const obstacle = await waitForBranch(repository, track.paths.checkout?.branch);
+    const obstacle = await waitForBranch(repository, track.paths.checkoutRecord?.branch);
     if (obstacle) throw blocked(obstacle);
     await stopIfGitIsElsewhere(track);
 
@@ -96,7 +96,7 @@ async function remarksOn(attempt: Attempt): Promise<string[]> {
   const manifests = pathsOf(await attempt.work()).filter(isLockfile);
   return [
     track.paths.isIsolated &&
-      !track.paths.checkout?.worktree &&
+      !track.paths.checkoutRecord?.worktree &&
       manifests.length > 0 &&
       `This commit changes the project's dependencies (${shortList(manifests)}). Nothing was installed in your folder.`,
     untracked.length > 0 &&

@@ -20,7 +20,7 @@ export function reflogActionOf(task: TaskInProgress): string {
  * the working tree again, to be reviewed. Commits that cannot be taken back are noted in `task`.
  */
 export async function reclaim({ paths }: Track, task: TaskInProgress, emit: Emit): Promise<void> {
-  const { repository } = paths.site;
+  const { repository } = paths.checkout;
   if (!repository) return;
   const { position, savedAs, staying } = await reclaimBranch(
     repository,

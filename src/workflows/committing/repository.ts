@@ -25,7 +25,7 @@ export function repositoryOf({ project, settings }: Track): Repository {
 
 /** The repository that the agent sees: the user's, or that of its private checkout. */
 export function agentsRepositoryOf(track: Track): Repository {
-  return track.paths.site.repository ?? repositoryOf(track);
+  return track.paths.checkout.repository ?? repositoryOf(track);
 }
 
 export async function refuseUnfitRepository(track: Track): Promise<void> {
@@ -55,7 +55,7 @@ export async function stopIfGitIsElsewhere(track: Track): Promise<void> {
   if (paths.isIsolated) return;
   const repository = repositoryOf(track);
   const operation = operationInProgress(repository);
-  const [wanted, found] = [paths.checkout?.branch, (await positionOf(repository))?.branch];
+  const [wanted, found] = [paths.checkoutRecord?.branch, (await positionOf(repository))?.branch];
   const detail = operation
     ? `Git was left in the middle of a ${operation}.`
     : found !== wanted &&
@@ -65,7 +65,7 @@ export async function stopIfGitIsElsewhere(track: Track): Promise<void> {
 
 /** Where the track's branch stands now. */
 export async function branchTip(track: Track): Promise<string> {
-  const { branch } = track.paths.home.checkout ?? {};
+  const { branch } = track.paths.parent.checkoutRecord ?? {};
   const tip = await tipOf(repositoryOf(track), branch);
   if (tip) return tip;
   throw needsPerson(

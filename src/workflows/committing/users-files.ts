@@ -4,7 +4,7 @@
 import { basename, dirname, join, relative } from "node:path";
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { CheckOutputs, TaskInProgress } from "../../store/progress.ts";
-import { isOwnPath, shown } from "../../store/project.ts";
+import { displayPath, isOwnPath } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import {
   CLOCK_TICK_MS,
@@ -36,7 +36,7 @@ export async function ignoredPaths({ paths }: Track, workspace: Workspace): Prom
   if (!(workspace instanceof GitWorkspace)) return [];
   const all = await workspace.ignored();
   return all
-    .map((path) => shown(paths.site, join(workspace.repository.top, path)))
+    .map((path) => displayPath(paths.checkout, join(workspace.repository.top, path)))
     .filter((path) => !isOwnPath(paths.project, `${path}/`));
 }
 
@@ -54,10 +54,14 @@ export async function newlyIgnored(
 }
 
 /** The files at or below these paths, as changes that can be undone. No snapshot has them. */
-export function asAdditions({ paths: { site } }: Track, paths: string[]): Change[] {
+export function asAdditions({ paths: { checkout } }: Track, paths: string[]): Change[] {
   return paths
-    .flatMap((path) => walkFiles(join(site.root, path)))
-    .map((file) => ({ path: shown(site, file), before: undefined, after: versionOf(file) }));
+    .flatMap((path) => walkFiles(join(checkout.root, path)))
+    .map((file) => ({
+      path: displayPath(checkout, file),
+      before: undefined,
+      after: versionOf(file),
+    }));
 }
 
 /** Those of the agent's changes that are to the user's untracked files. */
@@ -124,7 +128,7 @@ async function saveOverwritten(
     ignoredCopies(track).putBack(join(folder, relative(top, file)), version);
     Object.assign(task.ignoredFiles, ignoredCopies(track).keep([file]));
   }
-  const names = [...untracked, ...ignored.map(([file]) => shown(project, file))];
+  const names = [...untracked, ...ignored.map(([file]) => displayPath(project, file))];
   attempt.warn(
     `Files that git does not track were overwritten during the agent's call: ${shortList(names)}. To bring them back: ${copyBackCommand(folder, top)}`,
   );
@@ -141,7 +145,7 @@ export async function nameChangesInUsersFolder(attempt: Attempt, since: number):
   const changed = (await gitList(args, { cwd }))
     .map((entry) => join(cwd, entry.slice(3)))
     .filter(isRecent)
-    .map((file) => shown(project, file))
+    .map((file) => displayPath(project, file))
     .filter((path) => !isOwnPath(project, path));
   if (changed.length === 0) return;
   attempt.warn(
@@ -151,7 +155,7 @@ export async function nameChangesInUsersFolder(attempt: Attempt, since: number):
 
 async function restoreDeleted(attempt: Attempt): Promise<void> {
   const gone = [...(await untrackedInWork(attempt))].filter(
-    (path) => !lstatIfPresent(join(attempt.track.paths.site.root, path)),
+    (path) => !lstatIfPresent(join(attempt.track.paths.checkout.root, path)),
   );
   if (gone.length === 0) return;
   // One that it moved is still the user's, under its new name too.
@@ -161,7 +165,7 @@ async function restoreDeleted(attempt: Attempt): Promise<void> {
   );
   const moved = work.filter(
     ({ path, before, after }) =>
-      !before && contents.has(after) && sizeOf(join(attempt.track.paths.site.root, path)) > 0,
+      !before && contents.has(after) && sizeOf(join(attempt.track.paths.checkout.root, path)) > 0,
   );
   attempt.progress.checkOutputs.spared?.push(...pathsOf(moved));
 
@@ -182,7 +186,7 @@ function ignoredCopies({ paths }: Track): FileCopies {
  */
 export function keepIgnoredFiles(track: Track, ignored: string[]): Manifest {
   const files = ignored
-    .map((path) => join(track.paths.site.root, path))
+    .map((path) => join(track.paths.checkout.root, path))
     .filter((file) => isFile(file) && sizeOf(file) <= MIB);
   return ignoredCopies(track).keep(files.slice(0, MOST_IGNORED_FILES));
 }
@@ -192,7 +196,7 @@ function restoreIgnoredFiles(attempt: Attempt, { ignoredFiles }: TaskInProgress)
   const gone = Object.entries(ignoredFiles).filter(([file]) => !lstatIfPresent(file));
   if (gone.length === 0) return;
   for (const [file, version] of gone) ignoredCopies(track).putBack(file, version);
-  const names = gone.map(([file]) => shown(track.paths.site, file));
+  const names = gone.map(([file]) => displayPath(track.paths.checkout, file));
   attempt.warn(
     `The agent deleted ignored files that were there before it, and they have been put back: ${shortList(names)}.`,
   );
@@ -200,8 +204,8 @@ function restoreIgnoredFiles(attempt: Attempt, { ignoredFiles }: TaskInProgress)
 
 /** A commit here cannot hold a file of a submodule. */
 export function isInNestedRepository({ paths }: Track, path: string): boolean {
-  const top = paths.site.repository?.top ?? paths.site.root;
-  const folders = foldersUpFrom(dirname(join(paths.site.root, path)));
+  const top = paths.checkout.repository?.top ?? paths.checkout.root;
+  const folders = foldersUpFrom(dirname(join(paths.checkout.root, path)));
   return folders.some(
     (folder) => folder !== top && isInside(top, folder) && lstatIfPresent(join(folder, ".git")),
   );

@@ -4,7 +4,7 @@ import type { Attempt } from "../../attempt/attempt.ts";
 import type { Reply, Request } from "../../attempt/call.ts";
 import { noteEffort } from "../../learn/export/effort.ts";
 import type { TaskInProgress } from "../../store/progress.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { positionOf, stagedPaths, usersRefs } from "../../workspace/branch.ts";
 import { afterAgent, workIn } from "../../workspace/check-outputs.ts";
 import { reclaim, reflogActionOf } from "./reclaim.ts";
@@ -33,7 +33,7 @@ export async function takeUpTask(
   own: string[],
 ): Promise<TaskInProgress> {
   const { track, run, progress } = attempt;
-  const { isIsolated, site } = track.paths;
+  const { isIsolated, checkout } = track.paths;
   const repository = agentsRepositoryOf(track);
   const { head = "", branch } = (await positionOf(repository)) ?? {};
   const refs = isIsolated ? undefined : await usersRefs(repository);
@@ -48,7 +48,7 @@ export async function takeUpTask(
   progress.checkOutputs = {
     created: created.filter((path) => !tracked?.has(path)),
     rewritten,
-    spared: [...own.map((file) => shown(site, file)), ...ignored],
+    spared: [...own.map((file) => displayPath(checkout, file)), ...ignored],
   };
   progress.feedback = [];
   progress.handedIn = undefined;

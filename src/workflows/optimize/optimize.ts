@@ -6,7 +6,7 @@ import type { Stop } from "../../attempt/stop.ts";
 import type { IterationResult, Opening, Refusal, Workflow } from "../../attempt/workflow.ts";
 import type { Optimizing } from "../../store/build-state.ts";
 import { readNotes } from "../../store/notes.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import type { Optimize } from "../../store/settings/schema.ts";
 import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
@@ -15,7 +15,11 @@ import { hashOf } from "../../system/hash.ts";
 import { oneLine, paragraphs, shortList } from "../../system/text.ts";
 import { adoptTestCommand, redChecks, takeBaseline } from "../committing/baseline.ts";
 import { checkCandidate, commitSubject, subjectIn } from "../committing/candidate.ts";
-import { beforeIteration, guardedInSite, prepareSite } from "../committing/checkout/choose.ts";
+import {
+  beforeIteration,
+  guardedInCheckout,
+  openWorkingCheckout,
+} from "../committing/checkout/choose.ts";
 import { failsTogether, type Landed, landWork } from "../committing/land-work.ts";
 import {
   afterRound,
@@ -43,13 +47,13 @@ function settingsOf({ settings, project, paths }: Track): Optimize {
   throw new InputError(
     "there is no metric to optimize",
     "Add `optimize: { metric: COMMAND, goal: min }`.",
-    { file: shown(project, paths.meta) },
+    { file: displayPath(project, paths.meta) },
   );
 }
 
 async function prepare(given: Track, run: Run): Promise<void> {
   const progress = structuredClone(given.progress);
-  await prepareSite(given, run, progress, []);
+  await openWorkingCheckout(given, run, progress, []);
   const track = adoptTestCommand(given, run.emit);
   if (track.settings.checks.length === 0) {
     throw new InputError(
@@ -63,7 +67,7 @@ async function prepare(given: Track, run: Run): Promise<void> {
     if (red.length > 0 && track.settings.baseline === "fix") {
       throw new InputError(
         `these checks fail before any round: ${shortList(red)}`,
-        "Mend them first, or set `baseline: tolerate`.",
+        "Fix them first, or set `baseline: tolerate`.",
       );
     }
   }
@@ -84,7 +88,7 @@ function open(track: Track): Opening {
     ),
     notes,
     task: { id: `round-${round}`, title: "Optimize", isNew: !task },
-    guarded: guardedInSite(track),
+    guarded: guardedInCheckout(track),
   };
 }
 

@@ -176,7 +176,7 @@ async function judgeRound(
   }
 
   const fault = await runGates(attempt, [
-    () => bentMetric(attempt, settings, changes),
+    () => weakenedMetric(attempt, settings, changes),
     () => beyondCommit(attempt, changes),
     () => faultOfUnreviewedEdit(attempt, edited, validate),
   ]);
@@ -200,7 +200,7 @@ async function undoIgnoredSince(attempt: Attempt, before: string[]): Promise<voi
     ignored.filter((path) => !before.includes(path)),
   );
   const reason = "git ignores these new files, so no commit would hold them";
-  const request = { project: track.paths.site, changes, reason };
+  const request = { project: track.paths.checkout, changes, reason };
   attempt.reportReversal(reason, await undoToSnapshot(run.workspace, attempt.now, request));
 }
 
@@ -216,7 +216,7 @@ async function beyondCommit(attempt: Attempt, changes: Change[]): Promise<Refusa
 }
 
 /** The easiest way to a better number is to change how it is measured. */
-async function bentMetric(
+async function weakenedMetric(
   attempt: Attempt,
   { metric }: Optimize,
   changes: Change[],

@@ -4,7 +4,7 @@ import type { Opening } from "../../attempt/workflow.ts";
 import { recall } from "../../learn/recall.ts";
 import { latestDraft, recordFile } from "../../store/history.ts";
 import { readNotes } from "../../store/notes.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import { renderPrompt } from "../../store/templates.ts";
 import { readAgentText, readGoal, readUserText, type Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
@@ -45,13 +45,13 @@ export function openIteration(track: Track): Opening {
     checks: commandsForPrompt(settings.checks),
     protected: bullets(
       [project.registryFile, paths.meta, paths.goal, paths.completion]
-        .map((file) => shown(project, file))
+        .map((file) => displayPath(project, file))
         .concat(settings.protect),
     ),
     lessons: recalled.text,
-    next_file: shown(project, paths.next),
+    next_file: displayPath(project, paths.next),
     iteration: String(iteration),
-    artifact: shown(project, draft),
+    artifact: displayPath(project, draft),
     latest_artifact: describeLatestDraft(track),
     next: clip(readAgentText(paths.next), CARRIED_TEXT_LIMIT) || NONE,
     reflection: clip(readAgentText(paths.reflection), CARRIED_TEXT_LIMIT) || NONE,
@@ -65,7 +65,7 @@ function describeLatestDraft({ project, paths, meta }: Track): string {
   if (meta.iteration === 0) return "There is no draft yet.";
   const latest = latestDraft(paths, meta.iteration);
   if (latest) {
-    return `The latest draft is \`${shown(project, latest)}\`. Read it first, with \`cat\` if your file tool refuses what git ignores.`;
+    return `The latest draft is \`${displayPath(project, latest)}\`. Read it first, with \`cat\` if your file tool refuses what git ignores.`;
   }
   if (isFile(recordFile(paths, meta.iteration))) {
     return "Earlier iterations left no draft; their work is in the project's files.";
@@ -85,7 +85,7 @@ export function verifierFor(track: Track, iteration: number): Reviewer {
       const file = draftToJudge(track, iteration);
       const text = clip(readAgentText(file), DRAFT_IN_REVIEW_LIMIT);
       const draft = text
-        ? paragraphs(`\`${shown(project, file)}\`:`, fenced(text, "markdown"))
+        ? paragraphs(`\`${displayPath(project, file)}\`:`, fenced(text, "markdown"))
         : "There is none.";
       return renderPrompt(project, "verifier", { ...aboutTheGoal(track), ...dossier, draft });
     },

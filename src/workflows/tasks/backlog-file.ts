@@ -4,7 +4,7 @@ import { currentTaskFile } from "../../attempt/task-files.ts";
 import { type Backlog, parseBacklog, readBacklog, type Source } from "../../backlog/backlog.ts";
 import { checkpointBeside } from "../../backlog/checkpoint.ts";
 import { projectInOldWorktree } from "../../store/old-worktrees.ts";
-import { shown } from "../../store/project.ts";
+import { displayPath } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import { copyAtomic, isFile, isInside, writeAtomic } from "../../system/files.ts";
 import { hashFile } from "../../system/hash.ts";
@@ -17,12 +17,12 @@ export function usersBacklog({ project, settings }: Track): Source {
 
 function backlogSource(track: Track): Source {
   const users = usersBacklog(track);
-  const { home } = track.paths;
-  const oldWorktree = !home.checkout && projectInOldWorktree(home);
+  const { parent } = track.paths;
+  const oldWorktree = !parent.checkoutRecord && projectInOldWorktree(parent);
   const inOldWorktree = oldWorktree && resolve(oldWorktree.root, users.name);
   return inOldWorktree && isFile(inOldWorktree)
     ? { ...users, path: inOldWorktree }
-    : currentTaskFile(home, users);
+    : currentTaskFile(parent, users);
 }
 
 export function backlogOf(track: Track): Backlog {
@@ -39,11 +39,11 @@ export function backlogFiles(track: Track): string[] {
  * The same where the agent works. It may not change them. Those of a private checkout are never
  * read, so the user is free to edit their own.
  */
-export function backlogFilesInSite({ project, paths, settings }: Track): string[] {
+export function backlogFilesInCheckout({ project, paths, settings }: Track): string[] {
   const users = resolve(project.root, settings.backlog);
-  const path = resolve(paths.site.root, shown(project, users));
-  const isInSite = isInside(project.repository?.top ?? project.root, users);
-  return isInSite || !paths.isIsolated ? [path, checkpointBeside(path)] : [];
+  const path = resolve(paths.checkout.root, displayPath(project, users));
+  const isInCheckout = isInside(project.repository?.top ?? project.root, users);
+  return isInCheckout || !paths.isIsolated ? [path, checkpointBeside(path)] : [];
 }
 
 interface Import {
@@ -53,7 +53,7 @@ interface Import {
 }
 
 function lastImportFile({ paths }: Track): string {
-  return join(paths.home.state, "imported-backlog");
+  return join(paths.parent.state, "imported-backlog");
 }
 
 /**
@@ -61,10 +61,10 @@ function lastImportFile({ paths }: Track): string {
  * and keeps its ticks.
  */
 export function pendingImport(track: Track): Import | undefined {
-  const { checkout } = track.paths.home;
+  const record = track.paths.parent.checkoutRecord;
   const source = backlogSource(track);
   const original = resolve(track.project.root, track.settings.backlog);
-  const isOnOwnBranch = checkout ? checkout.worktree : true; // an old worktree has no record
+  const isOnOwnBranch = record ? record.worktree : true; // an old worktree has no record
   if (source.path === original || !isFile(original) || !isOnOwnBranch) return undefined;
   const hash = hashFile(original);
   if (readTail(lastImportFile(track), hash.length) === hash) return undefined;

@@ -77,7 +77,7 @@ export async function probeProject(
 ): Promise<FinderReport[]> {
   const search = {
     project: track.project,
-    root: track.paths.site.root,
+    root: track.paths.checkout.root,
     settings: track.settings,
     track,
     ...more,
@@ -85,7 +85,7 @@ export async function probeProject(
   return withAppRunning(search, (live) => runFinders([...GAP_CHECKS, ...SOURCES], live));
 }
 
-/** `attempt` is an errand's, which serves `track`. */
+/** `attempt` is a background job's, which serves `track`. */
 export async function discover(attempt: Attempt, track: Track): Promise<Answer<Discovery>> {
   const { emit, signal } = attempt.run;
   const about = aboutProject(track);

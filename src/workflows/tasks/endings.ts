@@ -28,8 +28,8 @@ import {
   commitSubject,
   subjectIn,
 } from "../committing/candidate.ts";
+import { handIn } from "../committing/jobs.ts";
 import { failsTogether, landWork } from "../committing/land-work.ts";
-import { handIn } from "../committing/lanes.ts";
 import { backlogOf, usersBacklog } from "./backlog-file.ts";
 import { curateTask } from "./lessons.ts";
 
@@ -75,7 +75,7 @@ export async function landTask(
 ): Promise<CountedResult> {
   const { attempt } = turn;
   await handIn(attempt, playersMessage);
-  if (attempt.track.paths.isLane) return turn.common;
+  if (attempt.track.paths.isJob) return turn.common;
   attempt.checkpoint(); // from here on, no crash and no obstacle costs another call
   return backToPlayerIfRefused(
     turn,
@@ -241,9 +241,9 @@ export async function park(
   const question = state.staying.length > 0 ? aboutStayingCommits(turn) : cause.question;
   attempt.run.emit({ type: "task.parked", ...entry });
 
-  // What that means for the backlog is for a lane's home to say.
+  // What that means for the backlog is for a job's parent to say.
   const { refusal } = cause;
-  if (attempt.track.paths.isLane) {
+  if (attempt.track.paths.isJob) {
     return { ...turn.common, refusal, question, meta: { parked: [entry] } };
   }
   return setAside(turn, entry, { refusal, question });
@@ -289,7 +289,7 @@ function stopAfterParking({ track, progress }: Attempt, standing: Standing): Sto
   if (track.settings.baseline === "fix" && standing.red.length > 0) {
     return unfinished(
       standing,
-      `The checks were red before the first task (${shortList(standing.red)}), and it was parked without mending them; \`baseline: tolerate\` lets tasks land past them.`,
+      `The checks were red before the first task (${shortList(standing.red)}), and it was parked without fixing them; \`baseline: tolerate\` lets tasks land past them.`,
     );
   }
   const isStreak = (progress.parkedInARow ?? 0) >= MOST_PARKED_IN_A_ROW;

@@ -38,7 +38,7 @@ export function gatesOf(facts: GateFacts): Gate[] {
     checks.filter(({ check }) => !isCompile(check)),
     facts,
   );
-  const testsBent = category === "tests_bent" || category === "not_red";
+  const testsWeakened = category === "tests_bent" || category === "not_red";
   return [
     {
       name: "requirements",
@@ -54,7 +54,7 @@ export function gatesOf(facts: GateFacts): Gate[] {
     },
     {
       name: "tests",
-      ...(testsBent ? { passed: false, note: "refused by the test guard" } : tests),
+      ...(testsWeakened ? { passed: false, note: "refused by the test guard" } : tests),
     },
     { name: "edge_cases", ...examined(verdict?.edge_cases) },
     {

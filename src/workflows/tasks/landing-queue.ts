@@ -1,4 +1,4 @@
-// The home track's iteration for a task that was worked in a lane: land it, send it back, or park
+// The parent track's iteration for a task that was worked in a job: land it, send it back, or park
 // it.
 
 import type { Attempt } from "../../attempt/attempt.ts";
@@ -11,7 +11,7 @@ import {
 } from "../../attempt/workflow.ts";
 import type { Task } from "../../backlog/task.ts";
 import { pendingApprovals } from "../../store/approvals.ts";
-import { loadLane } from "../../store/lanes.ts";
+import { loadJob } from "../../store/jobs.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import type { Progress } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
@@ -21,10 +21,10 @@ import { redact } from "../../system/redact.ts";
 import { moveAgentCheckout } from "../../workspace/checkout/agent-checkout.ts";
 import { openWorkspace } from "../../workspace/open.ts";
 import { abandonWork } from "../committing/abandon.ts";
-import { accountFor } from "../committing/lanes.ts";
+import { accountFor } from "../committing/jobs.ts";
 import { progressOnTip, rebaseCommit } from "../committing/rebase-work.ts";
 import { takeUpTask } from "../committing/worker.ts";
-import { backlogFilesInSite, backlogOf, importBacklog } from "./backlog-file.ts";
+import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
 import { commitTask, setAside, type Turn } from "./endings.ts";
 import { appendTask } from "./proposed-tasks.ts";
 
@@ -37,21 +37,21 @@ export function openLanding(task: Task): Opening {
   };
 }
 
-export async function landLane(
+export async function landJob(
   attempt: Attempt,
   paths: TrackPaths,
   task: Task,
 ): Promise<IterationResult> {
   const { track, progress } = attempt;
-  const lane = loadLane(track, paths);
+  const job = loadJob(track, paths);
   accountFor(attempt, paths);
   importBacklog(track);
 
   progress.task = undefined;
-  const state = Object.assign(await takeUpTask(attempt, task.id, backlogFilesInSite(track)), {
+  const state = Object.assign(await takeUpTask(attempt, task.id, backlogFilesInCheckout(track)), {
     isFromLane: true,
   });
-  const asked = pendingApprovals(lane.meta);
+  const asked = pendingApprovals(job.meta);
   const proposals = asked.filter(({ kind }) => kind === "proposal");
   const turn: Turn = {
     attempt,
@@ -66,9 +66,9 @@ export async function landLane(
   };
   const question = asked.find(({ kind }) => kind !== "proposal");
 
-  const parked = lane.meta.parked?.[0];
+  const parked = job.meta.parked?.[0];
   if (parked) return setAside(turn, parked, { question });
-  if (!lane.progress.handedIn) {
+  if (!job.progress.handedIn) {
     progress.task = undefined;
     return {
       ...turn.common,
@@ -80,33 +80,33 @@ export async function landLane(
   const appended = track.settings.discover
     ? proposals.flatMap(({ proposal }) => proposal ?? [])
     : [];
-  Object.assign(progress, { effort: lane.progress.effort, trial: lane.progress.trial });
-  const { handedIn } = lane.progress;
+  Object.assign(progress, { effort: job.progress.effort, trial: job.progress.trial });
+  const { handedIn } = job.progress;
   try {
     const outcome = await commitTask(turn, handedIn, appended.length > 0);
     const result =
-      "counts" in outcome ? outcome : await returnToLane(turn, lane, handedIn.commit, outcome);
+      "counts" in outcome ? outcome : await returnToJob(turn, job, handedIn.commit, outcome);
     for (const proposal of appended) appendTask(track, proposal);
     return result;
   } finally {
-    progress.task = undefined; // whatever has not landed is the lane's still
+    progress.task = undefined; // whatever has not landed is the job's still
   }
 }
 
-/** Gives the lane its work back, on top of the code that it failed with. */
-async function returnToLane(
+/** Gives the job its work back, on top of the code that it failed with. */
+async function returnToJob(
   turn: Turn,
-  lane: Track,
+  job: Track,
   commit: string,
   refusal: Refusal,
 ): Promise<CountedResult> {
   const { attempt, state, task } = turn;
-  const { progress, paths } = lane;
+  const { progress, paths } = job;
   attempt.run.emit({ type: "sent_back", what: task.id, reason: headlineOf(refusal.reason) });
 
   // A conflict is nobody's fault, and means that another task has landed, so it costs no attempt.
   const attempts = (progress.task?.attempts ?? 0) + Number(refusal.category !== "conflict");
-  const onTip = await rebaseCommit(lane, commit, state.head);
+  const onTip = await rebaseCommit(job, commit, state.head);
   await moveAgentCheckout(paths, state.head, onTip.tree);
   const workspace = openWorkspace(paths);
   const end = await workspace.snapshot();
@@ -123,13 +123,13 @@ async function returnToLane(
     handedIn: undefined,
     trial: undefined,
   };
-  if (attempts < lane.settings.max_attempts) {
+  if (attempts < job.settings.max_attempts) {
     writeJson(paths.progress, rebased);
     return { ...turn.common, refusal };
   }
 
-  // The lane keeps its hand-in: after a crash here the landing is repeated, not the Player's turn.
-  const undone = await abandonWork(lane, workspace, rebased, `task ${task.id} is parked`);
+  // The job keeps its hand-in: after a crash here the landing is repeated, not the Player's turn.
+  const undone = await abandonWork(job, workspace, rebased, `task ${task.id} is parked`);
   const entry = {
     task: task.id,
     reason: headlineOf(refusal.reason),

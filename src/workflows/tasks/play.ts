@@ -3,7 +3,7 @@ import type { Attempt } from "../../attempt/attempt.ts";
 import { isOwnTick } from "../../backlog/marking.ts";
 import type { TaskInProgress } from "../../store/progress.ts";
 import { callWorker, type Worked } from "../committing/worker.ts";
-import { backlogFilesInSite, backlogOf } from "./backlog-file.ts";
+import { backlogFilesInCheckout, backlogOf } from "./backlog-file.ts";
 
 /** The Player's call, unless its last reply still waits for a review. */
 export async function play(attempt: Attempt, task: TaskInProgress): Promise<Worked> {
@@ -15,7 +15,7 @@ export async function play(attempt: Attempt, task: TaskInProgress): Promise<Work
   attempt.isHarmless = ({ path }) => {
     const file = join(track.project.root, path);
     return track.paths.isIsolated
-      ? backlogFilesInSite(track).includes(file)
+      ? backlogFilesInCheckout(track).includes(file)
       : isOwnTick(backlog, task.id, file);
   };
   const worked = await callWorker(attempt, task, { role: "player", prompt: opening.prompt });

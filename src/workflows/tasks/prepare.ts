@@ -6,7 +6,7 @@ import { writeJson } from "../../system/files.ts";
 import { withUsersChanges } from "../../workspace/users-changes.ts";
 import { abandonWork } from "../committing/abandon.ts";
 import { takeBaseline } from "../committing/baseline.ts";
-import { prepareSite } from "../committing/checkout/choose.ts";
+import { openWorkingCheckout } from "../committing/checkout/choose.ts";
 import { branchTip } from "../committing/repository.ts";
 import { backlogFiles, backlogOf, importBacklog } from "./backlog-file.ts";
 
@@ -16,13 +16,13 @@ import { backlogFiles, backlogOf, importBacklog } from "./backlog-file.ts";
 export async function prepare(track: Track, run: Run): Promise<void> {
   const { paths } = track;
   const progress = structuredClone(track.progress);
-  await prepareSite(track, run, progress, backlogFiles(track));
+  await openWorkingCheckout(track, run, progress, backlogFiles(track));
   importBacklog(track);
 
   const backlog = backlogOf(track);
   for (const message of backlog.warnings) run.emit({ type: "warning", message });
   const open = openTasks(backlog.tasks);
-  // A landing that was cut short begins again, from its lane.
+  // A landing that was cut short begins again, from its job.
   if (
     progress.task &&
     (progress.task.isFromLane || !open.some(({ id }) => id === progress.task?.id))
@@ -40,11 +40,11 @@ export async function prepare(track: Track, run: Run): Promise<void> {
     progress.held = undefined;
     progress.handedIn = undefined;
     writeJson(paths.progress, progress);
-    await prepareSite(track, run, progress, backlogFiles(track));
+    await openWorkingCheckout(track, run, progress, backlogFiles(track));
   }
 
   // It holds while only our own commits come, but what completes a track is always run afresh.
-  const head = paths.checkout?.base ?? (await branchTip(track));
+  const head = paths.checkoutRecord?.base ?? (await branchTip(track));
   const isStale =
     progress.baseline?.head !== head || progress.baseline?.red.length !== 0 || open.length === 0;
   if (!progress.task && (isStale || run.preflight)) {

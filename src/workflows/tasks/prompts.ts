@@ -27,7 +27,7 @@ function criteriaOf(task: Task): string[] {
 /** AGENTS.md speaks for the project also where another file is the backlog. */
 function guidanceFor({ paths }: Track, backlog: Backlog): Guidance {
   return readGuidance(
-    backlog.format === "agents-md" ? backlog.path : resolve(paths.site.root, "AGENTS.md"),
+    backlog.format === "agents-md" ? backlog.path : resolve(paths.checkout.root, "AGENTS.md"),
   );
 }
 
@@ -95,7 +95,7 @@ export async function coachFor(attempt: Attempt, backlog: Backlog, task: Task): 
   const wasRed = track.progress.baseline?.red.map(({ name }) => name) ?? [];
   const allowance =
     track.settings.baseline === "fix"
-      ? "so mending them belongs to this task"
+      ? "so fixing them belongs to this task"
       : "and the task may land past them";
   return {
     role: "coach",

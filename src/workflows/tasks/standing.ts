@@ -55,7 +55,7 @@ export function stopOf(standing: Standing, inProgress?: string): Stop | undefine
     return unfinished(standing, "No task is left that can be worked.");
   }
   if (red.length > 0) {
-    const remedy = "Mend them, or add a task that does, and resume.";
+    const remedy = "Fix them, or add a task that does, and resume.";
     return {
       reason: "no_progress",
       detail: `Every task is done, but these checks fail: ${shortList(red)}.`,

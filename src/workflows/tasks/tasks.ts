@@ -13,12 +13,12 @@ import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
 import { clip, KIB, paragraphs } from "../../system/text.ts";
 import { lowerGuard } from "../../verify/guard.ts";
-import { beforeIteration, guardedInSite } from "../committing/checkout/choose.ts";
+import { beforeIteration, guardedInCheckout } from "../committing/checkout/choose.ts";
 import { stopIfGitIsElsewhere } from "../committing/repository.ts";
 import { takeUpTask } from "../committing/worker.ts";
 import {
   backlogFiles,
-  backlogFilesInSite,
+  backlogFilesInCheckout,
   backlogOf,
   importBacklog,
   pendingImport,
@@ -48,7 +48,7 @@ export const tasks: Workflow = {
 function open(track: Track): Opening {
   const { meta, progress, paths } = track;
   const backlog = backlogOf(track);
-  const task = paths.isLane
+  const task = paths.isJob
     ? backlog.tasks.find(({ id }) => id === meta.topic)
     : taskToWork(backlog.tasks, meta.parked ?? [], progress.task?.id);
   if (!task) return { role: "player", prompt: "", notes: [] };
@@ -66,17 +66,17 @@ function open(track: Track): Opening {
     recalled,
     notes,
     task: { id: task.id, title: task.title, isNew: progress.task?.id !== task.id },
-    guarded: [...backlogFilesInSite(track), ...guardedInSite(track)],
+    guarded: [...backlogFilesInCheckout(track), ...guardedInCheckout(track)],
   };
 }
 
 async function iterate(attempt: Attempt): Promise<IterationResult> {
   const id = attempt.opening.task?.id;
   if (id === undefined) throw new Error("an attempt was opened with no task");
-  if (!attempt.track.paths.isLane && pendingImport(attempt.track)) {
+  if (!attempt.track.paths.isJob && pendingImport(attempt.track)) {
     importBacklog(attempt.track);
   }
-  const state = await takeUpTask(attempt, id, backlogFilesInSite(attempt.track));
+  const state = await takeUpTask(attempt, id, backlogFilesInCheckout(attempt.track));
   const worked = attempt.progress.handedIn ?? (await play(attempt, state));
 
   // Read only now: the user may have edited it while a limit was waited out.
@@ -174,7 +174,7 @@ async function review(turn: Turn, reply: Reply): Promise<IterationResult> {
   const { verdict, refusal } = ruling.reply;
   await learnFromReview(turn, ruling.reply);
   const proposals = proposalsIn(attempt, backlog, verdict);
-  const appends = track.settings.discover && !track.paths.isLane;
+  const appends = track.settings.discover && !track.paths.isJob;
   const appended = appends ? proposals : [];
   if (!appends) {
     turn.common.proposals = proposals.map((each) => asQuestion(each, "The Coach"));

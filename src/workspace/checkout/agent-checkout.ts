@@ -12,7 +12,7 @@ import { Checkout } from "./checkout.ts";
 
 /** Undefined if the track works in place, or in a copy of plain files. */
 export function agentCheckoutOf(paths: TrackPaths): Checkout | undefined {
-  const { folder, base } = paths.checkout ?? {};
+  const { folder, base } = paths.checkoutRecord ?? {};
   return folder && base && paths.project.repository
     ? new Checkout(paths.project, folder)
     : undefined;
@@ -24,7 +24,7 @@ export async function moveAgentCheckout(
   head: string,
   tree?: string,
 ): Promise<Checkout> {
-  const { folder = "", branch } = paths.checkout ?? {};
+  const { folder = "", branch } = paths.checkoutRecord ?? {};
   const checkout = new Checkout(paths.project, folder);
   await pin(paths, "base", head);
   await checkout.switchTo({ head, branch, tree });
@@ -39,7 +39,7 @@ export async function moveAgentCheckout(
  */
 export async function resetAgentsGit(paths: TrackPaths): Promise<string | undefined> {
   const checkout = agentCheckoutOf(paths);
-  const { base: head, branch } = paths.checkout ?? {};
+  const { base: head, branch } = paths.checkoutRecord ?? {};
   if (!checkout || !head) return undefined;
   const saved = await saveOwnCommits(checkout, head);
   await (checkout.exists

@@ -30,7 +30,7 @@ export async function inPassingCheckout<T>(
   try {
     writeJson(paths.checkoutFile, { folder, base: head });
     if (head) await new Checkout(paths.project, folder).switchTo({ head });
-    else copyProject(of, paths.site.root);
+    else copyProject(of, paths.checkout.root);
     return await work();
   } finally {
     clear();

@@ -8,7 +8,7 @@ import { literalPattern } from "../../system/literal-pattern.ts";
 import type { Relocation } from "../../system/relocation.ts";
 import { MIB, readClipped } from "../../system/text.ts";
 
-/** Undefined where `site` is the user's own folder. */
+/** Undefined where `checkout` is the user's own folder. */
 export function relocationTo({ repository }: Project): Relocation | undefined {
   if (!repository?.origin) return undefined;
   const { top, origin } = repository;

@@ -1,8 +1,8 @@
 // What the project's own runs left unfinished: parked tasks, and loose ends in their reflections.
 
 import { listRecords } from "../../../store/history.ts";
-import { readMoment } from "../../../store/moments.ts";
-import { shown } from "../../../store/project.ts";
+import { readIterationSnapshot } from "../../../store/iteration-snapshots.ts";
+import { displayPath } from "../../../store/project.ts";
 import { readRegistry } from "../../../store/registry.ts";
 import { readAgentText, readableTracks, type Track } from "../../../store/track.ts";
 import { hashOf } from "../../../system/hash.ts";
@@ -31,7 +31,7 @@ function parkedTasks({ id, project, paths, meta }: Track): Find[] {
     key: `parked ${id} ${task}`,
     title: `Remove what keeps the task ${task} from being done`,
     detail: `It is parked in the track ${id}: ${reason}`,
-    where: [shown(project, paths.meta)],
+    where: [displayPath(project, paths.meta)],
     isOutside: false,
   }));
 }
@@ -45,7 +45,13 @@ function looseEnds(track: Track): Find[] {
       const key = `reflection ${hashOf(title)}`;
       if (finds.has(key) || !LOOSE_END.test(title)) continue;
       const detail = `From a reflection in the track ${track.id}: ${text}`;
-      finds.set(key, { key, title, detail, where: [shown(track.project, file)], isOutside: false });
+      finds.set(key, {
+        key,
+        title,
+        detail,
+        where: [displayPath(track.project, file)],
+        isOutside: false,
+      });
     }
   }
   return [...finds.values()];
@@ -57,6 +63,9 @@ function reflectionsOf({ paths }: Track): { text: string; file: string }[] {
     .filter(({ counted }) => counted)
     .slice(-RECENT_ITERATIONS)
     .reverse()
-    .map(({ iteration, file }) => ({ text: readMoment(paths, iteration)?.reflection ?? "", file }));
+    .map(({ iteration, file }) => ({
+      text: readIterationSnapshot(paths, iteration)?.reflection ?? "",
+      file,
+    }));
   return [{ text: readAgentText(paths.reflection), file: paths.reflection }, ...earlier];
 }

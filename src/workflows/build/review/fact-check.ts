@@ -31,7 +31,7 @@ export async function checkFacts(reviewing: Reviewing): Promise<Answer<string>> 
   const probes = await runProbes(attempt);
   const prompt = renderPrompt(track.project, "fact-checker", {
     request: readGoal(track),
-    request_file: relative(track.paths.site.root, track.paths.goal),
+    request_file: relative(track.paths.checkout.root, track.paths.goal),
     changes: await describeWork(attempt),
     checks: paragraphs(resultsForPrompt(results), resultsForPrompt(probes, "probe")) || NONE,
   });
@@ -46,7 +46,7 @@ export async function checkFacts(reviewing: Reviewing): Promise<Answer<string>> 
   const citable = {
     checks: results.map(({ check }) => check.name),
     probes: probes.map(({ check }) => check.name),
-    root: track.paths.site.root,
+    root: track.paths.checkout.root,
     within: [agentsRepositoryOf(track).top, track.paths.folder],
   };
   const whyUntraced = ({ where, source = "", supported }: Claim): string | undefined => {

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import type { Emit } from "../../../attempt/events.ts";
 import type { Run } from "../../../attempt/run.ts";
 import { branchOf, updateCheckout } from "../../../store/checkouts.ts";
-import { lanesOf } from "../../../store/lanes.ts";
+import { jobsOf } from "../../../store/jobs.ts";
 import type { Progress } from "../../../store/progress.ts";
-import { isOwnPath, shown } from "../../../store/project.ts";
+import { displayPath, isOwnPath } from "../../../store/project.ts";
 import type { Track } from "../../../store/track.ts";
 import { InputError } from "../../../system/errors.ts";
 import { git, NO_HOOKS } from "../../../system/git.ts";
@@ -32,8 +32,8 @@ export async function chooseBranch(track: Track, emit: Emit): Promise<void> {
   await refuseUnfitRepository(track);
   await adoptOldWorktrees(track, emit);
   const repository = repositoryOf(track);
-  const earlier = paths.checkout;
-  const isUnfinished = progress.task !== undefined || lanesOf(paths).length > 0;
+  const earlier = paths.checkoutRecord;
+  const isUnfinished = progress.task !== undefined || jobsOf(paths).length > 0;
 
   if (progress.task && track.settings.worktree && !earlier?.worktree) {
     throw new InputError(
@@ -62,22 +62,22 @@ export async function chooseBranch(track: Track, emit: Emit): Promise<void> {
  * Once a run: makes sure of the checkout that unfinished work is in, or else chooses one. `own` are
  * further files that the workflow itself changes, as absolute paths.
  */
-export async function prepareSite(
+export async function openWorkingCheckout(
   track: Track,
   run: Run,
   progress: Progress,
   own: string[],
 ): Promise<void> {
   if (!progress.task) return chooseCheckout(track, run, progress, own);
-  if (track.paths.isIsolated) return resumeSite(track, run, progress);
+  if (track.paths.isIsolated) return resumeCheckout(track, run, progress);
   if (!progress.handedIn) refuseDuringOperation(repositoryOf(track));
   if (progress.task.isCalling) await reclaim(track, progress.task, run.emit);
   if (!progress.handedIn) await refuseUsersChanges(track, run, progress, own);
 }
 
 /** A track that has a private checkout goes on in it. */
-export async function resumeSite(track: Track, run: Run, progress: Progress): Promise<void> {
-  if (!track.paths.isIsolated && !track.paths.checkout?.worktree) return;
+export async function resumeCheckout(track: Track, run: Run, progress: Progress): Promise<void> {
+  if (!track.paths.isIsolated && !track.paths.checkoutRecord?.worktree) return;
   await reopenCheckout(track, run, progress.task ? progress : {});
   announceCheckout(track, run);
 }
@@ -95,7 +95,7 @@ async function chooseCheckout(
     await takeCheckout(track, run);
     announceCheckout(track, run);
   } else {
-    const { branch } = track.paths.checkout ?? {};
+    const { branch } = track.paths.checkoutRecord ?? {};
     await giveUpCheckout(track, run);
     updateCheckout(track.paths, { branch, hooksInPlace });
   }
@@ -103,12 +103,12 @@ async function chooseCheckout(
 }
 
 function announceCheckout({ paths }: Track, { emit }: Run): void {
-  const branch = shortName(paths.checkout?.branch);
+  const branch = shortName(paths.checkoutRecord?.branch);
   emit({
     type: "notice",
-    message: paths.checkout?.worktree
-      ? `Working on branch ${branch}, in ${paths.site.root}`
-      : `Working in a private checkout, ${paths.site.root}. Approved work lands on ${branch}.`,
+    message: paths.checkoutRecord?.worktree
+      ? `Working on branch ${branch}, in ${paths.checkout.root}`
+      : `Working in a private checkout, ${paths.checkout.root}. Approved work lands on ${branch}.`,
   });
 }
 
@@ -135,14 +135,14 @@ async function refuseUsersChanges(
       : [];
   const ours = new Set([
     ...OWN_FILES,
-    ...own.map((file) => shown(project, file)),
+    ...own.map((file) => displayPath(project, file)),
     ...unfinished,
     ...checkOutputs.rewritten,
   ]);
 
   const repository = repositoryOf(track);
   const theirs = (await uncommittedPaths(repository))
-    .map((path) => shown(project, join(repository.top, path)))
+    .map((path) => displayPath(project, join(repository.top, path)))
     .filter((path) => !isOwnPath(project, path) && !ours.has(path));
   if (theirs.length === 0) return;
   throw new InputError(
@@ -152,9 +152,9 @@ async function refuseUsersChanges(
 }
 
 /** Files that the agent may not change, besides those that every workflow protects. */
-export function guardedInSite({ project, paths }: Track): string[] {
+export function guardedInCheckout({ project, paths }: Track): string[] {
   // With git's private ignore list, an agent could hide a file from review. A private checkout gets
   // a new one after each call.
-  if (paths.isIsolated) return [join(paths.site.root, "tracks.yaml")];
+  if (paths.isIsolated) return [join(paths.checkout.root, "tracks.yaml")];
   return project.repository ? [join(project.repository.objectsFolder, "../info/exclude")] : [];
 }

@@ -2,7 +2,7 @@
 
 import { basename, join } from "node:path";
 import type { Emit } from "../../../attempt/events.ts";
-import { isOwnPath, type Project, shown } from "../../../store/project.ts";
+import { displayPath, isOwnPath, type Project } from "../../../store/project.ts";
 import type { Track } from "../../../store/track.ts";
 import { isFile, isLink, lstatIfPresent, remove, walkFiles } from "../../../system/files.ts";
 import { MIB, shortList, sizeOf } from "../../../system/text.ts";
@@ -44,12 +44,12 @@ export async function saveLeftovers({ paths }: Track, emit: Emit): Promise<void>
     if (isLocalSetting(path) && isFile(file) && (await stampOfTree(file)) !== copy) left.push(path);
   }
   const files = left.map((path) => join(top, path));
-  keepAndName(paths.site, files, emit);
+  keepAndName(paths.checkout, files, emit);
   for (const file of files) remove(file);
 }
 
-export function keepAndName(site: Project, given: string[], emit: Emit): void {
-  const entries = given.filter((entry) => !isOwnPath(site, `${shown(site, entry)}/`));
+export function keepAndName(checkout: Project, given: string[], emit: Emit): void {
+  const entries = given.filter((entry) => !isOwnPath(checkout, `${displayPath(checkout, entry)}/`));
   const isWorthKeeping = (entry: string): boolean => {
     const files = OUTPUT.test(basename(entry)) ? [] : walkFiles(entry);
     const bytes = files.reduce((total, file) => total + sizeOf(file), 0);
@@ -57,13 +57,14 @@ export function keepAndName(site: Project, given: string[], emit: Emit): void {
   };
   const kept = entries.filter(isWorthKeeping);
   const dropped = entries.filter((entry) => !kept.includes(entry));
-  const names = (list: string[]): string => shortList(list.map((entry) => shown(site, entry)));
+  const names = (list: string[]): string =>
+    shortList(list.map((entry) => displayPath(checkout, entry)));
 
   if (kept.length > 0) {
     const files = kept
       .flatMap((entry) => walkFiles(entry))
       .filter((file) => isFile(file) || isLink(file));
-    const restore = saveAsCopies(site, files).join(" && ");
+    const restore = saveAsCopies(checkout, files).join(" && ");
     emit({
       type: "warning",
       message: `The agent wrote files that git ignores, so no commit has them: ${names(kept)}. To bring them back: ${restore}`,
@@ -81,7 +82,7 @@ export function keepAndName(site: Project, given: string[], emit: Emit): void {
 export async function saveUsersEdits(track: Track, emit: Emit): Promise<void> {
   const { paths, project, progress } = track;
   const checkout = agentCheckoutOf(paths);
-  const base = paths.checkout?.base;
+  const base = paths.checkoutRecord?.base;
   if (!checkout || !base) return;
   const workspace = openWorkspace(paths);
   const { provided } = readPrepared(checkout);
@@ -93,10 +94,10 @@ export async function saveUsersEdits(track: Track, emit: Emit): Promise<void> {
     .filter(
       (file) => !provided.some((entry) => `${file}/`.startsWith(`${join(checkout.top, entry)}/`)),
     );
-  const restore = await saveFiles(paths.site, files, `found in the checkout of ${track.id}`);
+  const restore = await saveFiles(paths.checkout, files, `found in the checkout of ${track.id}`);
   if (!restore) return;
   emit({
     type: "warning",
-    message: `The track's checkout had changes that are in no commit, and starts without them: ${shortList(files.map((file) => shown(paths.site, file)))}. To bring them back: ${restore}`,
+    message: `The track's checkout had changes that are in no commit, and starts without them: ${shortList(files.map((file) => displayPath(paths.checkout, file)))}. To bring them back: ${restore}`,
   });
 }

@@ -5,7 +5,7 @@ import type { Emit } from "../../../attempt/events.ts";
 import { branchCopyOf, copyTaskFile } from "../../../attempt/task-files.ts";
 import { checkpointBeside } from "../../../backlog/checkpoint.ts";
 import { branchOf, checkoutsFolder } from "../../../store/checkouts.ts";
-import { lanesOf, loadLane } from "../../../store/lanes.ts";
+import { jobsOf, loadJob } from "../../../store/jobs.ts";
 import {
   oldWorktreeFolder,
   oldWorktreeMarker,
@@ -26,11 +26,11 @@ import { isToolCache } from "../users-files.ts";
 import { keepAndName } from "./leftovers.ts";
 
 /** The work is kept as a snapshot, from which `reopenCheckout` fills the new checkout. */
-export async function adoptOldWorktrees(home: Track, emit: Emit): Promise<void> {
-  for (const paths of [home.paths, ...lanesOf(home.paths)]) {
+export async function adoptOldWorktrees(parent: Track, emit: Emit): Promise<void> {
+  for (const paths of [parent.paths, ...jobsOf(parent.paths)]) {
     if (!isFile(oldWorktreeMarker(paths))) continue;
-    if (!paths.checkout && isFile(paths.meta)) {
-      await adopt(paths.isLane ? loadLane(home, paths) : home, emit);
+    if (!paths.checkoutRecord && isFile(paths.meta)) {
+      await adopt(paths.isJob ? loadJob(parent, paths) : parent, emit);
     }
     await removeOldWorktree(paths);
   }
@@ -39,22 +39,22 @@ export async function adoptOldWorktrees(home: Track, emit: Emit): Promise<void> 
 async function adopt(track: Track, emit: Emit): Promise<void> {
   const { project, paths, progress, settings } = track;
   const { task } = progress;
-  const site = projectInOldWorktree(paths);
-  const branch = paths.isLane ? undefined : `refs/heads/${branchOf(paths)}`;
+  const checkout = projectInOldWorktree(paths);
+  const branch = paths.isJob ? undefined : `refs/heads/${branchOf(paths)}`;
   let base = task?.head;
 
-  if (site?.repository) {
-    const { repository } = site;
+  if (checkout?.repository) {
+    const { repository } = checkout;
     if (task?.isCalling) await reclaim(track, task, emit);
     base = (await positionOf(repository))?.head;
-    const workspace = new GitWorkspace(site, repository, paths.snapshots);
+    const workspace = new GitWorkspace(checkout, repository, paths.snapshots);
     const inTop = (path: string): string => join(repository.top, path);
     if (task) progress.end = await workspace.snapshot();
     else
       await saveUncommitted(
         track,
         (await workspace.changes("HEAD", await workspace.snapshot())).map(({ path }) =>
-          join(site.root, path),
+          join(checkout.root, path),
         ),
         emit,
       );
@@ -63,14 +63,17 @@ async function adopt(track: Track, emit: Emit): Promise<void> {
     const ignored = (await workspace.ignored()).filter(
       (path) =>
         !isToolCache(path) &&
-        (isLocalSetting(path) ? !paths.isLane : !isDependency(repository.top, path)),
+        (isLocalSetting(path) ? !paths.isJob : !isDependency(repository.top, path)),
     );
-    keepAndName(site, ignored.map(inTop), emit);
+    keepAndName(checkout, ignored.map(inTop), emit);
 
     if (base && branch && settings.workflow === "tasks") {
       const users = { path: resolve(project.root, settings.backlog), name: settings.backlog };
       await copyTaskFile(paths, users, base);
-      const [own, copy] = [resolve(site.root, settings.backlog), branchCopyOf(paths, users).path];
+      const [own, copy] = [
+        resolve(checkout.root, settings.backlog),
+        branchCopyOf(paths, users).path,
+      ];
       if (own !== users.path && isFile(own)) copyAtomic(own, copy);
       if (isFile(checkpointBeside(own))) copyAtomic(checkpointBeside(own), checkpointBeside(copy));
     }
@@ -78,11 +81,11 @@ async function adopt(track: Track, emit: Emit): Promise<void> {
   if (base) await pin(paths, "base", base);
   if (progress.handedIn) await pin(paths, "work", progress.handedIn.commit);
   const folder = base && join(checkoutsFolder(project), "to-be-chosen");
-  writeJson(paths.checkoutFile, { branch, worktree: !paths.isLane || undefined, folder, base });
+  writeJson(paths.checkoutFile, { branch, worktree: !paths.isJob || undefined, folder, base });
 }
 
 async function saveUncommitted({ paths, id }: Track, files: string[], emit: Emit): Promise<void> {
-  const restore = await saveFiles(paths.site, files, `found in the worktree of ${id}`);
+  const restore = await saveFiles(paths.checkout, files, `found in the worktree of ${id}`);
   if (!restore) return;
   emit({
     type: "warning",

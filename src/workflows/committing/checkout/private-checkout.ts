@@ -5,8 +5,8 @@ import type { Emit } from "../../../attempt/events.ts";
 import type { Run } from "../../../attempt/run.ts";
 import { copyTaskFile, taskCopiesFolder } from "../../../attempt/task-files.ts";
 import { checkoutsFolder, claimCheckout, releaseCheckout } from "../../../store/checkouts.ts";
+import { jobsOf } from "../../../store/jobs.ts";
 import { Journal } from "../../../store/journal.ts";
-import { lanesOf } from "../../../store/lanes.ts";
 import { type Progress, readProgress } from "../../../store/progress.ts";
 import { readMeta, type Track } from "../../../store/track.ts";
 import { isFolder, isInside, remove } from "../../../system/files.ts";
@@ -28,7 +28,7 @@ type Runner = Pick<Run, "emit" | "signal">;
 
 /** After a project is moved or copied, its tracks still name checkouts of the old place. */
 function hasOwnCheckout({ project, paths }: Track): boolean {
-  const { folder } = paths.checkout ?? {};
+  const { folder } = paths.checkoutRecord ?? {};
   return !!folder && isInside(checkoutsFolder(project), folder) && !!agentCheckoutOf(paths)?.exists;
 }
 
@@ -42,8 +42,8 @@ export async function fillCheckout(
   const { paths, settings } = track;
   if (hasOwnCheckout(track)) await saveLeftovers(track, run.emit);
   else {
-    const { branch, worktree } = paths.home.checkout ?? {};
-    claimCheckout(paths, { branch, worktree: !paths.isLane && worktree, base: commit });
+    const { branch, worktree } = paths.parent.checkoutRecord ?? {};
+    claimCheckout(paths, { branch, worktree: !paths.isJob && worktree, base: commit });
   }
   const checkout = await moveAgentCheckout(paths, commit);
   const failed =
@@ -58,7 +58,7 @@ export async function takeCheckout(track: Track, run: Run): Promise<void> {
   if (hasOwnCheckout(track)) {
     const savedCommits = await resetAgentsGit(track.paths);
     if (savedCommits) run.emit({ type: "notice", message: savedCommits });
-    if (track.paths.checkout?.worktree) await saveUsersEdits(track, run.emit);
+    if (track.paths.checkoutRecord?.worktree) await saveUsersEdits(track, run.emit);
   }
   await moveToTip(track, run, true);
 }
@@ -88,14 +88,14 @@ export async function reopenCheckout(
     if (savedCommits) run.emit({ type: "notice", message: savedCommits });
     return;
   }
-  const { folder: earlier, base } = paths.checkout ?? {};
+  const { folder: earlier, base } = paths.checkoutRecord ?? {};
   await fillCheckout(track, run, base ?? (await branchTip(track)));
   const workspace = openWorkspace(paths);
   run.workspace = workspace;
   if (start && end && (await workspace.has(start)) && (await workspace.has(end))) {
     await writeChanges(workspace, end, await workspace.changes(start, end));
   }
-  if (earlier && isFolder(earlier) && earlier !== paths.checkout?.folder) {
+  if (earlier && isFolder(earlier) && earlier !== paths.checkoutRecord?.folder) {
     run.emit({ type: "notice", message: `The unfinished work has been copied from ${earlier}.` });
   }
 }
@@ -108,7 +108,7 @@ export async function giveUpCheckout(
   const { paths } = track;
   const wasPrivate = paths.isIsolated;
   if (hasOwnCheckout(track)) await saveLeftovers(track, run.emit);
-  if (!paths.isLane) remove(taskCopiesFolder(paths));
+  if (!paths.isJob) remove(taskCopiesFolder(paths));
   await unpin(paths);
   releaseCheckout(paths); // last, so that after a crash the next run does the rest
   if (run.workspace && wasPrivate) {
@@ -120,9 +120,9 @@ export async function giveUpCheckout(
 /** At the end of a run. A track keeps its checkout for unfinished work, or for its own branch. */
 export async function giveUpUnlessNeeded(track: Track, emit: Emit): Promise<void> {
   const { paths } = track;
-  if (!paths.checkout || Journal.find(paths) || lanesOf(paths).length > 0) return;
+  if (!paths.checkoutRecord || Journal.find(paths) || jobsOf(paths).length > 0) return;
   if (readProgress(paths, readMeta(paths).value).task) return;
-  if (!paths.checkout.worktree) await giveUpCheckout(track, { emit });
+  if (!paths.checkoutRecord.worktree) await giveUpCheckout(track, { emit });
   else if (hasOwnCheckout(track)) {
     // The user may look at the result there, or run `check`.
     await fillCheckout(

@@ -1,7 +1,7 @@
 // Whether the user's git hooks let any commit through.
 
 import { join } from "node:path";
-import { isOwnPath, shown } from "../../../store/project.ts";
+import { displayPath, isOwnPath } from "../../../store/project.ts";
 import type { Track } from "../../../store/track.ts";
 import { InputError } from "../../../system/errors.ts";
 import { listFolder } from "../../../system/files.ts";
@@ -48,7 +48,7 @@ export async function examineHooks(
   const context = { ...contextBeforeAttempts(track, run), onStart: undefined, onResult: undefined };
   const proposal = {
     parent: head,
-    branch: track.paths.checkout?.branch,
+    branch: track.paths.checkoutRecord?.branch,
     tree: `${head}^{tree}`,
     message: "chore: try the hooks",
   };
@@ -81,6 +81,6 @@ async function hasUsersEdits(track: Track): Promise<boolean> {
   const repository = repositoryOf(track);
   const ours = [...OWN_FILES, settings.backlog, ".checkpoint.json"];
   return (await uncommittedPaths(repository))
-    .map((path) => shown(project, join(repository.top, path)))
+    .map((path) => displayPath(project, join(repository.top, path)))
     .some((path) => !ours.includes(path) && !isOwnPath(project, path));
 }

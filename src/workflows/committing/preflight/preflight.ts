@@ -3,7 +3,7 @@
 
 import { join } from "node:path";
 import type { Run } from "../../../attempt/run.ts";
-import { lanesOf } from "../../../store/lanes.ts";
+import { jobsOf } from "../../../store/jobs.ts";
 import type { Track } from "../../../store/track.ts";
 import { atPlace, InputError } from "../../../system/errors.ts";
 import { readJson, writeJson } from "../../../system/files.ts";
@@ -59,16 +59,18 @@ export async function preflight(
   const { paths, settings } = track;
   const repository = repositoryOf(track);
   const isolation = isolationOf(track);
-  const hasLanes = settings.workflow === "tasks" && lanesOf(paths).length > 0;
+  const hasJobs = settings.workflow === "tasks" && jobsOf(paths).length > 0;
   const file = join(paths.state, "preflight.json");
   const found: Found = (!isAfresh && readJson<Found>(file)) || {};
   const head =
-    (await tipOf(repository, paths.checkout?.branch)) ?? (await tipOf(repository, undefined)) ?? "";
+    (await tipOf(repository, paths.checkoutRecord?.branch)) ??
+    (await tipOf(repository, undefined)) ??
+    "";
 
-  if (isolation === "none" && !hasLanes) await beforeInPlace();
+  if (isolation === "none" && !hasJobs) await beforeInPlace();
   await commitAsUser(repository, { tree: `${head}^{tree}`, message: "Preflight" }, run.signal);
-  let isPrivate = isolation !== "none" || hasLanes;
-  if (!settings.preflight || hasLanes) return { isPrivate };
+  let isPrivate = isolation !== "none" || hasJobs;
+  if (!settings.preflight || hasJobs) return { isPrivate };
 
   const fallBack = async ({ cause, remedy }: Fault): Promise<void> => {
     if (isolation === "required") throw new InputError(cause, remedy);

@@ -1,7 +1,7 @@
 // Whether checks that pass in the user's folder also pass in a private checkout.
 
 import { join } from "node:path";
-import { isOwnPath, shown } from "../../../store/project.ts";
+import { displayPath, isOwnPath } from "../../../store/project.ts";
 import type { Track } from "../../../store/track.ts";
 import { MachineError } from "../../../system/errors.ts";
 import { git } from "../../../system/git.ts";
@@ -62,7 +62,7 @@ async function compare(
   if (settings.checks.length > 0) {
     run.emit({ type: "notice", message: "\nThe checks, before any work, in a private checkout:" });
   }
-  await judge.load({ head, branch: paths.checkout?.branch }, context);
+  await judge.load({ head, branch: paths.checkoutRecord?.branch }, context);
   const { result: results, written } = await judge.watching(() =>
     judge.run(settings.checks, context),
   );
@@ -152,7 +152,7 @@ async function notCopied(track: Track, { checkout }: JudgeCheckout): Promise<str
   const { provided } = readPrepared(checkout);
   return (await untrackedIn({ cwd: top }))
     .filter((path) => !provided.includes(path) && !isToolCache(path))
-    .map((path) => shown(project, join(top, path)))
+    .map((path) => displayPath(project, join(top, path)))
     .filter(
       (path) => !OWN_FILES.includes(path) && path !== "tracks" && !isOwnPath(project, `${path}/`),
     );

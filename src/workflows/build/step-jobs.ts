@@ -1,13 +1,13 @@
-// A wave's steps take their first try side by side, each in a lane. No two own the same file, so
+// A wave's steps take their first try side by side, each in a job. No two own the same file, so
 // their work cannot conflict. It is judged, and if need be tried again, where it comes together.
 
 import type { Answer } from "../../attempt/ask.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
-import { laneRun } from "../../attempt/run.ts";
+import { jobRun } from "../../attempt/run.ts";
 import type { Stop } from "../../attempt/stop.ts";
 import type { IterationResult, Opening } from "../../attempt/workflow.ts";
 import { keepFinishedCall } from "../../store/finished-calls.ts";
-import { lanePaths, lanesOf, loadLane, workOfLane } from "../../store/lanes.ts";
+import { jobPaths, jobsOf, loadJob, workOfJob } from "../../store/jobs.ts";
 import { hashOf } from "../../system/hash.ts";
 import { sideBySide } from "../../system/job-pool.ts";
 import { commitAside } from "../committing/candidate.ts";
@@ -15,11 +15,11 @@ import { beginEdit, type Edited, editAs, undoEdit } from "../committing/edit.ts"
 import {
   accountFor,
   bringHome,
-  closeOtherLanes,
+  closeOtherJobs,
   discard,
   handIn,
-  openLane,
-} from "../committing/lanes.ts";
+  openJob,
+} from "../committing/jobs.ts";
 import { takeUpTask } from "../committing/worker.ts";
 import { ownerTest } from "./ownership.ts";
 import type { Plan, Step } from "./plan.ts";
@@ -31,18 +31,18 @@ function workOf({ step, key }: PlacedStep): string {
   return `${step.id} ${key.slice(0, 8)}`;
 }
 
-/** Returns why the run stops, if a lane's call failed. The lanes that have finished stay. */
-export async function draftInLanes(
+/** Returns why the run stops, if a job's call failed. The jobs that have finished stay. */
+export async function draftInJobs(
   { attempt, state }: Building,
   plan: Plan,
   wave: PlacedStep[],
 ): Promise<Stop | undefined> {
   const { track, run, progress } = attempt;
   const works = wave.map(workOf);
-  await closeOtherLanes(track, (work) => works.includes(work), run.emit);
+  await closeOtherJobs(track, (work) => works.includes(work), run.emit);
 
   // A step that has begun in the checkout stays there.
-  const begun = lanesOf(track.paths).map(workOfLane);
+  const begun = jobsOf(track.paths).map(workOfJob);
   const fresh = wave.filter(
     ({ key }) => state.step?.key !== key && !progress.editing?.name.includes(key),
   );
@@ -55,9 +55,9 @@ export async function draftInLanes(
   await takeUpTask(attempt, track.id, []);
   const base = await commitAside(attempt);
   const stops = await sideBySide(wanted, track.settings.parallel, async (placed) => {
-    const paths = await openLane(track, workOf(placed), async () => base, run);
-    const lane = loadLane(track, paths);
-    if (lane.progress.handedIn) return undefined;
+    const paths = await openJob(track, workOf(placed), async () => base, run);
+    const job = loadJob(track, paths);
+    if (job.progress.handedIn) return undefined;
 
     const opening: Opening = {
       role: "implementer",
@@ -65,8 +65,8 @@ export async function draftInLanes(
       notes: [],
     };
     const { stop } = await run.attemptIn(
-      loadLane(track, paths),
-      laneRun(run, paths, placed.step.id, () => opening),
+      loadJob(track, paths),
+      jobRun(run, paths, placed.step.id, () => opening),
       opening,
       (own) => draft(own, placed.step),
     );
@@ -93,22 +93,22 @@ async function draft(attempt: Attempt, step: Step): Promise<IterationResult> {
   return { counts: true, refusal, fingerprint: hashOf(attempt.now) };
 }
 
-/** Brings a lane's try at the step into the checkout, as if it had been made there. */
+/** Brings a job's try at the step into the checkout, as if it had been made there. */
 export async function takeDraft(
   { attempt }: Building,
   placed: PlacedStep,
   once: string,
 ): Promise<Answer<Edited> | undefined> {
   const { track } = attempt;
-  const paths = lanePaths(track.paths, workOf(placed));
-  const handedIn = workOfLane(paths) !== undefined && loadLane(track, paths).progress.handedIn;
+  const paths = jobPaths(track.paths, workOf(placed));
+  const handedIn = workOfJob(paths) !== undefined && loadJob(track, paths).progress.handedIn;
   if (!handedIn) return undefined;
 
   const { base, commit, message, refusal } = handedIn;
   beginEdit(attempt, once);
   accountFor(attempt, paths);
   await bringHome(attempt, { base, source: commit });
-  // From here on it is a finished call like any other, and the lane can go.
+  // From here on it is a finished call like any other, and the job can go.
   if (!refusal) keepFinishedCall(track, once, { message, agent: "a worktree", model: undefined });
   attempt.checkpoint();
   await discard(track, paths, attempt.run.emit);

@@ -7,7 +7,11 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { momentFile, readWholeMoment, sharesTranscript } from "../store/moments.ts";
+import {
+  iterationSnapshotFile,
+  readWholeIterationSnapshot,
+  sharesTranscript,
+} from "../store/iteration-snapshots.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import type { Progress } from "../store/progress.ts";
 import { InputError } from "../system/errors.ts";
@@ -39,7 +43,7 @@ const TRAVELLING = [
 const OBJECT_ID = /(?<=")(?:[0-9a-f]{40}|[0-9a-f]{64})(?=")/g;
 
 /** Returns the commit, which lies in the workspace's own object store. */
-export async function packCarry(
+export async function packWorkInProgress(
   paths: TrackPaths,
   workspace: GitWorkspace,
   { head, work }: { head: string; work: string },
@@ -91,9 +95,10 @@ export async function packCarry(
 /** A moment may point into a transcript, which stays here. So a whole copy of it travels. */
 function selfContained(paths: TrackPaths, file: string, scratchFolder: string): string {
   const iteration = Number(basename(file, ".json"));
-  if (file !== momentFile(paths, iteration) || !sharesTranscript(paths, iteration)) return file;
+  if (file !== iterationSnapshotFile(paths, iteration) || !sharesTranscript(paths, iteration))
+    return file;
   const copy = join(scratchFolder, basename(file));
-  writeUnflushed(copy, JSON.stringify(readWholeMoment(paths, iteration)));
+  writeUnflushed(copy, JSON.stringify(readWholeIterationSnapshot(paths, iteration)));
   return copy;
 }
 

@@ -1,4 +1,4 @@
-// An errand is model work that belongs to no track, such as writing skills. It runs as one attempt
+// A background job is model work that belongs to no track, such as writing skills. It runs as one attempt
 // of a hidden track, and so has routing, budgets, the guard, a record and recovery like any other.
 
 import { stringify } from "yaml";
@@ -9,7 +9,7 @@ import { STOPPED } from "../attempt/stop.ts";
 import type { Opening } from "../attempt/workflow.ts";
 import { backUpAll } from "../store/backup.ts";
 import { writeIgnoreFiles } from "../store/ignore-files.ts";
-import { errandId, TrackPaths } from "../store/paths.ts";
+import { backgroundJobId, TrackPaths } from "../store/paths.ts";
 import { readRegistry } from "../store/registry.ts";
 import type { Role } from "../store/settings/schema.ts";
 import { loadTrack, readMeta, routingOf, type Track } from "../store/track.ts";
@@ -22,14 +22,14 @@ import { runAttempt } from "./iteration.ts";
 import { newRun, type SessionRequest, watchForStop } from "./session.ts";
 import { metaAfter } from "./stops.ts";
 
-export interface ErrandRequest
+export interface BackgroundJobRequest
   extends Pick<SessionRequest, "project" | "flags" | "emit" | "controller"> {
   /** Such as "skills". It is the `task_type` of its events. */
   name: string;
   title: string;
   roles: [Role, ...Role[]];
   /**
-   * A track that the caller holds. The errand has its settings and its code, and spends from its
+   * A track that the caller holds. The background job has its settings and its code, and spends from its
    * budget.
    */
   serves?: Track;
@@ -39,12 +39,12 @@ export interface ErrandRequest
  * `work` may only call roles that read. They see the last commit, in a checkout that is removed
  * afterwards.
  */
-export async function runErrand<T>(
-  request: ErrandRequest,
+export async function runBackgroundJob<T>(
+  request: BackgroundJobRequest,
   work: (attempt: Attempt) => Promise<Answer<T>>,
 ): Promise<Answer<T>> {
   const { project, flags, emit, controller, name, title, roles, serves } = request;
-  const paths = new TrackPaths(project, errandId(name));
+  const paths = new TrackPaths(project, backgroundJobId(name));
   for (const role of roles) {
     requireCandidates(serves ?? routingOf(readRegistry(project), flags), role);
   }
@@ -62,7 +62,7 @@ export async function runErrand<T>(
 
     // Whatever changes while a reading role runs is undone, and the user may be typing in the
     // checkout.
-    return inPassingCheckout(paths, serves?.paths.site ?? project, async () => {
+    return inPassingCheckout(paths, serves?.paths.checkout ?? project, async () => {
       const opening: Opening = {
         role: roles[0],
         prompt: "",

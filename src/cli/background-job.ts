@@ -1,7 +1,7 @@
 import type { Answer } from "../attempt/ask.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import type { Stop } from "../attempt/stop.ts";
-import { type ErrandRequest, runErrand } from "../engine/errand.ts";
+import { type BackgroundJobRequest, runBackgroundJob } from "../engine/background-job.ts";
 import { EXIT, STOPS } from "../engine/stops.ts";
 import { type RunOptions, settingsFrom } from "./flags.ts";
 import { printJson, printResult } from "./output/print.ts";
@@ -9,27 +9,27 @@ import { reporter } from "./output/progress.ts";
 import { abortOnSignals, exitCodeOf } from "./signals.ts";
 
 /**
- * Runs an errand, and has `show` print what came of it. If it stops, that is printed instead, with
+ * Runs a background job, and has `show` print what came of it. If it stops, that is printed instead, with
  * a run's exit code.
  */
-export async function runErrandCommand<T>(
+export async function runBackgroundJobCommand<T>(
   options: RunOptions,
-  errand: Pick<ErrandRequest, "project" | "name" | "title" | "roles">,
+  job: Pick<BackgroundJobRequest, "project" | "name" | "title" | "roles">,
   work: (attempt: Attempt) => Promise<Answer<T>>,
   show: (result: T) => Promise<void> | void,
 ): Promise<number> {
   const controller = abortOnSignals();
-  const answer = await runErrand(
-    { ...errand, flags: settingsFrom(options), emit: reporter(options), controller },
+  const answer = await runBackgroundJob(
+    { ...job, flags: settingsFrom(options), emit: reporter(options), controller },
     work,
   );
-  if (!answer.ok) return reportErrandStop(errand.name, answer.stop, controller.signal, options);
+  if (!answer.ok) return reportBackgroundJobStop(job.name, answer.stop, controller.signal, options);
 
   await show(answer.reply);
   return EXIT.ok;
 }
 
-export function reportErrandStop(
+export function reportBackgroundJobStop(
   name: string,
   stop: Stop,
   signal: AbortSignal,

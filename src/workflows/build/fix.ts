@@ -4,8 +4,8 @@ import { subjectIn } from "../committing/candidate.ts";
 import { editAs } from "../committing/edit.ts";
 import { askBlocked, type Building, goTo, noteTrouble } from "./state.ts";
 
-/** Phase 5, Iterate: mends what Review failed. It works alone, so it may edit any file. */
-export async function mend(building: Building): Promise<IterationResult> {
+/** Phase 5, Iterate: fixes what Review failed. It works alone, so it may edit any file. */
+export async function fix(building: Building): Promise<IterationResult> {
   const { attempt, state } = building;
   const answer = await editAs(attempt, {
     role: "implementer",

@@ -17,7 +17,7 @@ import type { TrackPaths } from "./paths.ts";
 import type { Trajectory } from "./trajectory.ts";
 
 /** The track at the end of an iteration, for `diff` and `rewind`. Iteration 0 is its start. */
-export interface Moment {
+export interface IterationSnapshot {
   snapshot: string;
   next: string | undefined;
   reflection: string | undefined;
@@ -26,7 +26,7 @@ export interface Moment {
   trajectory?: Trajectory | undefined;
 }
 
-interface StoredMoment extends Moment {
+interface StoredSnapshot extends IterationSnapshot {
   /** If set, the trajectory's message is stored empty, and is these bytes of `transcriptFile`. */
   messageAt?: { offset: number; length: number };
 }
@@ -34,7 +34,7 @@ interface StoredMoment extends Moment {
 /** A shorter message fits in one disk block, so sharing it would save nothing. */
 const SHORTEST_SHARED_MESSAGE = 4 * KIB;
 
-export function momentFile(paths: TrackPaths, iteration: number): string {
+export function iterationSnapshotFile(paths: TrackPaths, iteration: number): string {
   return join(paths.state, "moments", `${iteration}.json`);
 }
 
@@ -47,20 +47,23 @@ export function sharesTranscript(paths: TrackPaths, iteration: number): boolean 
 }
 
 /** All but the trajectory, which `readTrajectory` gives. */
-export function readMoment(
+export function readIterationSnapshot(
   paths: TrackPaths,
   iteration: number,
-): Omit<Moment, "trajectory"> | undefined {
-  return readJson<StoredMoment>(momentFile(paths, iteration));
+): Omit<IterationSnapshot, "trajectory"> | undefined {
+  return readJson<StoredSnapshot>(iterationSnapshotFile(paths, iteration));
 }
 
 export function readTrajectory(paths: TrackPaths, iteration: number): Trajectory | undefined {
-  return readWholeMoment(paths, iteration)?.trajectory;
+  return readWholeIterationSnapshot(paths, iteration)?.trajectory;
 }
 
 /** The moment with its message in it, so that it depends on no other file. */
-export function readWholeMoment(paths: TrackPaths, iteration: number): Moment | undefined {
-  const stored = readJson<StoredMoment>(momentFile(paths, iteration));
+export function readWholeIterationSnapshot(
+  paths: TrackPaths,
+  iteration: number,
+): IterationSnapshot | undefined {
+  const stored = readJson<StoredSnapshot>(iterationSnapshotFile(paths, iteration));
   if (!stored?.messageAt || !stored.trajectory) return stored;
   const { messageAt, trajectory, ...rest } = stored;
   const file = transcriptFile(paths, iteration);
@@ -80,7 +83,7 @@ export function readWholeMoment(paths: TrackPaths, iteration: number): Moment | 
  * Call this once the record is written and backed up. A crash at any step loses nothing.
  */
 export function shareTranscript(paths: TrackPaths, iteration: number): void {
-  const moment = readJson<StoredMoment>(momentFile(paths, iteration));
+  const moment = readJson<StoredSnapshot>(iterationSnapshotFile(paths, iteration));
   if (!moment || moment.messageAt) return;
   const transcript = transcriptFile(paths, iteration);
   remove(transcript); // from before a rewind
@@ -95,18 +98,18 @@ export function shareTranscript(paths: TrackPaths, iteration: number): void {
     replaceVia(transcript, (link) => linkSync(backup, link));
     flush(transcript);
     flush(dirname(transcript));
-    writeJson(momentFile(paths, iteration), {
+    writeJson(iterationSnapshotFile(paths, iteration), {
       ...moment,
       trajectory: { ...trajectory, message: "" },
       messageAt: { offset, length: message.length },
-    } satisfies StoredMoment);
+    } satisfies StoredSnapshot);
   } catch (error) {
     // On a full disk, or one without hard links, the moment simply keeps its own copy.
     if (!errorCode(error)) throw error;
   }
 }
 
-export function momentNow(paths: TrackPaths, snapshot: string): Moment {
+export function iterationSnapshotNow(paths: TrackPaths, snapshot: string): IterationSnapshot {
   return {
     snapshot,
     next: readTextIfPresent(paths.next),
