@@ -39,7 +39,7 @@ export function install(folder, command, ...flags) {
  * links that clone where the package belongs. It would then unpack through the link, and delete
  * the clone. Putting an empty folder back in the link's place lets it unpack as it means to.
  */
-export function mendGlobalInstall(checkout) {
+export function fixGlobalInstall(checkout) {
   const prefix = process.env.npm_config_global_prefix;
   if (!prefix || !/\/_cacache\/tmp\/git-clone[^/]*$/.test(checkout)) return;
   const installed = join(prefix, "lib", "node_modules", "trackloop");
