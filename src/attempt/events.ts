@@ -2,7 +2,7 @@ import type { Usage } from "../store/bus.ts";
 import type { CheckReport } from "../store/progress.ts";
 import type { Role } from "../store/settings/schema.ts";
 
-/** What a run tells whoever watches. `--json` prints these as they are, so they are public. */
+/** The progress of a run. `--json` prints these events, so their names and fields must not change. */
 export type RunEvent =
   | {
       type: "run.start";
@@ -42,7 +42,8 @@ export type RunEvent =
       message: string;
     }
   | { type: "wait"; until: string; duration_ms: number; stated: boolean }
-  | { type: "task.landed"; task: string; commit: string; open: number }
+  /** `open` counts the tasks that are left. It is undefined if crash recovery finished the landing. */
+  | { type: "task.landed"; task: string; title: string; commit: string; open: number | undefined }
   | { type: "phase"; name: string; number?: number }
   | { type: "phase.step"; name: string; skipped?: string }
   | { type: "sent_back"; what: string; reason: string }
@@ -53,5 +54,5 @@ export type RunEvent =
   | { type: "claim.refused"; reason: string }
   | { type: "notice" | "warning"; message: string };
 
-/** `lane` names the task, step or track, where several run side by side. */
+/** `lane` names the event's task, step or track when several run in parallel. */
 export type Emit = (event: RunEvent & { lane?: string }) => void;

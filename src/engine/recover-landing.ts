@@ -1,5 +1,8 @@
 import { join } from "node:path";
+import type { Emit } from "../attempt/events.ts";
 import { findLanding, finishLanding, type Landing, landedCommit } from "../attempt/land.ts";
+import { currentTaskFile } from "../attempt/task-files.ts";
+import { readBacklog } from "../backlog/backlog.ts";
 import { concludeEffort } from "../learn/export/effort.ts";
 import type { Journal } from "../store/journal.ts";
 import { readMeta } from "../store/track.ts";
@@ -21,6 +24,7 @@ export async function recoverLanding(
   journal: Journal,
   goneAtMs: number,
   durationMs: number,
+  emit: Emit,
 ): Promise<string | undefined> {
   const landing = findLanding(journal);
   if (!landing) return undefined;
@@ -47,6 +51,12 @@ export async function recoverLanding(
     { journal, result, progress, findings, durationMs, meta: readMeta(journal.paths).value },
     { notes, snapshot, trajectory },
   );
+  if (landing.tick) {
+    const { task, backlog } = landing.tick;
+    const { tasks } = readBacklog(currentTaskFile(journal.paths, backlog));
+    const title = tasks.find(({ id }) => id === task)?.title ?? task;
+    emit({ type: "task.landed", task, title, commit: sha, open: undefined });
+  }
   return sha;
 }
 

@@ -86,7 +86,7 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
     0,
     Math.round(journal.lastHeartbeatMs - Date.parse(journal.entry.startedAt)),
   );
-  const sha = await recoverLanding(journal, agentGoneAt(journal), durationMs);
+  const sha = await recoverLanding(journal, agentGoneAt(journal), durationMs, emit);
   if (sha) {
     emit({
       type: "notice",

@@ -25,13 +25,19 @@ export function reporter({ json, quiet, label }: OutputOptions, live?: LiveView)
     const emit = reporter({ json, quiet }, live);
     return (event) => emit({ ...event, lane: event.lane ? `${label} ${event.lane}` : label });
   }
-  if (json) return (event) => printEvent(event);
+  if (json) return reportAsJson;
   return (event) => {
     live?.see(event);
     // On a terminal each action replaces the last, and does not scroll the log away.
     if (live && event.type === "call.action") return;
     if (!quiet || ALWAYS_SHOWN.has(event.type)) reportPlainly(event);
   };
+}
+
+function reportAsJson(event: RunEvent): void {
+  if (event.type !== "task.landed") printEvent(event);
+  // The title is for the library. `--json` reports a recovered landing with a notice instead.
+  else if (event.open !== undefined) printEvent({ ...event, title: undefined });
 }
 
 export function reportPlainly(event: Parameters<Emit>[0]): void {
@@ -97,6 +103,7 @@ function linesFor(event: RunEvent): Line[] {
         ],
       ];
     case "task.landed":
+      if (event.open === undefined) return []; // recovery prints its own notice
       return [
         [
           `  ✓ approved, and committed as ${event.commit.slice(0, 10)}; ${counted(event.open, "task")} left`,

@@ -142,7 +142,7 @@ export async function commitTask(
   const { progress, result, sha } = landed;
   Object.assign(attempt.progress, progress, { baseline: { ...progress.baseline, head: sha } });
   const open = openTasks(backlogOf(track).tasks).length;
-  run.emit({ type: "task.landed", task: task.id, commit: sha, open });
+  run.emit({ type: "task.landed", task: task.id, title: task.title, commit: sha, open });
   return result;
 }
 
