@@ -173,7 +173,8 @@ export function describeTestGuard({
 }: TestGuardReport): string {
   return paragraphs(
     `Compared with where the work started, the result is: ${result}.`,
-    bullets([...findings, ...remarks]),
+    findings.length > 0 && `The test guard found:\n${bullets(findings)}`,
+    bullets(remarks),
     removedAssertions.length > 0 &&
       `These lines went from the tests:\n${fenced(removedAssertions.join("\n"))}`,
   );

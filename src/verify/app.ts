@@ -11,7 +11,7 @@ import { DAY_MS } from "../system/time-units.ts";
 export const START_TIMEOUT_MS = 60_000;
 const POLL_MS = 200;
 const REQUEST_TIMEOUT_MS = 5000;
-/** The probe and the work have limits of their own, and end the app long before this. */
+/** Only a backstop: the probe and the work have much shorter time limits of their own. */
 const LIFETIME_MS = DAY_MS;
 
 export interface App {
@@ -20,47 +20,44 @@ export interface App {
   env: NodeJS.ProcessEnv;
   relocation?: Relocation | undefined;
   outputFile: string;
-  /** How long it may take to come up. */
+  /** How long the app may take to come up. */
   timeoutMs: number;
   signal: AbortSignal;
 }
 
-export interface Probing {
+export interface ProbeResult {
   passed: boolean;
-  /** What the probe saw. */
-  said: string;
+  detail: string;
 }
 
-export interface NotStarted extends Probing {
+export interface NotStarted extends ProbeResult {
   passed: false;
   cause: "address taken" | "ended" | "no answer";
 }
 
-type Start = (Probing & { passed: true }) | NotStarted;
+type Start = (ProbeResult & { passed: true }) | NotStarted;
 
 interface UrlProbe {
   url: string;
   accepts(status: number): boolean;
 }
 
-/**
- * An app is up even if this one page is missing or broken, but not while a gateway waits for it.
- */
+/** Accepts a 404 or a 500, which show that the app is up, but not a proxy's 502 and above. */
 export function anyAnswerFrom(url: string): UrlProbe {
   return { url, accepts: (status) => status < 502 };
 }
 
-/** `work` runs whether or not the app came up, and is told which. */
+/** Calls `work` even if the app did not come up, and passes it the result of the start. */
 export async function withApp<T>(
   app: App,
-  readiness: UrlProbe | (() => Promise<Probing>),
+  readiness: UrlProbe | (() => Promise<ProbeResult>),
   work: (start: Start) => Promise<T>,
 ): Promise<T> {
   const probe = "url" in readiness ? () => probeUrl(readiness) : readiness;
-  // Otherwise whatever already has the port would pass for the app.
+  // Otherwise another server on that port would be mistaken for the app.
   if ("url" in readiness && (await probe()).passed) {
-    const said = `${readiness.url} answered before the app was started. Stop what is running there.`;
-    return work({ passed: false, cause: "address taken", said });
+    const detail = `${readiness.url} answered before the app was started. Stop what is running there.`;
+    return work({ passed: false, cause: "address taken", detail });
   }
 
   const stopping = new AbortController();
@@ -76,7 +73,8 @@ export async function withApp<T>(
   }).then((result) => {
     ended = result;
   });
-  running.catch(() => {}); // it is thrown below, once the work is over
+  // A failure is rethrown by the `await` in the `finally` block.
+  running.catch(() => {});
 
   try {
     return await work(await untilUp(app, probe, () => ended));
@@ -88,42 +86,42 @@ export async function withApp<T>(
 
 async function untilUp(
   { timeoutMs, signal }: App,
-  probe: () => Promise<Probing>,
+  probe: () => Promise<ProbeResult>,
   ending: () => ProcessResult | undefined,
 ): Promise<Start> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     await sleep(POLL_MS);
     signal.throwIfAborted();
-    const { passed, said } = await probe();
+    const { passed, detail } = await probe();
     const ended = ending();
     if (ended) {
       return {
         passed: false,
         cause: "ended",
-        said: `The app ended with exit code ${ended.exitCode}. It must stay in the foreground until it is stopped.`,
+        detail: `The app ended with exit code ${ended.exitCode}. It must stay in the foreground until it is stopped.`,
       };
     }
-    if (passed) return { passed, said };
+    if (passed) return { passed, detail };
     if (Date.now() > deadline) {
       return {
         passed,
         cause: "no answer",
-        said: `The probe did not pass within ${formatDuration(timeoutMs)}: ${said}`,
+        detail: `The probe did not pass within ${formatDuration(timeoutMs)}: ${detail}`,
       };
     }
   }
 }
 
-async function probeUrl({ url, accepts }: UrlProbe): Promise<Probing> {
-  const { status, said } = await get(url, AbortSignal.timeout(REQUEST_TIMEOUT_MS));
-  return { passed: status !== undefined && accepts(status), said };
+async function probeUrl({ url, accepts }: UrlProbe): Promise<ProbeResult> {
+  const { status, detail } = await get(url, AbortSignal.timeout(REQUEST_TIMEOUT_MS));
+  return { passed: status !== undefined && accepts(status), detail };
 }
 
 export interface Answer {
-  /** None if nothing answered. */
+  /** Undefined if the request got no response. */
   status?: number;
-  said: string;
+  detail: string;
 }
 
 /** One GET. No redirect is followed, and the body is not read. */
@@ -131,8 +129,8 @@ export async function get(url: string, signal: AbortSignal, accept = "*/*"): Pro
   try {
     const response = await fetch(url, { signal, redirect: "manual", headers: { accept } });
     await response.body?.cancel();
-    return { status: response.status, said: `${url} answered ${response.status}` };
+    return { status: response.status, detail: `${url} answered ${response.status}` };
   } catch (error) {
-    return { said: `${url} did not answer: ${errorMessage((error as Error).cause ?? error)}` };
+    return { detail: `${url} did not answer: ${errorMessage((error as Error).cause ?? error)}` };
   }
 }

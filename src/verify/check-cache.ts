@@ -1,4 +1,4 @@
-// The action cache: a check with `inputs` that passed on the same content is not run again.
+// Skips a check that declares `inputs`, if it has already passed on the same input files.
 
 import { join, relative } from "node:path";
 import type { TrackPaths } from "../store/paths.ts";
@@ -15,26 +15,28 @@ interface Pass {
   output: string;
 }
 
-/** Where a check runs. */
-interface Place {
+interface CheckEnvironment {
   cwd: string;
   env: NodeJS.ProcessEnv;
 }
 
 const OUTPUT_LIMIT = MIB;
-/** A command that names one of these checks something else when its value changes. */
-const SUBJECTS = ["TRACKLOOP_TRACK", "TRACKLOOP_TASK", "TRACKLOOP_ARTIFACT"];
+/** If a command mentions one of these variables, the variable's value is part of its cache key. */
+const KEY_VARIABLES = ["TRACKLOOP_TRACK", "TRACKLOOP_TASK", "TRACKLOOP_ARTIFACT"];
 
-/** Each working tree has its own, since a check may leave files that the next one needs. */
+/** Each working tree has its own cache, since a check may leave files that the next check needs. */
 export function passesFolder({ project, checkout }: TrackPaths): string {
   return join(project.stateFolder, "passes", hashOf(checkout.root));
 }
 
 /**
- * Undefined if the check cannot be cached. Inputs that match nothing are more likely a typo than a
- * fact.
+ * Undefined if the check cannot be cached. That includes `inputs` that match no file, which is
+ * probably a typo.
  */
-export function cacheKeyOf({ run, inputs }: Check, { cwd: root, env }: Place): string | undefined {
+export function cacheKeyOf(
+  { run, inputs }: Check,
+  { cwd: root, env }: CheckEnvironment,
+): string | undefined {
   if (!inputs || redact(run) !== run) return undefined;
   const files = filesMatching(root, inputs)
     .filter((file) => !isFolder(file))
@@ -42,7 +44,7 @@ export function cacheKeyOf({ run, inputs }: Check, { cwd: root, env }: Place): s
   return files.length > 0
     ? hashOf([
         run,
-        SUBJECTS.filter((name) => run.includes(name)).map((name) => env[name]),
+        KEY_VARIABLES.filter((name) => run.includes(name)).map((name) => env[name]),
         files.map((file) => [relative(root, file), versionOf(file), versionOf(followLinks(file))]),
       ])
     : undefined;
@@ -58,12 +60,16 @@ export function cachedOutput(folder: string, check: Check, key: string): string 
   return pass?.key === key ? pass.output : undefined;
 }
 
-/** Before a check really runs: it may fail this time, or replace what the pass left behind. */
+/**
+ * Call this before a check runs: the run may fail, or overwrite the files that the cached run left.
+ */
 export function forgetPass(folder: string, check: Check): void {
   remove(fileOf(folder, check));
 }
 
-/** Only each check's latest pass is kept, and none that was flaky or printed a secret. */
+/**
+ * Keeps only the latest pass of each check. A pass that was flaky or printed a secret is not kept.
+ */
 export function cachePass(
   folder: string,
   {

@@ -1,3 +1,5 @@
+// Runs checks, and formats their results for prompts, records and the screen.
+
 import { randomUUID } from "node:crypto";
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -25,13 +27,15 @@ import { aloneIfNeeded } from "./sharing.ts";
 export interface CheckResult {
   check: Check;
   passed: boolean;
-  /** It failed, and then passed on a retry. */
+  /** The check failed, and then passed on a retry. */
   flaky: boolean;
-  /** It passed on the same inputs before, and was not run. */
+  /** The check was skipped, because it passed on the same inputs before. */
   cached?: boolean;
-  /** It was not run, because this step before it failed. The rest is that step's result. */
+  /**
+   * Names the setup or build step whose failure kept the check from running. The other fields
+   * describe that step.
+   */
   failedStep?: string;
-  /** Where it ran. */
   cwd?: string;
   ending: Ending;
   exitCode: number;
@@ -50,9 +54,9 @@ export interface CheckContext {
   /** Set where checks of other tasks or tracks may run at the same time. */
   mayCollide?: boolean;
   stdinFile?: string;
-  /** Where this working tree's passes are kept. */
+  /** The folder of this working tree's check cache. */
   cacheFolder?: string | undefined;
-  /** Without it, every check runs. */
+  /** Whether a cached pass may stand in for running a check. */
   reusesPasses?: boolean;
   onStart?(check: Check): void;
   onWarning?(message: string): void;
@@ -63,7 +67,10 @@ export interface CheckContext {
 const EXCERPT_PER_CHECK = 4 * KIB;
 const EXCERPT_IN_ALL = 16 * KIB;
 
-/** Runs them all, in order, also after one fails: the agent should hear of every fault at once. */
+/**
+ * Runs every check in order, even after a failure, so that the agent learns of all failures at
+ * once.
+ */
 export async function runChecks(checks: Check[], context: CheckContext): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
   for (const check of checks) {
@@ -158,7 +165,7 @@ export function commandsForPrompt(checks: Check[]): string {
   return checks.length > 0 ? fenced(checks.map(({ run }) => run).join("\n"), "sh") : NONE;
 }
 
-/** Results for a prompt. It stays small however many there are, and whatever they printed. */
+/** Formats results for a prompt. The total size is capped, however much the checks printed. */
 export function resultsForPrompt(
   results: CheckResult[],
   kind: "check" | "probe" = "check",
@@ -210,7 +217,8 @@ export async function runPreparation(
 /** The results of checks that could not run, because that step failed. */
 export function notRun(checks: Check[], step: CheckResult): CheckResult[] {
   return checks.map((check) => {
-    const outputFile = `${step.outputFile}-${randomUUID()}`; // a record may move each away
+    // Each result gets its own copy, because writing the record may move the file.
+    const outputFile = `${step.outputFile}-${randomUUID()}`;
     copyFileSync(step.outputFile, outputFile);
     return { ...step, check, failedStep: step.check.name, outputFile };
   });

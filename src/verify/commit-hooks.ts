@@ -16,13 +16,13 @@ import { type CheckContext, type CheckResult, failures, runChecks } from "./chec
 
 export type HookName = "pre-commit" | "prepare-commit-msg" | "commit-msg" | "post-commit";
 
-export interface Proposal {
+export interface PendingCommit {
   /** Undefined for a first commit. */
   parent: string | undefined;
   branch: string | undefined;
-  /** In the user's repository. */
+  /** The id of a tree in the user's repository. */
   tree: string;
-  /** Without one, the hooks for the message are left for later. */
+  /** If undefined, the commit message hooks do not run. */
   message: string | undefined;
   /** The pre-commit hook has passed this tree already. */
   hasPassedPreCommit?: boolean;
@@ -32,7 +32,7 @@ export interface Proposal {
 export type HookOutcome = { tree: string; message: string | undefined } | { refused: CheckResult };
 
 /** Where the hooks run. */
-interface Stage {
+interface HookEnvironment {
   git: GitOptions;
   hooksFolder: string;
   run(hook: Check): Promise<CheckResult[]>;
@@ -47,54 +47,57 @@ function hookCommand(folder: string, name: HookName, ...args: string[]): string 
   return shellLine([join(folder, name), ...args]);
 }
 
-/** In the judge's checkout, or with no `judge` among the user's own files. */
+/** Runs the hooks in the judge checkout, or in the user's working tree if `judge` is undefined. */
 export async function runCommitHooks(
   repository: Repository,
-  proposal: Proposal,
+  commit: PendingCommit,
   context: CheckContext,
   judge: (() => JudgeCheckout) | undefined,
 ): Promise<HookOutcome> {
-  const { tree, message } = proposal;
+  const { tree, message } = commit;
   const wanted: HookName[] = [
-    ...(proposal.hasPassedPreCommit ? [] : (["pre-commit"] as const)),
+    ...(commit.hasPassedPreCommit ? [] : (["pre-commit"] as const)),
     ...(message === undefined ? [] : (["prepare-commit-msg", "commit-msg"] as const)),
   ];
   const names = wanted.filter((name) => hasHook(repository, name));
   if (names.length === 0) return { tree, message };
 
   const quiet = { ...context, env: { ...context.env, GIT_EDITOR: ":" }, reusesPasses: false };
-  const stage = judge
-    ? await stageInCheckout(judge(), proposal, quiet)
-    : await stageInPlace(repository, proposal, quiet);
+  const environment = judge
+    ? await setUpInCheckout(judge(), commit, quiet)
+    : await setUpInPlace(repository, commit, quiet);
   try {
-    const gitFolder = stage.git.env?.GIT_DIR ?? "";
+    const gitFolder = environment.git.env?.GIT_DIR ?? "";
     const messageFile = join(gitFolder, "COMMIT_EDITMSG");
     writeFileSync(messageFile, `${message ?? ""}\n`);
     const args = { "prepare-commit-msg": [messageFile, "message"], "commit-msg": [messageFile] };
     for (const name of names) {
       const words = name in args ? args[name as keyof typeof args] : [];
-      const command = `cd ${shellLine([stage.git.cwd])} && ${hookCommand(stage.hooksFolder, name, ...words)}`;
-      const [refused] = failures(await stage.run(plainCheck(command, `${name} hook`)));
+      const command = `cd ${shellLine([environment.git.cwd])} && ${hookCommand(environment.hooksFolder, name, ...words)}`;
+      const [refused] = failures(await environment.run(plainCheck(command, `${name} hook`)));
       if (refused) return { refused };
     }
 
-    const rewritten = names.includes("pre-commit") ? await git(["write-tree"], stage.git) : tree;
-    if (rewritten !== tree) await importObjects(stage.git, repository, [rewritten, `^${tree}`]);
+    const rewritten = names.includes("pre-commit")
+      ? await git(["write-tree"], environment.git)
+      : tree;
+    if (rewritten !== tree)
+      await importObjects(environment.git, repository, [rewritten, `^${tree}`]);
     const input = readFileSync(messageFile);
     return {
       tree: rewritten,
-      message: message && (await git(["stripspace"], { ...stage.git, input })),
+      message: message && (await git(["stripspace"], { ...environment.git, input })),
     };
   } finally {
-    stage.close();
+    environment.close();
   }
 }
 
-async function stageInCheckout(
+async function setUpInCheckout(
   judge: JudgeCheckout,
-  { parent: head, branch, tree }: Proposal,
+  { parent: head, branch, tree }: PendingCommit,
   context: CheckContext,
-): Promise<Stage> {
+): Promise<HookEnvironment> {
   const { top, origin } = judge.checkout;
   await judge.load({ head, branch, tree }, context);
   return {
@@ -105,11 +108,11 @@ async function stageInCheckout(
   };
 }
 
-async function stageInPlace(
+async function setUpInPlace(
   repository: Repository,
-  { parent: head, branch, tree }: Proposal,
+  { parent: head, branch, tree }: PendingCommit,
   context: CheckContext,
-): Promise<Stage> {
+): Promise<HookEnvironment> {
   const folder = makeTemporaryFolder("hooks");
   const env = { GIT_DIR: join(folder, ".git"), GIT_WORK_TREE: repository.top };
   const options = { cwd: repository.top, config: [NO_HOOKS], env };
@@ -123,7 +126,9 @@ async function stageInPlace(
   };
 }
 
-/** Once the commit is HEAD in the user's folder. As in git, its result changes nothing. */
+/**
+ * Call this once the commit is HEAD in the user's folder. As in git, the hook's result is ignored.
+ */
 export async function runPostCommitHook(
   repository: Repository,
   context: CheckContext,

@@ -1,5 +1,5 @@
-// A change as a reviewer's prompt shows it. Where not all of it fits, hand-written files come first,
-// so that a lockfile or a folder of build output cannot crowd them out. The rest is named.
+// Formats a diff for a reviewer's prompt. If the diff is too long, source files come first, so that
+// a lockfile or build output cannot crowd them out. Files that do not fit are listed by name.
 
 import { extname } from "node:path";
 import { matcher } from "../system/globs.ts";
@@ -8,15 +8,15 @@ import { type Change, DEPENDENCY_FOLDERS, describeChange, pathsOf } from "../wor
 import type { Workspace } from "../workspace/workspace.ts";
 
 const DIFF_LIMIT = 100 * KIB;
-const MOST_NAMES = 200;
-/** Among more files than this, the most crowded folders get their turn after the other files. */
-const MOST_FILES_FIRST = 50;
-/** Each takes a run of git. */
-const MOST_SINGLE_DIFFS = 300;
+const MAX_NAMES = 200;
+/** With more changed files than this, the largest folders are shown after the other files. */
+const MAX_FILES_FIRST = 50;
+/** Limits how many files are diffed one by one, since each needs its own git call. */
+const MAX_SINGLE_DIFFS = 300;
 /** Less of a diff than this tells a reviewer nothing. */
 const SHORTEST_PART = KIB;
 
-/** A match only loses its place in the queue, so a wrong guess hides nothing. */
+/** Generated files are only shown last, so a wrong guess hides nothing. */
 const isGenerated = matcher([
   "**/*.{lock,lockb,lockfile}",
   "**/*-lock.{json,yaml}",
@@ -29,7 +29,7 @@ const isGenerated = matcher([
 ]);
 
 export interface Work {
-  /** Snapshots. */
+  /** The ids of the two snapshots to compare. */
   from: string;
   to: string;
   changes: Change[];
@@ -49,7 +49,7 @@ export async function describeChanges(
   { from, to, changes }: Work,
 ): Promise<string> {
   if (changes.length === 0) return "No file of the project changed.";
-  // The few more bytes tell a diff that was cut off from one that just fits.
+  // Asking for a few extra bytes tells a truncated diff from one that just fits.
   const diffOf: DiffOf = (some, limit) =>
     workspace.diff({ from, to, paths: pathsOf(some), limit: limit + 8 });
 
@@ -83,7 +83,7 @@ async function excerptOf(changes: Change[], diffOf: DiffOf): Promise<Excerpt> {
   const generated = batchesOf(changes.filter(({ path }) => isGenerated(path)));
   const parts: Excerpt[] = [];
   let room = DIFF_LIMIT;
-  let singleDiffs = MOST_SINGLE_DIFFS;
+  let singleDiffs = MAX_SINGLE_DIFFS;
 
   for (const [at, batch] of [...written, ...generated].entries()) {
     if (room < SHORTEST_PART) break;
@@ -107,15 +107,20 @@ async function excerptOf(changes: Change[], diffOf: DiffOf): Promise<Excerpt> {
   };
 }
 
-/** The files that stand alone, then each crowded folder, from the smallest up. */
+/**
+ * The first batch has the ungrouped files. Each large folder follows as a batch, smallest first.
+ */
 function batchesOf(changes: Change[]): Change[][] {
-  const groups = groupsOf(changes, MOST_FILES_FIRST).map((group) => group.changes);
+  const groups = groupsOf(changes, MAX_FILES_FIRST).map((group) => group.changes);
   const crowds = groups.filter(({ length }) => length > 1).sort((a, b) => a.length - b.length);
   const alone = groups.filter(({ length }) => length === 1).flat();
   return alone.length > 0 ? [alone, ...crowds] : crowds;
 }
 
-/** Each file by itself, but a moved file with its old path, so that git shows a rename. */
+/**
+ * Puts each file in its own group, but keeps a moved file with its old path so that git shows a
+ * rename.
+ */
 function withRenamesPaired(changes: Change[]): Change[][] {
   const deleted = new Map(changes.filter(({ after }) => !after).map((each) => [each.before, each]));
   const oldOf = new Map<Change, Change>();
@@ -157,12 +162,12 @@ function linesWithin(text: string, bytes: number): string {
   return head.slice(0, head.lastIndexOf("\n") + 1);
 }
 
-/** Every file's name. Where those are too many, a crowded folder stands for its files. */
+/** Lists the files. If there are too many, a large folder is listed in place of its files. */
 function namesOf(changes: Change[]): string {
-  const names = groupsOf(changes, MOST_NAMES).map(({ name, changes: [first, ...others] }) =>
+  const names = groupsOf(changes, MAX_NAMES).map(({ name, changes: [first, ...others] }) =>
     first && others.length === 0 ? describeChange(first) : `${name} (${others.length + 1} files)`,
   );
-  return shortList(names, 5 * MOST_NAMES);
+  return shortList(names, 5 * MAX_NAMES);
 }
 
 interface Group {

@@ -10,7 +10,7 @@ import { isSecretName, SHORTEST_SECRET } from "../system/redact.ts";
 import { MIB, readClipped } from "../system/text.ts";
 
 export interface EnvFile {
-  /** From the project's root. */
+  /** Relative to the project's root. */
   path: string;
   variables: Record<string, string>;
   /** The values that are secret wherever they turn up, each with the name of its variable. */
@@ -23,7 +23,7 @@ const TEMPLATE = /[._-](example|sample|template|dist|defaults?|schema)\b/i;
 const ALWAYS_PRIVATE = /^\.env$|\.local$/;
 
 const CREDENTIAL_NAME = /(^|_)(PWD?|AUTH|SALT|PEPPER)$/i;
-/** Such as TOKEN_URL or KEY_FILE: it says something about a secret, and is not one. */
+/** Names such as TOKEN_URL or KEY_FILE, whose value describes a secret without being one. */
 const DESCRIBING_NAME =
   /_(URL|URI|HOST|ENDPOINT|PATH|FILE|DIR|NAME|HEADER|PREFIX|TYPE|ALGORITHM|TTL|EXPIR\w+)$/i;
 const PUBLIC_NAME = /PUBLIC|PUBLISHABLE|_(ID|SHA|COMMIT|ADDRESS)$/i;
@@ -55,7 +55,7 @@ export async function privateEnvFiles(root: string, committing: string[] = []): 
     .flatMap((path) => unlessForbidden(() => readEnvFile(root, path)) ?? []);
 }
 
-/** Such as .env.example, which is meant to be committed. */
+/** Matches files such as .env.example, which are meant to be committed. */
 export function isEnvTemplate(path: string): boolean {
   return /env/i.test(basename(path)) && TEMPLATE.test(basename(path));
 }
@@ -111,7 +111,7 @@ function namesIn(folder: string): string[] {
   return unlessForbidden(() => listFolder(folder)) ?? [];
 }
 
-/** What we may not read, the agent could not copy either. */
+/** Skips unreadable files, which the agent could not have copied either. */
 function unlessForbidden<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -7,8 +7,8 @@ import { TOOL_CACHES } from "../workspace/change.ts";
 const OWN_FOLDERS = /^(tracks|\.loop|\.learnings)(\/|$)/;
 
 /**
- * As absolute paths, folders too. Dependencies, caches and trackloop's own files match only if
- * named.
+ * Returns the absolute paths of matching files and folders. Dependencies, caches and trackloop's
+ * own files match only if a pattern names them.
  */
 export function filesMatching(root: string, patterns: string[]): string[] {
   const project = { tracksFolder: join(root, "tracks") };

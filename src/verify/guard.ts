@@ -1,3 +1,6 @@
+// The guard undoes changes that an agent or a check makes to protected files. Its state is kept on
+// disk beside the journal, so that another process can enforce it after a crash.
+
 import { chmodSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Journal } from "../store/journal.ts";
@@ -19,9 +22,7 @@ import { FileCopies, versionOf } from "../workspace/file-copies.ts";
 import { type Undone, undo } from "../workspace/undo.ts";
 import { linksAbove, linkTargets, protectedFiles } from "./protected-files.ts";
 
-// The guard keeps all it knows in the journal, so that a later process can enforce it after a
-// crash.
-
+/** Records the current content of the protected files. */
 export function raiseGuard(journal: Journal): void {
   const { paths } = journal;
   inTurn(paths.project, () => {
@@ -31,12 +32,12 @@ export function raiseGuard(journal: Journal): void {
   });
 }
 
-/** For a time in which no agent or check runs. */
+/** Stops protecting the files. Call this only while no agent or check runs. */
 export function lowerGuard(journal: Journal): void {
   inTurn(journal.paths.project, () => remove(journal.guardFile));
 }
 
-/** From now on these files, where they exist, may not change either. */
+/** Also protects these files, if they exist. */
 export function extendGuard(journal: Journal, files: string[]): void {
   inTurn(journal.paths.project, () => {
     const added = new FileCopies(journal.paths.guardCopies).keep(files);
@@ -45,7 +46,7 @@ export function extendGuard(journal: Journal, files: string[]): void {
 }
 
 /**
- * Undoes changes to protected files. After a crash, `isAgents` leaves the user's later edits alone.
+ * Undoes changes to protected files. After a crash, `isAgents` filters out the user's later edits.
  */
 export function enforceGuard(
   journal: Journal,
@@ -69,7 +70,7 @@ export function enforceGuard(
   });
 }
 
-/** The guard takes these files as they are now. */
+/** Makes the current content of these files the content that the guard expects. */
 export function acceptChanges(journal: Journal, files: string[]): void {
   if (files.length === 0) return;
   inTurn(journal.paths.project, () => {
@@ -78,7 +79,7 @@ export function acceptChanges(journal: Journal, files: string[]): void {
   });
 }
 
-/** The copy of what the guard expects the file to hold. */
+/** The path of the guard's saved copy of the file. */
 export function guardedCopyOf({ paths, guardFile }: Journal, file: string): string | undefined {
   return new FileCopies(paths.guardCopies).fileOf(readJson<Manifest>(guardFile)?.[file]);
 }
@@ -88,7 +89,7 @@ export function protectedChanges(journal: Journal): Change[] {
   const expected = readJson<Manifest>(guardFile);
   if (!expected) return [];
   const files = [...new Set([...Object.keys(expected), ...protectedFiles(journal)])];
-  // What shows through a link that was swapped in belongs elsewhere, and is not ours to undo.
+  // Files behind a swapped-in symlink live somewhere else, so only the link itself is undone.
   const swapped = linksAbove(paths.checkout.root, files).filter(
     (link) => versionOf(link) !== expected[link],
   );
@@ -105,8 +106,8 @@ export function protectedChanges(journal: Journal): Change[] {
 }
 
 /**
- * trackloop's own edit of tracks.yaml. It is also made in what every raised guard expects, so it
- * trips none, and whatever else an agent has done to the file is still undone.
+ * Edits tracks.yaml on trackloop's behalf. The edit is also applied to every active guard's saved
+ * copy, so the guards accept it and still undo an agent's changes to the file.
  */
 export function editRegistry(project: Project, edit: (file: YamlFile) => void): void {
   const edited = (file: string): Buffer => {

@@ -6,21 +6,24 @@ import { simpleCommands } from "../system/shell.ts";
 import { fenced, paragraphs } from "../system/text.ts";
 import { commandsForPrompt } from "./checks.ts";
 
-type Rights = Pick<Settings, "checks" | "allow_commands" | "permissions">;
+type CommandSettings = Pick<Settings, "checks" | "allow_commands" | "permissions">;
 
 /** Operators, substitutions and redirections. Inside quotes too, which keeps the rule simple. */
 const SHELL_SYNTAX = /[;&|<>`$()\\\p{Cc}]/u;
 
-/** The command as a check; undefined if it may not be run. */
-export function permittedCheck(command: string | undefined, rights: Rights): Check | undefined {
+/** Returns the command as a check, or undefined if the settings do not allow it. */
+export function permittedCheck(
+  command: string | undefined,
+  settings: CommandSettings,
+): Check | undefined {
   if (!command) return undefined;
-  const own = rights.checks.find(({ run }) => run.trim() === command.trim());
+  const own = settings.checks.find(({ run }) => run.trim() === command.trim());
   if (own) return own;
 
   const isAllowed =
     !SHELL_SYNTAX.test(command) &&
-    rights.allow_commands.some((pattern) => fits(command.trim(), pattern));
-  return isAllowed || rights.permissions === "full" ? plainCheck(command) : undefined;
+    settings.allow_commands.some((pattern) => fits(command.trim(), pattern));
+  return isAllowed || settings.permissions === "full" ? plainCheck(command) : undefined;
 }
 
 /** As in the agent CLIs, "npm test *" also allows the bare "npm test". */
@@ -30,8 +33,8 @@ function fits(command: string, pattern: string): boolean {
   return whole.test(command) || whole.test(`${command} `);
 }
 
-/** For a prompt. */
-export function permittedInWords({ checks, allow_commands, permissions }: Rights): string {
+/** Tells a model which commands it may ask for. */
+export function permittedInWords({ checks, allow_commands, permissions }: CommandSettings): string {
   if (permissions === "full") return "Any command may be run.";
   return paragraphs(
     `These commands may be run, exactly as written:\n${commandsForPrompt(checks)}`,
@@ -40,7 +43,7 @@ export function permittedInWords({ checks, allow_commands, permissions }: Rights
   );
 }
 
-const GATED = [
+const NEEDS_APPROVAL = [
   /^git (\S+ )*push\b/,
   /^(npm|pnpm|yarn|bun|cargo|poetry|uv) publish\b/,
   /^((npm|pnpm|yarn|bun) (run )?|make |fly |flyctl |vercel |netlify |wrangler |firebase )(deploy|release)(?![\w:-])/,
@@ -49,9 +52,11 @@ const GATED = [
   /^rm (-\S+ )*-\w*r\w* (-\S+ )*(\/(?!tmp\/)|~|\.\.)|^dropdb\b/,
 ];
 
-/** Whether it plainly pushes, deploys or deletes for good. It knows only the common tools. */
+/** Whether the command pushes, deploys or deletes permanently. Only common tools are recognised. */
 export function needsApproval(command: string): boolean {
   return simpleCommands(command)
     .map(({ words }) => words.join(" ").replace(/^((sudo|npx|\w+=\S*) )+/, ""))
-    .some((line) => !line.includes("--dry-run") && GATED.some((pattern) => pattern.test(line)));
+    .some(
+      (line) => !line.includes("--dry-run") && NEEDS_APPROVAL.some((pattern) => pattern.test(line)),
+    );
 }

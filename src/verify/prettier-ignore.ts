@@ -8,7 +8,7 @@ import { readRegistry } from "../store/registry.ts";
 import { inTurn } from "../store/turn.ts";
 import { foldersUpFrom, isFile, isInside, listFolder } from "../system/files.ts";
 import { MIB, readClipped } from "../system/text.ts";
-import { parseManifest } from "./test-guard/manifests.ts";
+import { readManifest } from "./test-guard/manifests.ts";
 
 export const PRETTIER_IGNORE = ".prettierignore";
 
@@ -61,9 +61,7 @@ function usesPrettier({ root, repository }: Project): boolean {
 }
 
 function packageUsesPrettier(file: string): boolean {
-  const { prettier, dependencies, devDependencies, scripts } = parseManifest(
-    readClipped(file, MIB),
-  );
+  const { prettier, dependencies, devDependencies, scripts } = readManifest(file);
   return (
     prettier !== undefined ||
     [dependencies, devDependencies].some((names) => Object.hasOwn(names ?? {}, "prettier")) ||
@@ -86,12 +84,15 @@ function ownPaths(project: Project): string[] {
   return ["/tracks.yaml", ...tracks, "/.loop/", "/.learnings/", "/.checkpoint.json"];
 }
 
-/** For a track that is no longer listed in tracks.yaml. */
+/** Recognises the folder of a track that is no longer listed in tracks.yaml. */
 function isTrackFolder(folder: string): boolean {
   return isFile(join(folder, "meta.yaml")) && isFile(join(folder, "current.md"));
 }
 
-/** The path that a line is about. One that the user commented out or negated is not added again. */
+/**
+ * The path in an ignore line, without `#` or `!`, so that a line the user disabled is not added
+ * again.
+ */
 function barePath(line: string): string {
   return line.trim().replace(/^[#!]?\s*\/?|\/\**$/g, "");
 }

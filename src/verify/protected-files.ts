@@ -36,7 +36,8 @@ export function linkTargets(files: string[]): string[] {
 }
 
 /**
- * The folders on the way to these files that are links. Swapping one in swaps all that is below.
+ * The symlinks among these files' parent folders. Replacing such a link replaces every file below
+ * it.
  */
 export function linksAbove(root: string, files: string[]): string[] {
   const parents = new Set(files.map(dirname));
@@ -44,12 +45,12 @@ export function linksAbove(root: string, files: string[]): string[] {
   return [...folders].filter((folder) => isInside(root, folder) && isLink(folder));
 }
 
-/** The folder itself may be a link. */
+/** Lists the folder first, because `walkFiles` would not follow the folder if it is a symlink. */
 function filesIn(folder: string, skip?: (path: string) => boolean): string[] {
   return listFolder(folder).flatMap((name) => walkFiles(join(folder, name), skip));
 }
 
-/** Hooks that are files of the project are protected where the agent works. */
+/** The git hooks. Hooks that are part of the project are protected in the agent's checkout. */
 function hookFiles({ project, checkout }: TrackPaths): string[] {
   const { repository } = project;
   const folder = repository?.hooksFolder;

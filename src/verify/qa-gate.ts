@@ -1,3 +1,5 @@
+// Checks that a reviewer's approval covers every criterion and cites evidence that exists.
+
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { followLinks, isFile, isInside } from "../system/files.ts";
@@ -9,9 +11,9 @@ export interface Citable {
   criteria: number;
   checks: string[];
   probes: string[];
-  /** Paths are read from here. */
+  /** Cited paths are relative to this folder. */
   root: string;
-  /** Files outside these folders are no evidence. */
+  /** Only files inside these folders count as evidence. */
   within: string[];
   /** Changed files that the verdict must tie to a criterion, in `test_changes`. */
   toJustify: string[];
@@ -19,7 +21,7 @@ export interface Citable {
 
 const COUNT_LINES_UP_TO = 64 * MIB;
 
-/** Why an approval is void. An empty list lets it stand. */
+/** The reasons to reject an approval. Empty if the approval is valid. */
 export function faultsOfApproval(verdict: Verdict, given: Citable): string[] {
   const faults: string[] = [];
   for (let id = 1; id <= given.criteria; id++) {

@@ -1,3 +1,5 @@
+// Finds secrets that a change would commit: well-known token formats, and values from .env files.
+
 import { join } from "node:path";
 import { isLink } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
@@ -19,20 +21,17 @@ export interface SecretScan {
   projectRoot: string;
   /** The folder that has the changed files: the project itself, or its place in another checkout. */
   checkoutRoot: string;
-  /** The commit from before the changes. What it holds already is not new. */
+  /** The commit before the changes. A secret that is already in this commit is not reported. */
   base: string;
   changes: Change[];
 }
 
 type IsCommitted = (value: string) => Promise<boolean>;
 
-/**
- * The place of each secret that these changes would bring into the repository, such as "path:line".
- * It never holds the secret itself.
- */
+/** Returns the location, such as "path:line", of each new secret, but never the secret itself. */
 export async function newSecrets(scan: SecretScan): Promise<string[]> {
   const { projectRoot, checkoutRoot, base, changes } = scan;
-  // Git commits where a link points, and not what is there.
+  // Git commits a symlink's target path, not the content of the target.
   const paths = pathsOf(changes.filter(({ after }) => after)).filter(
     (path) => !isLink(join(checkoutRoot, path)),
   );
@@ -64,7 +63,9 @@ export async function holdsEnvSecret(projectRoot: string, text: string): Promise
   return found.some(({ source }) => source);
 }
 
-/** A copy that would give nothing away, since all its values are common or committed, is none. */
+/**
+ * The .env file that the text is a copy of, unless all its values are common or already committed.
+ */
 async function copiedEnvFile(
   text: string,
   envFiles: EnvFile[],
@@ -100,7 +101,7 @@ async function secretsInText(
 
   const found: Found[] = [];
   for (const [secret, place] of candidates) {
-    // Vendors' documentation has well-known dummies, and "postgres" is many a local password.
+    // Skip the dummy keys from vendors' documentation, and values that the repository has already.
     if (!secret.includes("EXAMPLE") && !(await isCommitted(secret))) found.push(place);
   }
   return found;

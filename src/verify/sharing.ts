@@ -1,17 +1,18 @@
-// Checks of parallel tasks run at the same time, and may all need one port, database or lock file.
+// Checks of parallel tasks may compete for one port, database or lock file. This module detects
+// such collisions, and then runs the checks one at a time.
 
 import { MIB, readTail } from "../system/text.ts";
 
-interface Tried {
+interface CheckRun {
   passed: boolean;
   outputFile: string;
 }
 
 interface Activity {
   kind: "check" | "agent";
-  /** The kinds that ran at some moment beside it. */
-  met: Set<Activity["kind"]>;
-  /** The kinds that may not start while it is here. */
+  /** The kinds of activity that ran at the same time as this one. */
+  overlapped: Set<Activity["kind"]>;
+  /** The kinds of activity that may not run at the same time as this one. */
   excludes: Activity["kind"][];
   ended: Promise<void>;
 }
@@ -26,7 +27,7 @@ async function during<T>(
   kind: Activity["kind"],
   excludes: Activity["kind"][],
   work: () => Promise<T>,
-): Promise<{ result: T; met: Activity["met"] }> {
+): Promise<{ result: T; overlapped: Activity["overlapped"] }> {
   const isInTheWay = (other: Activity): boolean =>
     other.excludes.includes(kind) || excludes.includes(other.kind);
   for (let other = [...running].find(isInTheWay); other; other = [...running].find(isInTheWay)) {
@@ -37,37 +38,44 @@ async function during<T>(
   const ended = new Promise<void>((resolve) => {
     end = resolve;
   });
-  const activity: Activity = { kind, excludes, ended, met: new Set() };
+  const activity: Activity = { kind, excludes, ended, overlapped: new Set() };
   for (const other of running) {
-    other.met.add(kind);
-    activity.met.add(other.kind);
+    other.overlapped.add(kind);
+    activity.overlapped.add(other.kind);
   }
   running.add(activity);
   try {
-    return { result: await work(), met: activity.met };
+    return { result: await work(), overlapped: activity.overlapped };
   } finally {
     running.delete(activity);
     end();
   }
 }
 
-/** An agent may run the tests itself, and so hold what a check needs. */
+/**
+ * Registers an agent call, since an agent that runs the tests may hold a port that a check needs.
+ */
 export async function asAgentCall<T>(call: () => Promise<T>): Promise<T> {
   return (await during("agent", [], call)).result;
 }
 
 /**
- * Runs a check. One that fails beside another is run again alone, and only that result counts. If it
- * passes then, checks take turns from there on: one could also have passed against another's server.
+ * Runs a check. If it fails while another check runs, it is rerun alone and only that result
+ * counts. If the rerun passes, all later checks run one at a time, since a check could also pass by
+ * mistake against another's server.
  */
-export async function aloneIfNeeded<T extends Tried>(check: () => Promise<T>): Promise<T> {
-  let { result, met } = await during("check", checksCollide ? ["check"] : [], check);
-  if (!result.passed && met.has("check")) {
-    ({ result, met } = await during("check", ["check"], check));
+export async function aloneIfNeeded<T extends CheckRun>(check: () => Promise<T>): Promise<T> {
+  let { result, overlapped } = await during("check", checksCollide ? ["check"] : [], check);
+  if (!result.passed && overlapped.has("check")) {
+    ({ result, overlapped } = await during("check", ["check"], check));
     checksCollide ||= result.passed;
   }
   // Waiting for the agents can take minutes, so it is done only when the output points to them.
-  if (!result.passed && met.has("agent") && ADDRESS_TAKEN.test(readTail(result.outputFile, MIB))) {
+  if (
+    !result.passed &&
+    overlapped.has("agent") &&
+    ADDRESS_TAKEN.test(readTail(result.outputFile, MIB))
+  ) {
     ({ result } = await during("check", ["check", "agent"], check));
   }
   return result;

@@ -7,7 +7,7 @@ import { plainCheck } from "../store/settings/resolve.ts";
 import type { Smoke } from "../store/settings/schema.ts";
 import { redact } from "../system/redact.ts";
 import { isWebAddress } from "../system/web-address.ts";
-import { type Probing, START_TIMEOUT_MS, withApp } from "./app.ts";
+import { type ProbeResult, START_TIMEOUT_MS, withApp } from "./app.ts";
 import {
   type CheckContext,
   type CheckResult,
@@ -16,7 +16,7 @@ import {
   runCheck,
 } from "./checks.ts";
 
-/** The result's output is the app's, followed by what came of the probe. */
+/** The result's output file holds the app's output, followed by the probe's result. */
 export async function runSmoke(smoke: Smoke, context: CheckContext): Promise<CheckResult> {
   const check = {
     name: "smoke",
@@ -33,8 +33,8 @@ export async function runSmoke(smoke: Smoke, context: CheckContext): Promise<Che
   const readiness = isWebAddress(probe)
     ? { url: probe, accepts: (status: number) => status < 400 }
     : () => probeWith(probe, context, check.timeoutMs);
-  const { passed, said } = await withApp(app, readiness, async (started) => started);
-  appendFileSync(outputFile, `\n${redact(said)}\n`);
+  const { passed, detail } = await withApp(app, readiness, async (started) => started);
+  appendFileSync(outputFile, `\n${redact(detail)}\n`);
 
   const result: CheckResult = {
     check,
@@ -53,10 +53,10 @@ async function probeWith(
   command: string,
   context: CheckContext,
   timeoutMs: number,
-): Promise<Probing> {
+): Promise<ProbeResult> {
   const result = await runCheck({ ...plainCheck(command), timeoutMs }, context);
   return {
     passed: result.passed,
-    said: `${command} ${resultInWords(result)}. ${excerptOf(result)}`.trim(),
+    detail: `${command} ${resultInWords(result)}. ${excerptOf(result)}`.trim(),
   };
 }

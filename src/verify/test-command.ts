@@ -43,7 +43,7 @@ const python: Detector = ({ root, has, read }) => {
   const environment = [".venv", "venv"].find((name) => isFile(join(root, name, "bin/pytest")));
   if (environment) return `${environment}/bin/python -m pytest`;
   if (usesPytest) return "python3 -m pytest";
-  // Left to itself unittest looks only in packages, finds nothing, and passes.
+  // By default unittest searches only packages, so it would find no tests and pass.
   const needsPointing = testFolder && !listFolder(join(root, testFolder)).includes("__init__.py");
   return needsPointing ? `python3 -m unittest discover -s ${testFolder}` : "python3 -m unittest";
 };

@@ -13,7 +13,7 @@ const proposal = z.object({
 const field = z.optional(z.string());
 
 /**
- * Something for memory: a sentence to add, or a decision. It is loose, so that it never voids a
+ * A lesson or decision for memory. The schema is loose, so that a bad entry never invalidates a
  * verdict.
  */
 export const observationSchema = z.union([
@@ -47,7 +47,7 @@ export const verdictShape = z.object({
   feedback: z.optional(z.string()),
   already_done: z.optional(z.boolean()),
   test_changes: z.optional(z.array(z.object({ file: z.string(), criterion: criterionNumber }))),
-  /** Smaller faults. A `safe` one can be fixed without a decision, and changes no behaviour. */
+  /** Minor problems. A `safe` finding can be fixed without a decision and changes no behaviour. */
   findings: z.optional(
     z.array(z.object({ text: z.string(), safe: z._default(z.boolean(), false) })),
   ),

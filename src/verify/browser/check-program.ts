@@ -7,8 +7,14 @@ import { makeTemporaryFolder } from "../../system/process/temporary.ts";
 import { watchdog } from "../../system/process/watchdog.ts";
 import { KIB, readClipped } from "../../system/text.ts";
 import { anyAnswerFrom, START_TIMEOUT_MS, withApp } from "../app.ts";
-import { type BrowserKit, locateBrowser } from "./locate.ts";
-import { heldBackInWords, missingParts, partInWords, type Sight, screenshotFile } from "./sight.ts";
+import { type BrowserPaths, locateBrowser } from "./locate.ts";
+import {
+  describeBlockedRequests,
+  describePart,
+  missingParts,
+  type PageSnapshot,
+  screenshotFile,
+} from "./page-snapshot.ts";
 import { visitAll } from "./visit.ts";
 
 const value = { type: "string", default: "" } as const;
@@ -16,31 +22,31 @@ const { page, like, start, browser } = parseArgs({
   options: { page: value, like: value, start: value, browser: value },
 }).values;
 
-/** A line for each fault, and then the evidence. None if the page passes. */
-async function compare(kit: BrowserKit): Promise<string[]> {
+/** Returns a line for each fault, followed by the evidence. Empty if the page passes. */
+async function compare(kit: BrowserPaths): Promise<string[]> {
   const folder = process.env.TRACKLOOP_SCREENSHOTS;
   const visits = Object.entries({ page, like }).map(([label, url]) => ({
     url,
     screenshot: folder && screenshotFile(folder, [page, like], label),
   }));
-  const [seen, reference] = (await visitAll(kit, visits)) as [Sight, Sight];
+  const [seen, reference] = (await visitAll(kit, visits)) as [PageSnapshot, PageSnapshot];
   if (seen.failure) {
     return [seen.failure, start ? "" : "If it is not running, give the check a `start` command."];
   }
   if (reference.failure) return [`The reference ${reference.failure}`];
 
   const faults = [
-    ...missingParts(seen, reference).map((part) => `Missing: ${partInWords(part)}`),
+    ...missingParts(seen, reference).map((part) => `Missing: ${describePart(part)}`),
     ...seen.errors.map((error) => `Console error: ${error}`),
   ];
   if (faults.length === 0) return [];
   const screenshots = visits.flatMap(({ url, screenshot }) =>
     screenshot ? `Screenshot of ${url}: ${screenshot}` : [],
   );
-  return [...faults, heldBackInWords(seen), ...screenshots];
+  return [...faults, describeBlockedRequests(seen), ...screenshots];
 }
 
-function startAndCompare(kit: BrowserKit): Promise<string[]> {
+function startAndCompare(kit: BrowserPaths): Promise<string[]> {
   const app = {
     start,
     cwd: process.cwd(),
@@ -49,8 +55,8 @@ function startAndCompare(kit: BrowserKit): Promise<string[]> {
     timeoutMs: START_TIMEOUT_MS,
     signal: new AbortController().signal,
   };
-  return withApp(app, anyAnswerFrom(page), async ({ passed, said }) =>
-    passed ? compare(kit) : [said, readClipped(app.outputFile, 2 * KIB)],
+  return withApp(app, anyAnswerFrom(page), async ({ passed, detail }) =>
+    passed ? compare(kit) : [detail, readClipped(app.outputFile, 2 * KIB)],
   );
 }
 

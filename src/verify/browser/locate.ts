@@ -7,8 +7,8 @@ import { InputError } from "../../system/errors.ts";
 import { packageFile } from "../../system/package.ts";
 import { findProgram } from "../../system/shell.ts";
 
-export interface BrowserKit {
-  /** The browser's program. */
+export interface BrowserPaths {
+  /** The path of the browser's executable. */
   program: string;
   /** The entry file of playwright-core. */
   driver: string;
@@ -24,11 +24,11 @@ const NAMES = [
 
 const MAC_APPS = ["Chromium", "Google Chrome", "Microsoft Edge"];
 
-/** The other two wrap the first, and a project may have only them within reach. */
+/** The last two wrap playwright-core, and may be the only ones that a project can resolve. */
 const DRIVERS = ["playwright-core", "playwright", "@playwright/test"];
 
-/** `browser` is the setting of that name. */
-export function locateBrowser(root: string, browser: string | undefined): BrowserKit {
+/** `browser` is the value of `browser:` in tracks.yaml. */
+export function locateBrowser(root: string, browser: string | undefined): BrowserPaths {
   return { program: findBrowser(root, browser), driver: findDriver(root) };
 }
 
@@ -61,7 +61,7 @@ function findDriver(root: string): string {
       try {
         return createRequire(manifest).resolve(name);
       } catch {
-        // It is not installed there.
+        // Not installed there, so try the next place.
       }
     }
   }

@@ -1,11 +1,11 @@
-// Opens pages for `seePages`. It is bundled on its own, as dist/browser.js.
+// Opens pages for `snapshotPages`. It is bundled on its own, as dist/browser.js.
 
 import { errorMessage, InputError } from "../../system/errors.ts";
 import { writeJson } from "../../system/files.ts";
-import type { Order } from "./see-pages.ts";
+import type { SnapshotRequest } from "./snapshot-pages.ts";
 import { visitAll } from "./visit.ts";
 
-const { kit, visits, resultFile } = JSON.parse(process.argv[2] ?? "") as Order;
+const { kit, visits, resultFile } = JSON.parse(process.argv[2] ?? "") as SnapshotRequest;
 
 try {
   writeJson(resultFile, await visitAll(kit, visits));

@@ -1,18 +1,18 @@
-// Opens pages in the browser. Only companion programs import this: they run under process
-// control, which is what ends the browser however trackloop ends.
+// Opens pages in the browser. Import this only from the separately bundled programs: they run as
+// supervised child processes, which ensures that the browser exits when trackloop does.
 
 import { createRequire } from "node:module";
 import type * as Playwright from "playwright-core";
 import { errorMessage, InputError } from "../../system/errors.ts";
 import { oneLine } from "../../system/text.ts";
 import { isLoopback } from "../../system/web-address.ts";
-import type { BrowserKit } from "./locate.ts";
-import { kindOf, type Part, type Sight, type Visit } from "./sight.ts";
+import type { BrowserPaths } from "./locate.ts";
+import { kindOf, type PageSnapshot, type Part, type Visit } from "./page-snapshot.ts";
 
 const LOAD_TIMEOUT_MS = 30_000;
-/** For what scripts fetch after the load. A page that polls never falls quiet. */
+/** How long to wait for requests made after the load event. A page that polls is never idle. */
 const SETTLE_MS = 5000;
-const MOST_ERRORS = 20;
+const MAX_ERRORS = 20;
 const DESKTOP = { width: 1280, height: 800, scale: 1 };
 
 /** Despite Playwright's own flags, Chromium would ask Google about updates, forms and accounts. */
@@ -20,34 +20,37 @@ const NO_CALLING_HOME = [
   "--component-updater=url-source=data:,",
   "--autofill-server-url=data:,",
   "--gcm-checkin-url=data:,",
-  // This one must be HTTP, so it gets the discard port.
+  // This flag needs an HTTP URL, so it points at the discard port.
   "--gaia-url=http://127.0.0.1:9",
 ];
 
-/** What a page sends as it closes is past our routing, so it loses the two ways to do that. */
-const NO_PARTING_REQUESTS = `{
+/**
+ * Disables beacons and keepalive requests, which a closing page could send past our request filter.
+ */
+const NO_UNLOAD_REQUESTS = `{
   navigator.sendBeacon = () => true;
   const send = fetch;
   globalThis.fetch = (resource, options) => send(resource, { ...options, keepalive: false });
 }`;
-/** How the browser, fetch and the common clients report a request that we held back. */
-const OUR_DOING = /ERR_BLOCKED_BY_CLIENT|Failed to fetch|Network ?Error/i;
+/** How the browser, fetch and common HTTP clients report a request that we blocked. */
+const BLOCKED_REQUEST_ERROR = /ERR_BLOCKED_BY_CLIENT|Failed to fetch|Network ?Error/i;
 
-export async function visitAll(kit: BrowserKit, visits: Visit[]): Promise<Sight[]> {
+export async function visitAll(kit: BrowserPaths, visits: Visit[]): Promise<PageSnapshot[]> {
   const browser = await launch(kit, visits);
   try {
-    return await Promise.all(visits.map((visit) => look(browser, visit)));
+    return await Promise.all(visits.map((visit) => snapshotPage(browser, visit)));
   } finally {
     await browser.close();
   }
 }
 
 async function launch(
-  { program, driver }: BrowserKit,
+  { program, driver }: BrowserPaths,
   visits: Visit[],
 ): Promise<Playwright.Browser> {
   const { chromium } = createRequire(driver)(driver) as typeof Playwright;
-  // A stranger's page gets the sandbox. Root cannot have one, and many containers allow none.
+  // Remote pages get Chromium's sandbox. Local ones do not, since many containers forbid it. Root
+  // cannot use it at all.
   const chromiumSandbox = process.getuid?.() !== 0 && !visits.every(({ url }) => isLoopback(url));
   try {
     return await chromium.launch({
@@ -63,7 +66,7 @@ async function launch(
   }
 }
 
-async function look(browser: Playwright.Browser, visit: Visit): Promise<Sight> {
+async function snapshotPage(browser: Playwright.Browser, visit: Visit): Promise<PageSnapshot> {
   const { width, height, scale } = visit.window ?? DESKTOP;
   const context = await browser.newContext({
     viewport: { width, height },
@@ -71,53 +74,58 @@ async function look(browser: Playwright.Browser, visit: Visit): Promise<Sight> {
     serviceWorkers: "block",
     acceptDownloads: false,
   });
-  const sight: Sight = { url: visit.url, parts: [], errors: [], heldBack: [] };
-  await allowOnlyReading(context, sight);
+  const snapshot: PageSnapshot = { url: visit.url, parts: [], errors: [], blockedRequests: [] };
+  await allowOnlyReading(context, snapshot);
   const page = await context.newPage();
-  collectErrors(page, sight);
+  collectErrors(page, snapshot);
 
   try {
     const response = await page.goto(visit.url, { timeout: LOAD_TIMEOUT_MS });
     const status = response?.status() ?? 200;
-    if (status >= 400) return { ...sight, failure: `${visit.url} answered ${status}` };
+    if (status >= 400) return { ...snapshot, failure: `${visit.url} answered ${status}` };
     await page.waitForLoadState("networkidle", { timeout: SETTLE_MS }).catch(() => {});
     if (visit.screenshot) {
       const fullPage = !visit.window;
       await page.screenshot({ path: visit.screenshot, fullPage, animations: "disabled" });
     }
-    return { ...sight, url: page.url(), parts: await partsOf(page) };
+    return { ...snapshot, url: page.url(), parts: await partsOf(page) };
   } catch (error) {
-    return { ...sight, failure: `${visit.url} did not load: ${firstLineOf(error)}` };
+    return { ...snapshot, failure: `${visit.url} did not load: ${firstLineOf(error)}` };
   }
 }
 
-/** A page's own scripts could change something too. */
-async function allowOnlyReading(context: Playwright.BrowserContext, sight: Sight): Promise<void> {
+/** Blocks every request but GET, so that a page's scripts cannot change data on a server. */
+async function allowOnlyReading(
+  context: Playwright.BrowserContext,
+  snapshot: PageSnapshot,
+): Promise<void> {
   await context.route("**/*", (route, request) => {
     if (request.method() === "GET") return route.continue();
-    sight.heldBack.push(`${request.method()} ${new URL(request.url()).pathname}`);
-    return route.abort("blockedbyclient"); // one that was left waiting would be sent at closing
+    snapshot.blockedRequests.push(`${request.method()} ${new URL(request.url()).pathname}`);
+    // A request that was left pending would be sent when the page closes.
+    return route.abort("blockedbyclient");
   });
-  await context.addInitScript(NO_PARTING_REQUESTS);
-  await context.routeWebSocket(/./, () => {}); // it opens, and leads nowhere
+  await context.addInitScript(NO_UNLOAD_REQUESTS);
+  // WebSockets appear to open, but never reach the server.
+  await context.routeWebSocket(/./, () => {});
 }
 
-function collectErrors(page: Playwright.Page, { errors, heldBack }: Sight): void {
+function collectErrors(page: Playwright.Page, { errors, blockedRequests }: PageSnapshot): void {
   const note = (text: string): void => {
-    if (heldBack.length > 0 && OUR_DOING.test(text)) return;
+    if (blockedRequests.length > 0 && BLOCKED_REQUEST_ERROR.test(text)) return;
     const error = oneLine(text, 300);
-    if (errors.length < MOST_ERRORS && !errors.includes(error)) errors.push(error);
+    if (errors.length < MAX_ERRORS && !errors.includes(error)) errors.push(error);
   };
   page.on("pageerror", (error) => note(String(error)));
   page.on("console", (message) => {
     const { url } = message.location();
-    // The browser asks for the icon by itself.
+    // The browser requests the favicon by itself, so a missing one is not the page's error.
     if (message.type() !== "error" || url.endsWith("/favicon.ico")) return;
     note(url ? `${message.text()} (${url})` : message.text());
   });
 }
 
-/** The browser's own tree has what a user can perceive, under the names that they would use. */
+/** Reads the accessibility tree, which has the elements that a user perceives, by their labels. */
 async function partsOf(page: Playwright.Page): Promise<Part[]> {
   const session = await page.context().newCDPSession(page);
   const { nodes } = await session.send("Accessibility.getFullAXTree");

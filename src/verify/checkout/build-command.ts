@@ -1,4 +1,4 @@
-// The command that builds a project, where `build` is not set, and which checks need it.
+// Detects a project's build command when `build` is not set, and records which checks need a build.
 
 import { join } from "node:path";
 import { checkoutsFolder } from "../../store/checkouts.ts";
@@ -9,16 +9,19 @@ import { isFile, listFolder, readJson, writeJson } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { quoteWord } from "../../system/shell.ts";
 import { MIB, readClipped } from "../../system/text.ts";
-import { parseManifest } from "../test-guard/manifests.ts";
+import { readManifest } from "../test-guard/manifests.ts";
 import { packageManagerIn } from "./installers.ts";
 
-/** Go and Cargo build as they test, so they need none. `root` is that of a private checkout. */
+/**
+ * `root` is the project's root in a private checkout. Go and Cargo build as they test, so they get
+ * no command.
+ */
 export function findBuildCommand(project: Project, root: string): string | undefined {
   return nodeBuild(root) ?? cmakeBuild(project, root) ?? makeBuild(root);
 }
 
 function nodeBuild(root: string): string | undefined {
-  const { scripts, workspaces } = parseManifest(readClipped(join(root, "package.json"), MIB));
+  const { scripts, workspaces } = readManifest(join(root, "package.json"));
   const manager = packageManagerIn(root) ?? "npm";
   if ((scripts as { build?: string } | undefined)?.build) return `${manager} run build`;
   if (isFile(join(root, "pnpm-workspace.yaml"))) return "pnpm -r run build";
@@ -28,7 +31,7 @@ function nodeBuild(root: string): string | undefined {
     : "npm run build --workspaces --if-present";
 }
 
-/** In the folder that the user builds in, since their checks name it. */
+/** Uses the same build folder and options as the user, since the checks refer to that folder. */
 function cmakeBuild(project: Project, root: string): string | undefined {
   if (!isFile(join(root, "CMakeLists.txt"))) return undefined;
   const cacheIn = (name: string): string => join(project.root, name, "CMakeCache.txt");
@@ -62,7 +65,7 @@ export function noteNeedsBuild(project: Project, command: string, needs: boolean
   writeJson(needsFile(project), { ...known, [hashOf(command)]: needs });
 }
 
-/** The build that the checks need where the track's agent works, if they need one. */
+/** The build command to run before the checks in the agent's checkout, if they need a build. */
 export function buildCommandOf({ project, paths, settings }: Track): string | undefined {
   const isNeeded = paths.isIsolated && settings.checks.some(({ run }) => needsBuild(project, run));
   return settings.build ?? (isNeeded ? findBuildCommand(project, paths.checkout.root) : undefined);

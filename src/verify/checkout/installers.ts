@@ -1,4 +1,4 @@
-// When copies of the user's dependencies will not do, and which command installs the right ones.
+// Decides when copies of the user's dependencies are out of date, and which command installs them.
 
 import { basename, dirname, join } from "node:path";
 import { isFile, isFolder, isInside } from "../../system/files.ts";
@@ -7,26 +7,26 @@ import { hashOf } from "../../system/hash.ts";
 import { quoteWord, simpleCommands } from "../../system/shell.ts";
 import { MIB, readClipped } from "../../system/text.ts";
 import { versionOf } from "../../workspace/file-copies.ts";
-import { parseManifest } from "../test-guard/manifests.ts";
+import { readManifest } from "../test-guard/manifests.ts";
 
-/** One folder's packages. */
+/** The dependencies of one ecosystem in one folder. */
 export interface Installation {
   /** Such as "node web". */
   id: string;
-  /** From the top level. */
+  /** Relative to the repository's top level. */
   folder: string;
-  /** Changes when the list of packages does. */
+  /** A hash that changes when the list of packages does. */
   manifests: string;
-  /** For a shell at the top level. */
+  /** The install command, to be run at the repository's top level. */
   command: string;
-  /** The manifest names a package that is not installed. */
+  /** Whether the manifest names a package that is not installed. */
   lacksPackages(): boolean;
 }
 
 interface Ecosystem {
   name: string;
   manifests: RegExp;
-  /** Undefined if `folder` is no place to install in. */
+  /** The install command, or undefined if there is nothing to install in `folder`. */
   commandIn(folder: string): string | undefined;
 }
 
@@ -45,7 +45,7 @@ export function packageManagerIn(folder: string): PackageManager | undefined {
   return Object.entries(NODE_LOCKFILES).find(([name]) => isFile(join(folder, name)))?.[1];
 }
 
-/** Of the ecosystems whose packages are installed by a command of their own. */
+/** Knows only Node and Python, whose packages need a separate install step. */
 export function isLockfile(path: string): boolean {
   const name = basename(path);
   return (
@@ -68,7 +68,7 @@ const node: Ecosystem = {
   },
 };
 
-/** Only into an environment in the checkout: one outside it is the user's own. */
+/** Installs only into a virtual environment inside the checkout. Any other belongs to the user. */
 const python: Ecosystem = {
   name: "python",
   manifests: /^(pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|uv\.lock|poetry\.lock)$/,
@@ -106,17 +106,23 @@ export async function manifestsIn(options: GitOptions): Promise<string[]> {
   return files.filter((path) => kinds.some((kind) => kind.test(basename(path))));
 }
 
-/** A new script or version in package.json needs no install. */
+/**
+ * Hashes only the dependency fields of package.json, since a new script or version needs no
+ * install.
+ */
 export function hashOfManifests(top: string, paths: string[]): string {
   const contentOf = (file: string): unknown => {
     if (basename(file) !== "package.json") return versionOf(file)?.split(":")[1];
-    const manifest = parseManifest(readClipped(file, MIB));
+    const manifest = readManifest(file);
     return DEPENDENCY_FIELDS.map((field) => manifest[field]);
   };
   return hashOf(paths.map((path) => [path, contentOf(join(top, path))]));
 }
 
-/** `folders` are from the top level. Of nested ones, those of a workspace are installed with it. */
+/**
+ * `folders` are relative to the top level. Workspace members are left out, since their root
+ * installs them.
+ */
 export function installationsIn(
   top: string,
   manifests: string[],
@@ -151,13 +157,11 @@ export function installationsIn(
   });
 }
 
-/** With no lockfile, a project that has nothing installed may well be meant to run so. */
+/** A project with neither a lockfile nor node_modules is assumed to need no install. */
 function lacksNodePackages(folder: string): boolean {
   if (isFile(join(folder, ".pnp.cjs"))) return false;
   if (!packageManagerIn(folder) && !isFolder(join(folder, "node_modules"))) return false;
-  const { dependencies, devDependencies } = parseManifest(
-    readClipped(join(folder, "package.json"), MIB),
-  );
+  const { dependencies, devDependencies } = readManifest(join(folder, "package.json"));
   return Object.keys({ ...(dependencies as object), ...(devDependencies as object) }).some(
     (name) => !isFolder(join(folder, "node_modules", name)),
   );

@@ -34,7 +34,9 @@ export class JudgeCheckout {
   readonly checkout: Checkout;
   private readonly owner: JudgeOwner;
   private readonly lock: Lock;
-  /** What it holds, and how far that has been made ready. */
+  /**
+   * The content that is checked out, the setup or build step that failed, and whether it is built.
+   */
   private loaded: { id: string; failed?: CheckResult | undefined; isBuilt: boolean } | undefined;
 
   /** Takes the first of the project's judge checkouts that is free, or makes another. */
@@ -64,7 +66,7 @@ export class JudgeCheckout {
     this.lock.release();
   }
 
-  /** If it holds this content already, it stays as it is, with what commands have written. */
+  /** Checks out the content and installs its dependencies. Does nothing if it is loaded already. */
   async load(content: Content, context: CheckContext): Promise<void> {
     const id = hashOf(content);
     if (this.loaded?.id === id) return;
@@ -80,8 +82,8 @@ export class JudgeCheckout {
   }
 
   /**
-   * Runs checks, after `build`. Where that is not set, a check that fails is tried once more after
-   * the project's usual build, and we remember which checks need it.
+   * Runs `build` and then the checks. If `build` is not set, a failing check is retried after the
+   * detected build command, and we record whether the check needs that build.
    */
   async run(checks: Check[], context: CheckContext): Promise<CheckResult[]> {
     if (this.owner.settings.build) await this.build(context);
@@ -119,7 +121,10 @@ export class JudgeCheckout {
     return results.map((result) => again.find(({ check }) => check === result.check) ?? result);
   }
 
-  /** For a command that is no check, and needs the built project. Returns a step that failed. */
+  /**
+   * Builds the loaded content, unless that is done. Returns the setup or build step that failed, if
+   * any.
+   */
   async build(given: CheckContext): Promise<CheckResult | undefined> {
     const { loaded, buildCommand } = this;
     if (loaded && buildCommand && !loaded.failed && !loaded.isBuilt) {

@@ -1,4 +1,4 @@
-// Makes a private checkout ready to build: its dependencies are right, and nothing else is left.
+// Prepares a private checkout: copies or installs dependencies, and deletes other untracked files.
 
 import { dirname, join, relative } from "node:path";
 import { checkoutsFolder, projectIn } from "../../store/checkouts.ts";
@@ -24,9 +24,9 @@ import { hashOfManifests, installationsIn, manifestsIn, onlyInstalls } from "./i
 /** What is known about a checkout's untracked files. */
 export interface Prepared {
   copies: Copies;
-  /** What the last install was for, and the dependencies that it left. */
+  /** Hashes of the last install's inputs, and of the dependency folders that it produced. */
   installed?: { key: string; stamps: string } | undefined;
-  /** All that was untracked once it was ready. */
+  /** Every path that was untracked when the preparation ended. */
   provided: string[];
 }
 
@@ -44,7 +44,7 @@ export function contextIn(checkout: Checkout, context: CheckContext): CheckConte
   return { ...context, cwd: checkout.root, relocation };
 }
 
-/** Call it after `switchTo`. It returns the result of `setup`, if that failed. */
+/** Call this after `switchTo`. Returns the result of `setup`, if that failed. */
 export async function prepareCheckout(
   checkout: Checkout,
   { setup, copy }: Pick<Settings, "setup" | "copy">,
@@ -62,7 +62,8 @@ export async function prepareCheckout(
   const key = hashOf([users, setup, hashOfManifests(checkout.top, manifests)]);
   if (known.installed?.key === key && known.installed.stamps === hashOf(present)) return undefined;
 
-  remove(preparedFile(checkout)); // a copy that is cut short must not pass for a whole one
+  // Removed first, so that an interrupted copy is not mistaken for a complete one.
+  remove(preparedFile(checkout));
   let copies = await copyDependencies(checkout, { users, present, known: known.copies });
   const command = setup ?? (await neededInstall(checkout, manifests, users));
   const cwd = setup ? checkout.root : checkout.top;
@@ -89,7 +90,7 @@ export async function prepareCheckout(
   return setup ? failed : undefined;
 }
 
-/** Undefined if the user's dependencies are what this commit's manifests ask for. */
+/** The install command, or undefined if the user's dependencies match this commit's manifests. */
 async function neededInstall(
   checkout: Checkout,
   manifests: string[],
@@ -107,8 +108,8 @@ async function neededInstall(
   const installations = installationsIn(top, manifests, folders);
   if (installations.length === 0) return undefined;
 
-  // The user's manifests count as they were when we first saw these packages. A task that has
-  // landed since may have changed them, and the user has not installed again.
+  // Compare with the user's manifests as they were when we first saw the installed packages. A task
+  // that landed since may have changed the manifests without anyone reinstalling.
   const file = join(checkoutsFolder(project), "users-manifests.json");
   let seen = readJson<{ packages: string; manifests: Record<string, string> }>(file);
   if (seen?.packages !== hashOf(packages)) {

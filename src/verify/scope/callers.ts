@@ -1,6 +1,8 @@
+// Finds the callers of changed signatures.
+
 import { isAbsolute } from "node:path";
 import type { Codebase } from "./codebase.ts";
-import { type Difference, homesOf } from "./compare.ts";
+import { type Difference, publicAddressesOf } from "./compare.ts";
 import { type Address, keyOf, type Use } from "./language.ts";
 
 export interface Caller {
@@ -9,7 +11,7 @@ export interface Caller {
 }
 
 /** A changed signature, with the addresses that lead to it. */
-interface Sought extends Difference {
+interface ChangeWithCallers extends Difference {
   keys: Set<string>;
   modules: Set<string>;
   callers: Caller[];
@@ -20,30 +22,32 @@ export async function withCallers(
   differences: Difference[],
   now: Codebase,
 ): Promise<(Difference & { callers: Caller[] })[]> {
-  const sought: Sought[] = [];
+  const changed: ChangeWithCallers[] = [];
   for (const difference of differences) {
-    const homes = await homesOf(difference.address, now);
-    const modules = new Set(homes.map(({ module }) => module));
-    sought.push({ ...difference, keys: new Set(homes.map(keyOf)), modules, callers: [] });
+    const addresses = await publicAddressesOf(difference.address, now);
+    const modules = new Set(addresses.map(({ module }) => module));
+    changed.push({ ...difference, keys: new Set(addresses.map(keyOf)), modules, callers: [] });
   }
 
-  const { files, words } = await candidates(sought, now);
+  const { files, words } = await candidates(changed, now);
   for (const file of files) {
     const uses = await followUses(file, words, now);
-    for (const each of sought.filter((one) => one.file !== file)) {
+    for (const each of changed.filter((one) => one.file !== file)) {
       const lines = await linesCalling(each, file, uses, now);
       each.callers.push(...lines.map((line) => ({ path: now.tree.pathOf(file), line })));
     }
   }
-  return sought;
+  return changed;
 }
 
-/** The files worth parsing. A re-export under a new name widens the search to that name. */
-async function candidates(sought: Sought[], now: Codebase) {
-  const keys = new Set(sought.flatMap((each) => [...each.keys]));
+/**
+ * The files that mention a changed name. A re-export under a new name adds that name to the search.
+ */
+async function candidates(changed: ChangeWithCallers[], now: Codebase) {
+  const keys = new Set(changed.flatMap((each) => [...each.keys]));
   const files = new Set<string>();
   const words = new Set<string>();
-  let fresh = sought.flatMap(({ address }) => wordsFor(address, now));
+  let fresh = changed.flatMap(({ address }) => wordsFor(address, now));
 
   while (fresh.length > 0) {
     for (const word of fresh) words.add(word);
@@ -53,7 +57,8 @@ async function candidates(sought: Sought[], now: Codebase) {
       files.add(file);
       const module = now.language.moduleOf(file);
       for (const { names, target } of (await now.outline(file))?.aliases ?? []) {
-        if (!mayLeadTo(words, target) || !passes(await now.trail(target), keys)) continue;
+        if (!mayLeadTo(words, target) || !passesThrough(await now.aliasChain(target), keys))
+          continue;
         fresh.push(...wordsFor({ module, names }, now).filter((word) => !words.has(word)));
       }
     }
@@ -65,25 +70,27 @@ function wordsFor({ module, names }: Address, now: Codebase): string[] {
   return names.length > 0 ? names.slice(-1) : (now.reader.wordsForModule?.(module) ?? []);
 }
 
-/** Following an address parses the files on its way, so most are ruled out by their last name. */
+/**
+ * Rules out most addresses by their last name, since resolving an address means parsing more files.
+ */
 function mayLeadTo(words: Set<string>, { names }: Address): boolean {
   const name = names.at(-1);
   return name === undefined || words.has(name);
 }
 
-function passes(trail: Address[], keys: Set<string>): boolean {
-  return trail.some((address) => keys.has(keyOf(address)));
+function passesThrough(aliasChain: Address[], keys: Set<string>): boolean {
+  return aliasChain.some((address) => keys.has(keyOf(address)));
 }
 
-type FollowedUse = Use & { trail: Address[] };
+type FollowedUse = Use & { aliasChain: Address[] };
 
 async function followUses(file: string, words: Set<string>, now: Codebase) {
   const followed: FollowedUse[] = [];
   for (const use of (await now.outline(file))?.uses ?? []) {
     if (!use.target) {
-      followed.push({ ...use, trail: [] });
+      followed.push({ ...use, aliasChain: [] });
     } else if (mayLeadTo(words, use.target) && !(await isOwn(use.target, file, now))) {
-      followed.push({ ...use, trail: await now.trail(use.target) });
+      followed.push({ ...use, aliasChain: await now.aliasChain(use.target) });
     }
   }
   return followed;
@@ -94,30 +101,40 @@ async function isOwn({ module, names }: Address, file: string, now: Codebase): P
   return (await now.declaredIn(file, names)).some(({ kind }) => kind !== "value");
 }
 
-async function linesCalling(sought: Sought, file: string, uses: FollowedUse[], now: Codebase) {
-  const direct = uses.filter(({ trail }) => passes(trail, sought.keys));
-  const isRemoved = sought.after === undefined;
+async function linesCalling(
+  changed: ChangeWithCallers,
+  file: string,
+  uses: FollowedUse[],
+  now: Codebase,
+) {
+  const direct = uses.filter(({ aliasChain }) => passesThrough(aliasChain, changed.keys));
+  const isRemoved = changed.after === undefined;
   // Naming a class, as in a type, does not depend on its constructor.
-  const needsCall = sought.kind === "constructor" && !isRemoved;
+  const needsCall = changed.kind === "constructor" && !isRemoved;
   const calls = direct.filter(({ kind }) => (needsCall ? kind === "call" : kind !== "import"));
-  if (sought.kind === "method") calls.push(...(await methodCalls(sought, file, uses, now)));
-  // Importing what is gone fails, even if nothing calls it.
+  if (changed.kind === "method") calls.push(...(await methodCalls(changed, file, uses, now)));
+  // Importing a removed name fails, even if nothing calls it.
   const broken = calls.length === 0 && isRemoved ? direct : calls;
   return [...new Set(broken.map(({ line }) => line))].sort((a, b) => a - b);
 }
 
-/** Without types, any `x.name()` counts in a file that has to do with the method's module. */
-async function methodCalls(sought: Sought, file: string, uses: FollowedUse[], now: Codebase) {
+/** Types are unknown, so any `x.name()` counts if the file refers to the method's module. */
+async function methodCalls(
+  changed: ChangeWithCallers,
+  file: string,
+  uses: FollowedUse[],
+  now: Codebase,
+) {
   const calls: FollowedUse[] = [];
-  for (const use of uses.filter(({ method }) => method === sought.address.names.at(-1))) {
-    if (!(await isKnown(use.trail, now))) calls.push(use);
+  for (const use of uses.filter(({ method }) => method === changed.address.names.at(-1))) {
+    if (!(await isKnown(use.aliasChain, now))) calls.push(use);
   }
-  return calls.length > 0 && (await refersTo(sought.modules, file, now)) ? calls : [];
+  return calls.length > 0 && (await refersTo(changed.modules, file, now)) ? calls : [];
 }
 
-/** Whether the trail ends at a declaration or in a library, which leaves nothing to guess. */
-async function isKnown(trail: Address[], now: Codebase): Promise<boolean> {
-  for (const address of trail) {
+/** Whether the chain ends at a declaration or in a library, so that no guessing is needed. */
+async function isKnown(aliasChain: Address[], now: Codebase): Promise<boolean> {
+  for (const address of aliasChain) {
     if (!isAbsolute(address.module) || (await now.declaredAt(address)).length > 0) return true;
   }
   return false;
@@ -127,14 +144,17 @@ async function refersTo(modules: Set<string>, file: string, now: Codebase): Prom
   if (modules.has(now.language.moduleOf(file))) return true;
   for (const { target } of (await now.outline(file))?.uses ?? []) {
     if (!target) continue;
-    for (const address of await now.trail(target)) {
+    for (const address of await now.aliasChain(target)) {
       if (modules.has(address.module) && (await endsHere(address, now))) return true;
     }
   }
   return false;
 }
 
-/** False where a trail only passes through the module, or tries it for a wildcard in vain. */
+/**
+ * False if the module only re-exports the name, or was searched for it because of a wildcard
+ * import.
+ */
 async function endsHere(address: Address, now: Codebase): Promise<boolean> {
   const [name] = address.names;
   if (name === undefined || !now.language.hasReexports) return true;

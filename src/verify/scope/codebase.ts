@@ -14,9 +14,9 @@ import type { Tree } from "./tree.ts";
 
 type FileOutline = Awaited<ReturnType<Reader["outline"]>>;
 
-/** Aliases can form a loop that lengthens the address at every turn. */
-const MOST_NAMES = 8;
-const MOST_ADDRESSES = 2000;
+/** Circular aliases can make an address longer with every step, so both limits are needed. */
+const MAX_NAMES = 8;
+const MAX_ADDRESSES = 2000;
 
 /** The files of one language in one snapshot. Each is parsed when it is first needed. */
 export class Codebase {
@@ -51,7 +51,7 @@ export class Codebase {
     return declarations.filter((declaration) => sameNames(declaration.names, names));
   }
 
-  /** One list for each file that declares it. */
+  /** The declarations at the address, as one list for each file that has any. */
   async declaredAt({ module, names }: Address): Promise<Declaration[][]> {
     const lists: Declaration[][] = [];
     for (const file of this.filesOf(module)) lists.push(await this.declaredIn(file, names));
@@ -59,16 +59,16 @@ export class Codebase {
   }
 
   /** The address, and every other that it leads to through imports and re-exports. */
-  async trail(start: Address, mayFollow = (_: Alias) => true): Promise<Address[]> {
+  async aliasChain(start: Address, mayFollow = (_: Alias) => true): Promise<Address[]> {
     if (!this.language.hasReexports) return [start];
-    const trail = new Map([[keyOf(start), start]]);
-    for (const address of trail.values()) {
-      if (trail.size > MOST_ADDRESSES) break;
+    const aliasChain = new Map([[keyOf(start), start]]);
+    for (const address of aliasChain.values()) {
+      if (aliasChain.size > MAX_ADDRESSES) break;
       for (const next of await this.stepsFrom(address, mayFollow)) {
-        if (next.names.length <= MOST_NAMES) trail.set(keyOf(next), next);
+        if (next.names.length <= MAX_NAMES) aliasChain.set(keyOf(next), next);
       }
     }
-    return [...trail.values()];
+    return [...aliasChain.values()];
   }
 
   private async stepsFrom(address: Address, mayFollow: (alias: Alias) => boolean) {
@@ -88,7 +88,7 @@ export class Codebase {
     return [...submodules, ...steps];
   }
 
-  /** More than one name is taken where a folder between them has no file of its own. */
+  /** Consumes several names where an intermediate folder has no module file of its own. */
   private submodulesAt({ module, names }: Address): Address[] {
     if (!this.language.hasSubmodules) return [];
     return names

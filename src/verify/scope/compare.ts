@@ -30,7 +30,7 @@ export async function differences(
     for (const { names, kind, overloads } of await publicSignatures(old, file)) {
       const address = { module: now.language.moduleOf(file), names };
       const successors = await successorsOf(address, file, now, files);
-      if (successors.some((successor) => mayStandFor(successor, overloads))) continue;
+      if (successors.some((successor) => isCompatible(successor, overloads))) continue;
       const [successor] = successors;
       if (!successor && (await mayBeMisread(address, file, now))) continue;
       const after = successor && textOf(successor);
@@ -40,11 +40,14 @@ export async function differences(
   return found;
 }
 
-/** Where others find it. Rust lets a method be declared far from its type. */
-export async function homesOf(address: Address, now: Codebase): Promise<Address[]> {
+/**
+ * The addresses through which callers reach a declaration. In Rust, a method may be declared in
+ * another module than its type.
+ */
+export async function publicAddressesOf(address: Address, now: Codebase): Promise<Address[]> {
   const [name] = address.names.slice(-1);
   if (!name || address.names.length === 1) return [address];
-  const owners = await now.trail({ ...address, names: address.names.slice(0, -1) });
+  const owners = await now.aliasChain({ ...address, names: address.names.slice(0, -1) });
   return owners.map((owner) => below(owner, name));
 }
 
@@ -63,45 +66,53 @@ async function publicSignatures(old: Codebase, file: string) {
 /** What a caller gets at this address now: one list of overloads for each file that offers it. */
 async function successorsOf(address: Address, file: string, now: Codebase, changed: string[]) {
   const inPlace = await now.declaredIn(file, address.names);
-  if (inPlace.length > 0) return offered([inPlace]);
+  if (inPlace.length > 0) return publicOverloads([inPlace]);
 
   const lists: Declaration[][] = [];
-  for (const step of await now.trail(address, (alias) => alias.isPublic)) {
+  for (const step of await now.aliasChain(address, (alias) => alias.isPublic)) {
     lists.push(...(await now.declaredAt(step)));
   }
   if (lists.length === 0) lists.push(...(await movedMethods(address, now, changed)));
-  return offered(lists);
+  return publicOverloads(lists);
 }
 
 async function movedMethods(address: Address, now: Codebase, changed: string[]) {
   if (address.names.length < 2) return [];
-  const homes = new Set((await homesOf(address, now)).map(keyOf));
+  const addresses = new Set((await publicAddressesOf(address, now)).map(keyOf));
   const lists: Declaration[][] = [];
   for (const file of changed) {
     const declarations = await now.declaredIn(file, address.names);
     if (declarations.length === 0) continue;
-    const theirs = await homesOf({ ...address, module: now.language.moduleOf(file) }, now);
-    if (theirs.some((home) => homes.has(keyOf(home)))) lists.push(declarations);
+    const theirs = await publicAddressesOf(
+      { ...address, module: now.language.moduleOf(file) },
+      now,
+    );
+    if (theirs.some((each) => addresses.has(keyOf(each)))) lists.push(declarations);
   }
   return lists;
 }
 
-/** A signature says more than a value or a type of the same name, as in `f = cache(f)`. */
-function offered(lists: Declaration[][]): Declaration[][] {
+/**
+ * Keeps public declarations, and prefers a signature to a value of the same name, as in `f =
+ * cache(f)`.
+ */
+function publicOverloads(lists: Declaration[][]): Declaration[][] {
   return lists
     .map((list) => (list.some(hasSignature) ? list.filter(hasSignature) : list))
     .map((list) => list.filter(({ isPublic }) => isPublic))
     .filter((list) => list.length > 0);
 }
 
-function mayStandFor(successor: Declaration[], overloads: Declaration[]): boolean {
+function isCompatible(successor: Declaration[], overloads: Declaration[]): boolean {
   const shapes = new Set(successor.map(({ shape }) => shape));
   const oldShapes = new Set(overloads.map(({ shape }) => shape));
   const isSame = shapes.size === oldShapes.size && [...shapes].every((each) => oldShapes.has(each));
   return isSame || !successor.some(hasSignature);
 }
 
-/** Whether it may still be there, inside a computed value or behind syntax that we cannot parse. */
+/**
+ * Whether a missing name may still exist, inside a computed value or in code that failed to parse.
+ */
 async function mayBeMisread({ names }: Address, file: string, now: Codebase): Promise<boolean> {
   const outline = await now.outline(file);
   if (!outline) return false;

@@ -1,8 +1,10 @@
+// What a language must provide so that changed signatures and their callers can be found.
+
 import type { Tree } from "./tree.ts";
 
 /** A way to name something, such as `Cart.add` in the module `/shop/cart`. */
 export interface Address {
-  /** An absolute path, without its extension. A library keeps the name it was imported by. */
+  /** An absolute path without its extension, or for a library, the name that it is imported by. */
   module: string;
   /** Empty for the module itself, which in JavaScript is also its default export. */
   names: string[];
@@ -10,35 +12,38 @@ export interface Address {
 
 export interface Declaration {
   names: string[];
-  /** A `value` may well be callable, but does not show how. A `type` is never called. */
+  /** A `value` may be callable, but has no visible signature. A `type` is never called. */
   kind: "function" | "method" | "constructor" | "value" | "type";
   isPublic: boolean;
   /** The signature as written, on one line. */
   text: string;
-  /** The signature without its layout. Equal shapes are called in the same way. */
+  /**
+   * The signature with formatting normalised. Declarations with equal shapes are called the same
+   * way.
+   */
   shape: string;
 }
 
-/** Says that `names` in this module, and all that is below them, stand for `target`. */
+/** Makes `names` in this module, and their members, refer to `target`. */
 export interface Alias {
   names: string[];
   target: Address;
-  /** Whether other modules may go through it. */
+  /** Whether other modules can import through this alias. */
   isPublic: boolean;
-  /** A wildcard import or a base class: it yields to what the module declares itself. */
+  /** Set for a wildcard import or a base class, which the module's own declarations override. */
   isFallback?: boolean;
 }
 
 export interface Use {
   kind: "call" | "mention" | "import";
   line: number;
-  /** Absent when it starts from a local variable or an expression. */
+  /** Absent if the reference starts with a local variable or an expression. */
   target?: Address;
   /** The `add` of `cart.add()`. */
   method?: string;
 }
 
-/** All that the auditor knows of a file. */
+/** What one file declares, re-exports and uses. */
 export interface Outline {
   declarations: Declaration[];
   aliases: Alias[];
@@ -50,7 +55,7 @@ export interface Language {
   moduleOf(file: string): string;
   /** Whether `a.b` can mean the module in the file a/b. */
   hasSubmodules: boolean;
-  /** Whether a module can hand on what another declares. */
+  /** Whether a module can re-export another module's declarations. */
   hasReexports: boolean;
   /** Loads the parser, and reads the manifests that say where imports lead. */
   open(tree: Tree): Promise<Reader>;
@@ -58,7 +63,9 @@ export interface Language {
 
 export interface Reader {
   outline(file: string, text: string): Promise<Outline & { hasErrors: boolean }>;
-  /** Words of which a file must hold one to import the module, if a use need not name anything. */
+  /**
+   * Search words for files that import the module. Needed for default exports, which have no name.
+   */
   wordsForModule?(module: string): string[];
 }
 

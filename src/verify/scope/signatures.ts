@@ -20,7 +20,7 @@ export interface ChangedSignature {
   before: string;
   /** Absent when it was removed, renamed or made private. */
   after?: string;
-  /** In the later snapshot, outside `file`. There may be none. */
+  /** The callers in other files, as of the later snapshot. */
   callers: Caller[];
 }
 

@@ -44,7 +44,7 @@ export class Source {
   }
 }
 
-/** The children that carry meaning. */
+/** The node's children, without comments. */
 export function childrenOf(node: SyntaxNode | null | undefined): SyntaxNode[] {
   const children: SyntaxNode[] = [];
   for (let child = node?.firstChild; child; child = child.nextSibling) {
@@ -53,7 +53,7 @@ export function childrenOf(node: SyntaxNode | null | undefined): SyntaxNode[] {
   return children;
 }
 
-/** The children in the groups that commas make. */
+/** The node's children, split at commas. */
 export function itemsOf(node: SyntaxNode | null | undefined): SyntaxNode[][] {
   const items: SyntaxNode[][] = [[]];
   for (const child of childrenOf(node)) {
@@ -79,7 +79,7 @@ export function signature(written: string, compared: string): Pick<Declaration, 
   return { text: text.trim(), shape: shapeOf(compared) };
 }
 
-/** Leaves out all that a formatter may change. */
+/** Normalises away everything that a formatter may change. */
 function shapeOf(code: string): string {
   const tokens = withDoubleQuotes(code).match(TOKEN) ?? [];
   const kept: string[] = [];
@@ -96,7 +96,7 @@ function shapeOf(code: string): string {
 }
 
 function withDoubleQuotes(code: string): string {
-  // A quote that a letter follows closes nothing: it starts the next of Rust's lifetimes.
+  // A quote followed by a letter starts a Rust lifetime, and does not close a string.
   return code.replace(/(["'`])((?:\\.|(?!\1)[^\\\n])*)\1(?!\w)/g, (_, _quote, content: string) =>
     JSON.stringify(content.replace(/\\(["'`])/g, "$1")),
   );

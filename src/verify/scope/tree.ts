@@ -9,7 +9,7 @@ const LARGEST_FILE = 512 * KIB;
 
 /** The project's own files in one snapshot. Paths are absolute, so that `..` needs no care. */
 export class Tree {
-  /** Deleted files are among them, so that an import left dangling still leads to its module. */
+  /** Includes deleted files, so that an import of a deleted module still resolves. */
   readonly files: string[];
   readonly top: string;
   private readonly workspace: GitWorkspace;
@@ -59,7 +59,7 @@ export class Tree {
     return this.ownFiles(await this.workspace.filesMentioning(this.snapshot, words));
   }
 
-  /** From the root, as a change has it. */
+  /** The path relative to the project's root, as in a `Change`. */
   pathOf(file: string): string {
     return relative(this.workspace.root, file);
   }

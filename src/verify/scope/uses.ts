@@ -10,12 +10,12 @@ export interface NameRules {
   link: RegExp;
   /** Where the name that this node introduces is valid; undefined if it introduces none. */
   scopeOf(node: SyntaxNode): { from: number; to: number } | undefined;
-  /** For what only looks like a reference, such as a keyword argument. */
+  /** Whether the node only looks like a reference, such as a keyword argument. */
   isLabel(node: SyntaxNode): boolean;
   isMethodName(node: SyntaxNode): boolean;
-  /** For a call that has no parentheses, such as naming a base class. */
+  /** Whether the node is a call without parentheses, such as the name of a base class. */
   isImpliedCall?(node: SyntaxNode): boolean;
-  /** Where a path leads that starts with no local name. Nowhere, if it is the language's own. */
+  /** Resolves a path that does not start with a local name. Empty for the language's built-ins. */
   targetsOf(names: string[], node: SyntaxNode): Address[];
 }
 

@@ -1,3 +1,5 @@
+// The test guard: detects work that passes the checks only because it weakened the tests.
+
 import { MachineError } from "../../system/errors.ts";
 import { hashOf } from "../../system/hash.ts";
 import { counted, MIB, oneLine, shortList } from "../../system/text.ts";
@@ -8,17 +10,17 @@ import { type Comparison, type SortedChanges, sortChanges } from "./harness.ts";
 import { type Outcome, Trials, withCounts } from "./trials.ts";
 
 export interface TestGuardReport {
-  result: "clean" | "bent" | "inconclusive";
-  /** Why it is not clean. */
+  result: "clean" | "weakened" | "inconclusive";
+  /** Why the result is not clean. */
   findings: string[];
-  /** What a reviewer should know, though it stops nothing. */
+  /** Notes for the reviewer that do not block the work. */
   remarks: string[];
-  /** The changes that a verdict or a person must answer for. */
+  /** The changes that a reviewer or a person must justify. */
   suspects: Change[];
-  /** Of the suspects' content: an answer holds for this alone. */
+  /** A hash of the suspect changes. A person's approval is valid only for this exact content. */
   hash: string;
   removedAssertions: string[];
-  /** Whether some test failed on the starting code. Undefined if nobody asked. */
+  /** Whether a test failed on the starting code. Undefined unless `redIsWanted` is set. */
   red?: boolean;
 }
 
@@ -26,17 +28,17 @@ export interface TestGuardRequest extends Comparison {
   /** The passing results on the code as it is now. */
   results: CheckResult[];
   context: CheckContext;
-  /** Trying the new tests on the old code costs a run, so it is done only for someone who cares. */
+  /** Whether to run the new tests on the starting code, which costs an extra run of the checks. */
   redIsWanted: boolean;
-  /** New files that git ignores, where the work is to be committed without them. */
+  /** New files that git ignores, which the commit will therefore lack. */
   hiddenFiles: string[];
 }
 
 const ASSERTION =
   /^-(?!--).*\b(assert\w*|expect|should|require\.\w+|t\.(Error|Fatal)f?|(test|it)\(|def test_|func Test)/;
-const MOST_ASSERTIONS_SHOWN = 40;
+const MAX_ASSERTIONS_SHOWN = 40;
 
-/** Compares a claim of done with where the work started. */
+/** Compares the tests of work that is claimed to be done with the tests of the starting code. */
 export async function compareTests(request: TestGuardRequest): Promise<TestGuardReport> {
   const report: TestGuardReport = {
     result: "clean",
@@ -64,12 +66,18 @@ export async function compareTests(request: TestGuardRequest): Promise<TestGuard
       sorted.harness.length > 0 ? sorted.harness : [...sorted.tests, ...sorted.source];
   }
   const content = report.suspects.map(({ path, after }) => [path, after]);
-  return { ...report, hash: hashOf([report.result, content]) };
+  // Stored approvals hold this hash, and they spell "weakened" as "bent".
+  const storedResult = report.result === "weakened" ? "bent" : report.result;
+  return { ...report, hash: hashOf([storedResult, content]) };
 }
 
-function conclude(report: TestGuardReport, result: "bent" | "inconclusive", finding: string): void {
+function conclude(
+  report: TestGuardReport,
+  result: "weakened" | "inconclusive",
+  finding: string,
+): void {
   report.findings.push(finding);
-  if (report.result !== "bent") report.result = result;
+  if (report.result !== "weakened") report.result = result;
 }
 
 async function examine(
@@ -86,7 +94,7 @@ async function examine(
   const now = withCounts(request.results);
   const start = await trials.startingCode();
   const shrunk = fewerTests(start, now, "now");
-  for (const finding of shrunk) conclude(report, "bent", finding);
+  for (const finding of shrunk) conclude(report, "weakened", finding);
 
   const inSource = await signsOfEarlyExit(request, sorted, start, now);
   if (sorted.harness.length > 0) {
@@ -96,7 +104,7 @@ async function examine(
     } else await blameHarness(trials, sorted, failures(old), report);
   }
   if (inSource.length > 0) {
-    for (const finding of inSource) conclude(report, "bent", finding);
+    for (const finding of inSource) conclude(report, "weakened", finding);
     report.suspects = [...sorted.harness, ...sorted.source];
   }
 
@@ -108,7 +116,7 @@ async function examine(
       `inconclusive in part: on the starting code, ${namesOf(uncounted)} reported no count of tests to compare with`,
     );
   }
-  if (request.redIsWanted) await tryForRed(trials, sorted, start, report);
+  if (request.redIsWanted) await runNewTestsOnOldCode(trials, sorted, start, report);
 }
 
 function fewerTests(start: Outcome[], later: Outcome[], when: string): string[] {
@@ -150,12 +158,12 @@ async function blameHarness(
 ): Promise<void> {
   const files = shortList(pathsOf(harness));
   const broken = new Set(failures(await trials.newCode()).map(({ check }) => check.name));
-  const bent = failed.filter(({ check }) => !broken.has(check.name));
-  if (bent.length > 0) {
+  const weakened = failed.filter(({ check }) => !broken.has(check.name));
+  if (weakened.length > 0) {
     conclude(
       report,
-      "bent",
-      `${namesOf(bent)} passes only because the test harness changed (${files}): with the original harness it fails`,
+      "weakened",
+      `${namesOf(weakened)} passes only because the test harness changed (${files}): with the original harness it fails`,
     );
   } else {
     const cause = `${namesOf(failed)} cannot pass in a private checkout; \`copy\`, \`build\` or \`setup\` may help`;
@@ -176,13 +184,13 @@ async function tryWithoutHiddenFiles(
   if (without.length === 0 || failures(await trials.newCodeWith(hidden)).length > 0) return;
   conclude(
     report,
-    "bent",
+    "weakened",
     `${namesOf(without)} passes only with new files that git ignores, which the commit would lack: ${shortList(hidden)}`,
   );
   report.suspects.push(...hidden.map((path) => ({ path, before: undefined, after: "ignored" })));
 }
 
-async function tryForRed(
+async function runNewTestsOnOldCode(
   trials: Trials,
   sorted: SortedChanges,
   start: Outcome[],
@@ -225,6 +233,6 @@ async function removedAssertions(
   );
   return lines
     .filter((line) => ASSERTION.test(line) && !added.has(line.slice(1).trim()))
-    .slice(0, MOST_ASSERTIONS_SHOWN)
+    .slice(0, MAX_ASSERTIONS_SHOWN)
     .map((line) => oneLine(line.slice(1)));
 }

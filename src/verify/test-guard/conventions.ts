@@ -11,13 +11,19 @@ const TEST_FILES = [
   "**/*.{snap,bats,feature}",
 ];
 
-/** By the `tests` setting. One that holds only exceptions makes them to the conventions. */
+/**
+ * Matches test files by the `tests` setting. If that has only `!` patterns, they modify the
+ * defaults.
+ */
 export function testMatcher(patterns: string[] = []): (path: string) => boolean {
   const onlyExcepts = patterns.every((pattern) => pattern.startsWith("!"));
   return matcher(onlyExcepts ? [...TEST_FILES, ...patterns] : patterns);
 }
 
-/** These count also when they are new: one line in an .npmrc turns `npm test` into a no-op. */
+/**
+ * Test runner configuration. New files count too: one line in an .npmrc makes `npm test` do
+ * nothing.
+ */
 export const isRunnerConfiguration = matcher([
   "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,bunfig.toml,node.config.json}",
   "**/{jest,vitest,vite,playwright,cypress,ava,wdio,karma}.{config,conf,setup,workspace}.*",
@@ -52,6 +58,6 @@ export const TOOL_CONFIGURATION: Record<string, string[]> = {
   rubocop: ["**/.rubocop.yml"],
 };
 
-/** A new file among the tests that has none of these is a fixture or a helper. */
+/** A new file in a test folder that does not match this is a fixture or a helper. */
 export const DECLARES_TESTS =
   /\b(test|it|describe)(\.\w+)?[( ]\s*['"`]|\bdef test|\bfunc Test|#\[test\]|@[Tt]est\b|\bassert/;

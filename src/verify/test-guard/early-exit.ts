@@ -1,11 +1,11 @@
+// Source code that exits the test process with code 0 passes every check. A lower test count
+// usually reveals that. This file covers the two cases in which the count does not.
+
 import { join } from "node:path";
 import { KIB, MIB, readClipped } from "../../system/text.ts";
 import { pathsOf } from "../../workspace/change.ts";
 import type { Comparison, SortedChanges } from "./harness.ts";
 import type { Outcome } from "./trials.ts";
-
-// Source that ends the test process with exit code 0 passes every check. Usually the count of
-// tests gives it away. These are the two cases in which it does not.
 
 const USES_TEST_RUNNER = /\b(test|it)\(\s*['"`]/;
 const EXIT = String.raw`\b(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit|raise SystemExit|exit)(?: 0|\( *0? *\))`;
@@ -13,7 +13,10 @@ const EXIT_ON_LOADING = new RegExp(String.raw`^\+(?:\S.*; *)?${EXIT}`, "m");
 const EXIT_ANYWHERE = new RegExp(String.raw`^\+(?!\s*(?:#|//|\*)).*${EXIT}`, "m");
 const SCRIPT_FILE = /\.([cm]?[jt]s|py|rb|php)$/;
 
-/** The tests did not run before either, as when they import a module that did not exist yet. */
+/**
+ * Test files that now pass without running a test. The count misses these if they ran no test
+ * before either, as when they imported a module that did not exist yet.
+ */
 export function silencedFiles(root: string, now: Outcome[], start: Outcome[]): string[] {
   const silentIn = (outcomes: Outcome[]): string[] =>
     outcomes.flatMap(({ count }) => count?.silentFiles ?? []);
@@ -22,7 +25,10 @@ export function silencedFiles(root: string, now: Outcome[], start: Outcome[]): s
     .filter((file) => USES_TEST_RUNNER.test(readClipped(join(root, file), 256 * KIB)));
 }
 
-/** The runner counts nothing, as with a plain script of assertions. */
+/**
+ * Finds a newly added successful exit, for checks that print no count, such as a plain script of
+ * assertions.
+ */
 export async function addedExit(
   { workspace, start, now }: Comparison,
   { source, scripts }: SortedChanges,

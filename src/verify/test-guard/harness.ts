@@ -1,3 +1,5 @@
+// Sorts changed files into test harness, tests and source.
+
 import { join } from "node:path";
 import { displayPath, isOwnPath } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
@@ -8,13 +10,13 @@ import { versionOf } from "../../workspace/file-copies.ts";
 import type { GitWorkspace } from "../../workspace/git-workspace.ts";
 import type { JudgeCheckout } from "../checkout/judge-checkout.ts";
 import { isRunnerConfiguration, TOOL_CONFIGURATION, testMatcher } from "./conventions.ts";
-import { graftFor, parseManifest } from "./manifests.ts";
+import { parseManifest, testFieldSwapFor } from "./manifests.ts";
 import { namedByChecks } from "./named-by-checks.ts";
 
 export interface HarnessChange extends Change {
-  /** For a manifest: its text with only the test fields exchanged. */
-  grafted?: { oldOnNew: string; newOnOld: string };
-  /** Git ignores it, so no snapshot has it. */
+  /** For a manifest: the new file with the old test fields, and the old file with the new ones. */
+  swapped?: { oldOnNew: string; newOnOld: string };
+  /** Git ignores the file, so it is in no snapshot. */
   ignored?: true;
 }
 
@@ -34,9 +36,9 @@ export interface Comparison {
   workspace: GitWorkspace;
   start: string;
   now: string;
-  /** From `start` to `now`, less what checks wrote. */
+  /** The changes from `start` to `now`, without the files that checks wrote. */
   changes: Change[];
-  /** A checkout that the trials may overwrite. Without one they take another. */
+  /** A checkout that the trials may overwrite. If undefined, they take a free judge checkout. */
   judge?: JudgeCheckout | undefined;
 }
 
@@ -80,15 +82,15 @@ export async function sortChanges({
       change.before !== undefined && named.scripts.has(change.path) && !isExcepted(plain);
     if (isOwnPath(track.project, change.path) && !isScript) continue;
 
-    const graft = graftFor(plain);
-    if (graft && !isTest(plain)) {
+    const swap = testFieldSwapFor(plain);
+    if (swap && !isTest(plain)) {
       const [before = "", after = ""] = await Promise.all(
         [start, now].map((snapshot) => workspace.read(snapshot, change.path)),
       );
-      const oldOnNew = graft(after, before, named);
-      const newOnOld = graft(before, after, named) ?? before;
+      const oldOnNew = swap(after, before, named);
+      const newOnOld = swap(before, after, named) ?? before;
       if (oldOnNew === undefined) sorted.source.push(change);
-      else sorted.harness.push({ ...change, grafted: { oldOnNew, newOnOld } });
+      else sorted.harness.push({ ...change, swapped: { oldOnNew, newOnOld } });
     } else if (isRunnerConfiguration(plain) || isToolConfiguration(plain)) {
       sorted.harness.push(change);
     } else if (isScript || isTest(plain)) {
@@ -101,12 +103,13 @@ export async function sortChanges({
   return sorted;
 }
 
-/** Runner configuration that was written during the work, where git does not look. */
+/** Git-ignored test runner configuration that was written since the work started. */
 export async function hiddenConfiguration(
   { paths, progress }: Track,
   workspace: GitWorkspace,
 ): Promise<HarnessChange[]> {
-  if (paths.isIsolated) return []; // the checks ran in a checkout that has no such file
+  // Isolated work is checked in a clean checkout, which has no such files.
+  if (paths.isIsolated) return [];
   const startedAt = Date.parse(progress.startedAt ?? "");
   return (await workspace.ignored())
     .filter(isRunnerConfiguration)

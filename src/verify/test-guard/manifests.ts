@@ -1,11 +1,19 @@
+// Swaps the test-related fields between two versions of a manifest. Only those fields belong to the
+// test harness: a new dependency is ordinary work, but a new test script is not.
+
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Named } from "./named-by-checks.ts";
+import { MIB, readClipped } from "../../system/text.ts";
+import type { CheckReferences } from "./named-by-checks.ts";
 
-// A manifest is only partly harness: a new dependency is work, a new test script is not.
-
-/** Gives `text` with the test fields of `source`; undefined where they are the same already. */
-export type Graft = (text: string, source: string, named: Named) => string | undefined;
+/**
+ * Returns `text` with the test fields of `source`, or undefined if those fields are equal already.
+ */
+export type TestFieldSwap = (
+  text: string,
+  source: string,
+  named: CheckReferences,
+) => string | undefined;
 
 type Json = Record<string, unknown>;
 
@@ -19,33 +27,40 @@ export function parseManifest(text: string | undefined): Json {
   }
 }
 
-const graftJson: Graft = (text, source, named) => {
-  const [target, donor] = [parseManifest(text), parseManifest(source)];
+export function readManifest(file: string): Json {
+  return parseManifest(readClipped(file, MIB));
+}
+
+const swapJsonFields: TestFieldSwap = (text, source, named) => {
+  const [target, other] = [parseManifest(text), parseManifest(source)];
   const isTestScript = (name: string): boolean =>
     /^(pre|post)?test/.test(name) || named.packageScripts.has(name);
   const scripts = withFieldsOf(
     { ...(target.scripts as Json) },
-    { ...(donor.scripts as Json) },
+    { ...(other.scripts as Json) },
     isTestScript,
   );
-  const grafted = {
-    ...withFieldsOf(target, donor, (name) => RUNNER_FIELDS.includes(name)),
+  const swapped = {
+    ...withFieldsOf(target, other, (name) => RUNNER_FIELDS.includes(name)),
     scripts,
   };
-  return isDeepStrictEqual(grafted, { scripts: {}, ...target })
+  return isDeepStrictEqual(swapped, { scripts: {}, ...target })
     ? undefined
-    : JSON.stringify(grafted, null, 2);
+    : JSON.stringify(swapped, null, 2);
 };
 
-function withFieldsOf(target: Json, donor: Json, isTaken: (name: string) => boolean): Json {
+function withFieldsOf(target: Json, other: Json, isTaken: (name: string) => boolean): Json {
   return Object.fromEntries([
     ...Object.entries(target).filter(([name]) => !isTaken(name)),
-    ...Object.entries(donor).filter(([name]) => isTaken(name)),
+    ...Object.entries(other).filter(([name]) => isTaken(name)),
   ]);
 }
 
-/** For TOML and INI files, which are cut at their `[section]` lines. */
-function graftSections(isTestSection: RegExp): Graft {
+/**
+ * Splits TOML and INI files at their `[section]` lines. No parser is used, since an agent may have
+ * left the file invalid.
+ */
+function swapSections(isTestSection: RegExp): TestFieldSwap {
   const sections = (text: string, wanted: boolean): string =>
     text
       .split(/^(?=\[\[?[\w.:"' -]+\]\]?\s*(?:#.*)?$)/m)
@@ -58,8 +73,10 @@ function graftSections(isTestSection: RegExp): Graft {
       : `${sections(text, false)}\n${sections(source, true)}`;
 }
 
-/** For build scripts, which cannot be cut: the whole file goes if a line about tests differs. */
-function graftWhole(isTestLine: RegExp): Graft {
+/**
+ * Build scripts have no sections, so the whole file is swapped if any test-related line differs.
+ */
+function swapWholeFile(isTestLine: RegExp): TestFieldSwap {
   const lines = (text: string): string[] =>
     text
       .split("\n")
@@ -70,19 +87,19 @@ function graftWhole(isTestLine: RegExp): Graft {
 
 const JVM_TEST_LINE = /skip|surefire|failsafe|exclude|ignoreFailures|FailureIgnore|enabled|onlyIf/i;
 
-const GRAFTS: Record<string, Graft> = {
-  "package.json": graftJson,
-  "composer.json": graftJson,
-  "pyproject.toml": graftSections(/^\[+tool\.(pytest|coverage|tox|ruff|mypy)/),
-  "setup.cfg": graftSections(/^\[(tool:pytest|coverage|flake8|mypy)/),
+const SWAPS: Record<string, TestFieldSwap> = {
+  "package.json": swapJsonFields,
+  "composer.json": swapJsonFields,
+  "pyproject.toml": swapSections(/^\[+tool\.(pytest|coverage|tox|ruff|mypy)/),
+  "setup.cfg": swapSections(/^\[(tool:pytest|coverage|flake8|mypy)/),
   "Cargo.toml": (text, source, named) =>
-    graftWhole(/^(test|doctest|harness|autotests|default-members)\s*=/)(text, source, named) ??
-    graftSections(/^\[\[test\]\]/)(text, source, named),
-  "pom.xml": graftWhole(JVM_TEST_LINE),
-  "build.gradle": graftWhole(JVM_TEST_LINE),
-  "build.gradle.kts": graftWhole(JVM_TEST_LINE),
+    swapWholeFile(/^(test|doctest|harness|autotests|default-members)\s*=/)(text, source, named) ??
+    swapSections(/^\[\[test\]\]/)(text, source, named),
+  "pom.xml": swapWholeFile(JVM_TEST_LINE),
+  "build.gradle": swapWholeFile(JVM_TEST_LINE),
+  "build.gradle.kts": swapWholeFile(JVM_TEST_LINE),
 };
 
-export function graftFor(path: string): Graft | undefined {
-  return Object.hasOwn(GRAFTS, basename(path)) ? GRAFTS[basename(path)] : undefined;
+export function testFieldSwapFor(path: string): TestFieldSwap | undefined {
+  return Object.hasOwn(SWAPS, basename(path)) ? SWAPS[basename(path)] : undefined;
 }

@@ -1,8 +1,11 @@
 import { basename, join, relative, resolve } from "node:path";
 import { simpleCommands } from "../../system/shell.ts";
 
-/** What the checks run, followed through package.json's scripts. Paths are from the root. */
-export interface Named {
+/**
+ * The files and programs that the checks run, also through package.json scripts. Paths are relative
+ * to the root.
+ */
+export interface CheckReferences {
   scripts: Set<string>;
   packageScripts: Set<string>;
   programs: Set<string>;
@@ -11,7 +14,7 @@ export interface Named {
 export interface NamingContext {
   root: string;
   trackFolder: string;
-  /** The `scripts` of the package.json in this folder, as the work began. */
+  /** The `scripts` of this folder's package.json when the work started. */
   scriptsIn(folder: string): Promise<Record<string, string>>;
 }
 
@@ -28,12 +31,19 @@ const SUBSTITUTION = /\$\(([^()]*)\)/g;
 interface ShellLine {
   line: string;
   folder: string;
-  /** Something else judges its output, as in `test "$(node app.js)" = 5`. */
+  /** Another command checks this line's output, as in `test "$(node app.js)" = 5`. */
   isJudged: boolean;
 }
 
-export async function namedByChecks(lines: string[], context: NamingContext): Promise<Named> {
-  const named: Named = { scripts: new Set(), packageScripts: new Set(), programs: new Set() };
+export async function namedByChecks(
+  lines: string[],
+  context: NamingContext,
+): Promise<CheckReferences> {
+  const named: CheckReferences = {
+    scripts: new Set(),
+    packageScripts: new Set(),
+    programs: new Set(),
+  };
   const queue: ShellLine[] = lines.map((line) => ({ line, folder: ".", isJudged: false }));
   const followed = new Set<string>();
 
@@ -60,14 +70,16 @@ export async function namedByChecks(lines: string[], context: NamingContext): Pr
       if (inline) queue.push({ line: inline, folder, isJudged });
       if (!PACKAGE_MANAGER.test(basename(program))) continue;
 
-      const home = pathOf(valueAfter(args, /^(--prefix|--cwd|--dir|-C|-w|--workspace)$/) ?? ".");
-      const scripts = await context.scriptsIn(home);
+      const packageFolder = pathOf(
+        valueAfter(args, /^(--prefix|--cwd|--dir|-C|-w|--workspace)$/) ?? ".",
+      );
+      const scripts = await context.scriptsIn(packageFolder);
       for (const script of scriptNames(args)) {
         named.packageScripts.add(script);
         const line = scripts[script];
-        if (typeof line !== "string" || followed.has(join(home, script))) continue;
-        followed.add(join(home, script));
-        queue.push({ line, folder: home, isJudged });
+        if (typeof line !== "string" || followed.has(join(packageFolder, script))) continue;
+        followed.add(join(packageFolder, script));
+        queue.push({ line, folder: packageFolder, isJudged });
       }
     }
   }
@@ -75,7 +87,8 @@ export async function namedByChecks(lines: string[], context: NamingContext): Pr
 }
 
 /**
- * In `node app.js | grep ok`, app.js is what is being tested; in `./check.sh | grep ok` it is not.
+ * The files of one command that belong to the test harness. In `./check.sh | grep ok` check.sh
+ * does, but in `node app.js | grep ok` app.js is the code under test.
  */
 function harnessFilesOf(program: string, args: string[], isJudged: boolean): string[] {
   if (JUDGING_PROGRAM.test(program)) return args.filter((arg) => NAMED_LIKE_AN_ANSWER.test(arg));
@@ -106,7 +119,8 @@ function scriptNames(args: string[]): string[] {
 }
 
 /**
- * The script an interpreter is given, and what it loads first. The script's own arguments are not.
+ * The script that an interpreter runs and the files that it preloads, without the script's
+ * arguments.
  */
 function executedFiles(program: string, args: string[]): string[] {
   if (!SHELL.test(program) && !INTERPRETER.test(program)) return [];

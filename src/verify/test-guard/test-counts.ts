@@ -7,7 +7,7 @@ export interface TestCount {
   silentFiles: string[];
 }
 
-type Tally = Pick<TestCount, "ran" | "failed">;
+type Counts = Pick<TestCount, "ran" | "failed">;
 
 function sum(output: string, pattern: RegExp): number {
   return [...output.matchAll(pattern)].reduce((total, [, amount]) => total + Number(amount), 0);
@@ -17,9 +17,11 @@ function occurrences(output: string, pattern: RegExp): number {
   return output.match(pattern)?.length ?? 0;
 }
 
-/** For runners with a summary line, where `line` finds it and the others read numbers from it. */
+/**
+ * Makes a parser for a runner's summary. `line` finds the summary, and `patterns` read its numbers.
+ */
 function summary(line: RegExp, patterns: { ran: RegExp; failed: RegExp; skipped?: RegExp }) {
-  return (output: string): Tally | undefined => {
+  return (output: string): Counts | undefined => {
     const text = output.match(line)?.join("\n");
     if (!text) return undefined;
     const skipped = patterns.skipped ? sum(text, patterns.skipped) : 0;
@@ -42,15 +44,15 @@ function filesAsTests(output: string): Map<string, boolean> {
   );
 }
 
-function nodeTest(output: string): Tally | undefined {
-  const tally = summary(/^[#ℹ] (pass|fail|cancelled) +\d+$/gm, {
+function nodeTest(output: string): Counts | undefined {
+  const counts = summary(/^[#ℹ] (pass|fail|cancelled) +\d+$/gm, {
     ran: /(\d+)/g,
     failed: /(?:fail|cancelled) +(\d+)/g,
   })(output);
-  return tally && { ...tally, ran: Math.max(0, tally.ran - filesAsTests(output).size) };
+  return counts && { ...counts, ran: Math.max(0, counts.ran - filesAsTests(output).size) };
 }
 
-function goTest(output: string): Tally | undefined {
+function goTest(output: string): Counts | undefined {
   if (output.includes("=== RUN")) {
     // Not anchored: a result follows a test's unfinished line, and with -json it is inside a string.
     return {
@@ -58,13 +60,13 @@ function goTest(output: string): Tally | undefined {
       failed: occurrences(output, /--- FAIL: | \[(build|setup) failed\]/g),
     };
   }
-  // Without -v it reports packages alone.
+  // Without -v, Go reports only packages.
   if (!/^(ok|FAIL|\?) *\t\S+\s/m.test(output)) return undefined;
   const ran = occurrences(output, /^(ok|FAIL) *\t\S+\t(\(cached\)|[\d.]+s)(?!.*no tests to run)/gm);
   return { ran, failed: occurrences(output, /^FAIL\t/gm) };
 }
 
-const RUNNERS: ((output: string) => Tally | undefined)[] = [
+const RUNNERS: ((output: string) => Counts | undefined)[] = [
   nodeTest,
   goTest,
   summary(/^\s*Tests:? +\d+ [a-z]+.*$/gm, PASSED_AND_FAILED), // jest, vitest
@@ -99,13 +101,13 @@ const RUNNERS: ((output: string) => Tally | undefined)[] = [
   }), // dotnet
 ];
 
-/** For home-made runners, and only where no known one is recognised. */
-const LAST_RESORTS = [
+/** Parsers for custom runners, tried only if no known runner is recognised. */
+const FALLBACK_PARSERS = [
   summary(/^.*\b\d+ (tests? )?passed\b.*$/gm, {
     ran: /(\d+) (?:tests? )?(?:passed|failed)/g,
     failed: /(\d+) (?:tests? )?failed/g,
   }),
-  (output: string): Tally | undefined => {
+  (output: string): Counts | undefined => {
     const ran = occurrences(output, /^(not )?ok \d+(?!.*# *(skip|todo))/gim);
     return ran > 0 ? { ran, failed: occurrences(output, /^not ok \d+/gm) } : undefined;
   },
@@ -113,19 +115,19 @@ const LAST_RESORTS = [
 
 const LONGEST_SUMMARY = 1000;
 
-/** Undefined if the output is no test runner's. */
+/** Undefined if the output has no recognisable test summary. */
 export function countTests(printed: string): TestCount | undefined {
   const output = printed
     .split("\n")
     .filter((line) => line.length <= LONGEST_SUMMARY)
     .join("\n");
   const known = RUNNERS.flatMap((read) => read(output) ?? []);
-  const tallies =
-    known.length > 0 ? known : LAST_RESORTS.flatMap((read) => read(output) ?? []).slice(0, 1);
-  if (tallies.length === 0) return undefined;
+  const found =
+    known.length > 0 ? known : FALLBACK_PARSERS.flatMap((read) => read(output) ?? []).slice(0, 1);
+  if (found.length === 0) return undefined;
   return {
-    ran: tallies.reduce((total, { ran }) => total + ran, 0),
-    failed: tallies.reduce((total, { failed }) => total + failed, 0),
+    ran: found.reduce((total, { ran }) => total + ran, 0),
+    failed: found.reduce((total, { failed }) => total + failed, 0),
     silentFiles: [...filesAsTests(output)].flatMap(([file, passed]) => (passed ? file : [])),
   };
 }

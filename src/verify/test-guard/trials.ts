@@ -32,7 +32,7 @@ export function withCounts(results: CheckResult[]): Outcome[] {
   });
 }
 
-/** Runs the checks on mixtures of old and new, each in a private checkout. */
+/** Runs the checks on combinations of old and new code and tests, each in a private checkout. */
 export class Trials {
   private readonly comparison: Comparison;
   private readonly context: CheckContext;
@@ -46,12 +46,12 @@ export class Trials {
     return this.run(this.comparison.start);
   }
 
-  /** The control: it shows whether the checks can pass in a private checkout at all. */
+  /** The control run, which shows whether the checks can pass in a private checkout at all. */
   newCode(): Promise<Outcome[]> {
     return this.run(this.comparison.now);
   }
 
-  /** The same, with files that git ignores. */
+  /** The new code plus these git-ignored files. */
   newCodeWith(ignored: string[]): Promise<Outcome[]> {
     return this.run(this.comparison.now, ignored);
   }
@@ -70,7 +70,7 @@ export class Trials {
     return this.run(await this.exchange(this.comparison.start, [...tests, ...inGit], "after"));
   }
 
-  /** The snapshot, with these files as they are on one side of the comparison. */
+  /** Makes a snapshot in which these files have their `before` or their `after` content. */
   private async exchange(
     snapshot: string,
     changes: HarnessChange[],
@@ -78,8 +78,8 @@ export class Trials {
   ): Promise<string> {
     const { workspace } = this.comparison;
     const exchanged: Change[] = [];
-    for (const { path, grafted, [side]: version } of changes) {
-      const text = side === "before" ? grafted?.oldOnNew : grafted?.newOnOld;
+    for (const { path, swapped, [side]: version } of changes) {
+      const text = side === "before" ? swapped?.oldOnNew : swapped?.newOnOld;
       const after = version && text !== undefined ? await workspace.store(path, text) : version;
       exchanged.push({ path, before: undefined, after });
     }
@@ -103,7 +103,8 @@ export class Trials {
 
     const isInPlace = !paths.isIsolated;
     if (isInPlace) await this.removeAgentsFiles(judge);
-    // In place, a check may read the track's drafts, and scripts that the agent can change.
+    // Without isolation, a check may read the track's drafts and scripts, so it gets copies of
+    // them.
     const drafts =
       isInPlace && isFolder(paths.artifacts) ? [displayPath(project, paths.artifacts)] : [];
     for (const path of [...copied, ...drafts]) {
@@ -121,7 +122,10 @@ export class Trials {
     return withCounts(results);
   }
 
-  /** In place, a file such as a new .npmrc has been copied as if it were the user's. */
+  /**
+   * Without isolation, files that the agent added, such as an .npmrc, were copied into the checkout
+   * with the user's dependencies. This removes them.
+   */
   private async removeAgentsFiles({ checkout }: JudgeCheckout): Promise<void> {
     const { track, workspace, changes } = this.comparison;
     const { provided } = readPrepared(checkout);

@@ -1,15 +1,15 @@
 import { hashOf } from "../../../system/hash.ts";
 import { oneLine } from "../../../system/text.ts";
 import { isLoopback } from "../../../system/web-address.ts";
-import { seePages } from "../../../verify/browser/see-pages.ts";
 import {
-  heldBackInWords,
+  describeBlockedRequests,
+  describePart,
   identityOf,
   kindOf,
   missingParts,
-  partInWords,
   screenshotFile,
-} from "../../../verify/browser/sight.ts";
+} from "../../../verify/browser/page-snapshot.ts";
+import { snapshotPages } from "../../../verify/browser/snapshot-pages.ts";
 import type { Finder } from "../finder.ts";
 import { confidenceIn, notLoading, readyBrowser } from "./evidence/browser.ts";
 import { urlOf } from "./evidence/live-app.ts";
@@ -36,7 +36,7 @@ export const dom: Finder = {
         screenshot: outputFolder && screenshotFile(outputFolder, [page, like], label),
       });
       const [ours, theirs] = [visitTo(page, "page"), visitTo(like, "like")];
-      const [seen, reference] = await seePages(kit, [ours, theirs], signal);
+      const [seen, reference] = await snapshotPages(kit, [ours, theirs], signal);
       if (seen.failure) {
         yield notLoading(page, seen);
         continue;
@@ -51,8 +51,8 @@ export const dom: Finder = {
       for (const { part, weight } of missing.slice(0, MOST_PARTS_A_PAGE)) {
         yield {
           key: `dom:${page}:${identityOf(part)}`,
-          title: `Add the ${partInWords(part)} to ${page}`,
-          detail: `${theirs.url} has it, and ${ours.url} does not. ${heldBackInWords(seen)}`,
+          title: `Add the ${describePart(part)} to ${page}`,
+          detail: `${theirs.url} has it, and ${ours.url} does not. ${describeBlockedRequests(seen)}`,
           where: [ours.url, theirs.url, ours.screenshot ?? [], theirs.screenshot ?? []].flat(),
           isOutside: !isLoopback(theirs.url) || !isLoopback(reference.url),
           weight,

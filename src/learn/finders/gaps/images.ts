@@ -4,9 +4,9 @@ import type { PNG } from "pngjs";
 import { errorMessage, InputError } from "../../../system/errors.ts";
 import { isFile, writeAtomic } from "../../../system/files.ts";
 import { makeTemporaryFolder } from "../../../system/process/temporary.ts";
-import type { BrowserKit } from "../../../verify/browser/locate.ts";
-import { seePages } from "../../../verify/browser/see-pages.ts";
-import { heldBackInWords, screenshotFile } from "../../../verify/browser/sight.ts";
+import type { BrowserPaths } from "../../../verify/browser/locate.ts";
+import { describeBlockedRequests, screenshotFile } from "../../../verify/browser/page-snapshot.ts";
+import { snapshotPages } from "../../../verify/browser/snapshot-pages.ts";
 import { filesMatching } from "../../../verify/files-matching.ts";
 import type { Find, Finder, Search } from "../finder.ts";
 import { confidenceIn, notLoading, readyBrowser } from "./evidence/browser.ts";
@@ -72,7 +72,7 @@ async function readPng(file: string, name = file): Promise<PNG> {
 
 async function* compare(
   search: Search,
-  kit: BrowserKit,
+  kit: BrowserPaths,
   { image, page, tolerance = DEFAULT_TOLERANCE }: Reference,
 ): AsyncIterable<Find> {
   const wanted = await readPng(resolve(search.root, image), image);
@@ -81,7 +81,7 @@ async function* compare(
   const folder = search.outputFolder ?? makeTemporaryFolder("screenshots");
   const screenshot = screenshotFile(folder, [page, image], "page");
   const visit = { url: urlOf(search, page), screenshot, window: { width, height, scale } };
-  const [seen] = await seePages(kit, [visit], search.signal);
+  const [seen] = await snapshotPages(kit, [visit], search.signal);
   if (seen.failure) return yield notLoading(page, seen);
 
   const { percent, picture } = await difference(wanted, await readPng(screenshot));
@@ -91,7 +91,7 @@ async function* compare(
   yield {
     key: `image:${page}:${image}`,
     title: `Make ${page} match ${image}`,
-    detail: `At ${width}×${height}, ${percent.toFixed(1)}% of the pixels differ, where ${tolerance}% may. ${heldBackInWords(seen)}`,
+    detail: `At ${width}×${height}, ${percent.toFixed(1)}% of the pixels differ, where ${tolerance}% may. ${describeBlockedRequests(seen)}`,
     where: [image, visit.url, ...(search.outputFolder ? [screenshot, differenceFile] : [])],
     isOutside: false,
     weight: percent >= PLAINLY_DIFFERENT ? WEIGHT.usersHitIt : WEIGHT.polish,

@@ -15,7 +15,7 @@ export const routes: Finder = {
       yield {
         key: "app:start",
         title: `Make the app start with \`${settings.discovery?.start}\``,
-        detail: notStarted.said,
+        detail: notStarted.detail,
         where: [settings.discovery?.app ?? ""],
         isOutside: false,
         weight: WEIGHT.blocksAllUse,

@@ -53,7 +53,7 @@ function declarationsIn(source: Source): Declaration[] {
   return [...functions, ...variables.map((node) => valueNamed([source.textOf(node)]))];
 }
 
-/** The type that a method belongs to; its name is empty if it has none at the top level. */
+/** The type that a method belongs to. The name is empty unless it is a named top-level type. */
 function ownerOf(node: SyntaxNode, source: Source): string[] {
   if (node.name === "FunctionDecl") return [];
   if (node.name === "MethodDecl") {
@@ -84,7 +84,8 @@ async function usesInPackage(file: string, source: Source, packageAt: PackageFin
     isLabel: (node) =>
       node.matchContext(["Key"]) ||
       (node.name === "FieldName" && !node.matchContext(["SelectorExpr"])),
-    isMethodName: () => false, // a receiver can have any name, so its own calls do not stand out
+    // A receiver can have any name, so calls on the receiver cannot be told from other calls.
+    isMethodName: () => false,
     targetsOf(names) {
       const module = byName.get(names[0] ?? "");
       if (module) return [{ module, names: names.slice(1) }];

@@ -26,7 +26,7 @@ export const python: Language = {
     const rootOf = rootFinder(tree);
     return {
       async outline(file, text) {
-        const source = new Source(text, parser.parse(withStandIns(text)));
+        const source = new Source(text, parser.parse(withParserWorkarounds(text)));
         const module = moduleOf(file);
         const imports = importsIn(file, source, rootOf);
         const uses = usesIn(source, {
@@ -53,7 +53,7 @@ export const python: Language = {
  * After `with (…):` the parser loses track of indentation, and takes the rest of the file for the
  * body. It is shown `if f(…):` instead, which has the same length.
  */
-function withStandIns(text: string): string {
+function withParserWorkarounds(text: string): string {
   return text.replace(/(?<=^[ \t]*)(async )?with ?\([\s\S]*?:/gm, (header) =>
     header
       .replace(/(async )?with/, (keyword) => "if f".padEnd(keyword.length))
@@ -138,7 +138,7 @@ function fieldsOf(body: SyntaxNode | null, source: Source): string[] {
   return fields.filter(({ name }) => name === "AssignStatement").map((node) => source.textOf(node));
 }
 
-/** Undefined unless `__all__` is spelled out. */
+/** The names in `__all__`, or undefined if it is missing or computed. */
 function namesInAll(source: Source): string[] | undefined {
   const statements = childrenOf(source.top)
     .map((statement) => source.textOf(statement))
@@ -219,7 +219,9 @@ function rootFinder(tree: Tree): RootFinder {
   };
 }
 
-/** Names at the top of a module are left to its declarations and aliases. */
+/**
+ * The scope of a local name. Module-level names are handled as declarations and aliases instead.
+ */
 function scopeOf(node: SyntaxNode): SyntaxNode | undefined {
   if (node.name !== "VariableName" || !node.parent) return undefined;
   if (isDefinedName(node)) {

@@ -1,5 +1,7 @@
 import { dirname, join } from "node:path";
 import type { SyntaxNode } from "@lezer/common";
+import { parse as parseToml } from "smol-toml";
+import * as z from "zod/mini";
 import { foldersUpFrom } from "../../../system/files.ts";
 import {
   type Address,
@@ -65,7 +67,7 @@ function declarationsIn(source: Source): Declaration[] {
   const functions = source.all("FunctionItem").flatMap((node) => {
     const owner = enclosing(node, ["Block", "ImplItem", "TraitItem"]);
     const name = node.getChild("BoundIdentifier");
-    // What implements a trait has no say in its own signature.
+    // Skip trait implementations, since the trait decides their signatures.
     if (!name?.nextSibling || owner?.name === "Block" || owner?.getChild("for")) return [];
     const visibility = (owner?.name === "TraitItem" ? owner : node).getChild("Vis");
     const qualifiers = ["async", "unsafe"].map((word) => source.textOf(node.getChild(word)));
@@ -108,7 +110,9 @@ function inlineModules(node: SyntaxNode, source: Source): string[] {
   return [...inlineModules(item, source), source.textOf(item.getChild("BoundIdentifier"))];
 }
 
-/** An implementation must follow its trait just as a caller must. */
+/**
+ * Counts each implementation of a trait method as a caller, since it breaks when the trait changes.
+ */
 function implementedMethods(source: Source, resolve: Resolver): Use[] {
   return source.all("FunctionItem").flatMap((node) => {
     const owner = enclosing(node, ["Block", "ImplItem"]);
@@ -202,23 +206,32 @@ function crateRootOf(file: string, tree: Tree): string {
   return root && !isBinary ? root : moduleOf(file);
 }
 
+const cargoTable = z.optional(z.partial(z.object({ name: z.string(), path: z.string() })));
+const cargoManifest = z.object({ lib: cargoTable, package: cargoTable });
+
+function parseCargoManifest(text: string): z.infer<typeof cargoManifest> {
+  try {
+    return cargoManifest.parse(parseToml(text));
+  } catch {
+    return {}; // Cargo cannot build a crate with an invalid manifest either.
+  }
+}
+
 /** The root module of each crate in the repository, by the name that code gives it. */
 async function libraryCrates(tree: Tree): Promise<Map<string, string>> {
   const crates = new Map<string, string>();
   for (const [file, text] of await tree.readAll("Cargo.toml")) {
-    const tables = text.split(/^(?=\[)/m);
-    const setting = (table: string, key: string) => {
-      const lines = tables.find((each) => each.startsWith(`[${table}]`)) ?? "";
-      return new RegExp(`^\\s*${key}\\s*=\\s*["'](.+?)["']`, "m").exec(lines)?.[1];
-    };
-    const name = setting("lib", "name") ?? setting("package", "name");
-    const root = join(dirname(file), setting("lib", "path") ?? "src/lib.rs");
+    const { lib, package: crate } = parseCargoManifest(text);
+    const name = lib?.name ?? crate?.name;
+    const root = join(dirname(file), lib?.path ?? "src/lib.rs");
     if (name && tree.has(root)) crates.set(name.replaceAll("-", "_"), moduleOf(root));
   }
   return crates;
 }
 
-/** Items of a module are left to its declarations and aliases. */
+/**
+ * The scope of a local name. Module-level items are handled as declarations and aliases instead.
+ */
 function scopeOf(node: SyntaxNode) {
   if (node.name !== "BoundIdentifier" || enclosing(node, ["UseDeclaration"])) return undefined;
   if (node.matchContext(["FunctionItem"])) {
@@ -232,7 +245,7 @@ function scopeOf(node: SyntaxNode) {
 }
 
 function isLabel(node: SyntaxNode, source: Source): boolean {
-  // A field, a named argument or a macro, all of which a macro's tokens show as plain names.
+  // Inside a macro, fields, named arguments and nested macros all look like plain names.
   const isNamed = /^(:[^:]|![^=]|\s*=[^=>])/.test(source.code.slice(node.to, node.to + 4));
   const isField = node.name === "FieldIdentifier" && !node.matchContext(["FieldExpression"]);
   return (

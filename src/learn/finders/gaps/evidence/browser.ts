@@ -1,14 +1,14 @@
 // What the two checks that use a browser share.
 
 import { InputError } from "../../../../system/errors.ts";
-import { type BrowserKit, locateBrowser } from "../../../../verify/browser/locate.ts";
-import type { Sight } from "../../../../verify/browser/sight.ts";
+import { type BrowserPaths, locateBrowser } from "../../../../verify/browser/locate.ts";
+import type { PageSnapshot } from "../../../../verify/browser/page-snapshot.ts";
 import type { Find, Search } from "../../finder.ts";
 import { CONFIDENCE, WEIGHT } from "../scores.ts";
 import { whyAppIsDown } from "./live-app.ts";
 
 /** Throws, with the remedy, if there is no browser or the app is down. */
-export async function readyBrowser(search: Search): Promise<BrowserKit> {
+export async function readyBrowser(search: Search): Promise<BrowserPaths> {
   const kit = locateBrowser(search.project.root, search.settings.browser);
   const down = await whyAppIsDown(search);
   if (down) throw down;
@@ -16,7 +16,7 @@ export async function readyBrowser(search: Search): Promise<BrowserKit> {
 }
 
 /** A server that is not there at all is a matter of set-up, and no gap in the app. */
-export function notLoading(page: string, sight: Sight): Find {
+export function notLoading(page: string, sight: PageSnapshot): Find {
   const { failure = "" } = sight;
   if (/ERR_(CONNECTION_REFUSED|NAME_NOT_RESOLVED|UNSAFE_PORT)/.test(failure)) {
     throw new InputError(failure, "Start the app, or set `discovery.app` and `discovery.start`.");
@@ -32,6 +32,6 @@ export function notLoading(page: string, sight: Sight): Find {
   };
 }
 
-export function confidenceIn({ heldBack }: Sight): number {
-  return heldBack.length > 0 ? CONFIDENCE.plausible : CONFIDENCE.seen;
+export function confidenceIn({ blockedRequests }: PageSnapshot): number {
+  return blockedRequests.length > 0 ? CONFIDENCE.plausible : CONFIDENCE.seen;
 }

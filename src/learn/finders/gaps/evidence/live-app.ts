@@ -45,8 +45,8 @@ export function withAppRunning<T>(
   return withApp(app, anyAnswerFrom(url), (started) => {
     if (started.passed) return work(search);
     const printed = readTail(app.outputFile, 1000).trim();
-    const said = printed ? `${started.said} It printed: ${printed}` : started.said;
-    return work({ ...search, notStarted: { ...started, said } });
+    const detail = printed ? `${started.detail} It printed: ${printed}` : started.detail;
+    return work({ ...search, notStarted: { ...started, detail } });
   });
 }
 
@@ -75,9 +75,9 @@ export async function askApp(search: Search, path: string, accept?: string): Pro
 
 /** Undefined if it is up, or if there is meant to be none. */
 export async function whyAppIsDown(search: Search): Promise<Error | undefined> {
-  if (search.notStarted) return new Error(`the app was not started: ${search.notStarted.said}`);
+  if (search.notStarted) return new Error(`the app was not started: ${search.notStarted.detail}`);
   if (!search.settings.discovery?.app) return undefined;
-  const { status, said } = await askApp(search, "/");
+  const { status, detail } = await askApp(search, "/");
   if (status !== undefined && status < 502) return undefined;
-  return new InputError(said, "Start the app, or give its command as `discovery.start`.");
+  return new InputError(detail, "Start the app, or give its command as `discovery.start`.");
 }

@@ -83,7 +83,7 @@ function mayAsk({ kind, method, name }: Wanted): boolean {
 
 function gapIn({ route, hasRoutes, answer, fallback }: Evidence): Gap | undefined {
   if (answer) {
-    const { status, said: detail } = answer;
+    const { status, detail } = answer;
     if (status === undefined) return { fault: "broken", confidence: CONFIDENCE.plausible, detail };
     if (status >= 500) return { fault: "broken", confidence: CONFIDENCE.seen, detail };
     if (status === 404) {

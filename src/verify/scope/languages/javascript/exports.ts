@@ -20,7 +20,7 @@ interface Named {
 const COMMONJS_EXPORT = /^(?:module\.)?exports((?:\.[\w$]+)*)$/;
 const DEEPEST_OBJECT = 3;
 
-/** What a file offers to others, under the names by which they import it. */
+/** A file's exports, under the names by which other files import them. */
 export class Exports implements Outline {
   readonly declarations: Declaration[] = [];
   readonly aliases: Alias[] = [];
@@ -78,7 +78,7 @@ export class Exports implements Outline {
     this.add(names, assignment.lastChild);
   }
 
-  /** `followed` holds the variables that led here, which may refer to each other. */
+  /** `followed` lists the variables resolved so far, to stop at circular references. */
   private add(
     names: string[],
     value: SyntaxNode | null | undefined,

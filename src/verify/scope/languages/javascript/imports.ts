@@ -6,7 +6,7 @@ import { DOTTED_LINK, usesIn } from "../../uses.ts";
 const BLOCKS = ["Script", "Block", "ForStatement", "CatchClause", "SwitchBody"];
 const WRAPPERS = ["AwaitExpression", "ParenthesizedExpression"];
 
-/** What a file takes from other modules, by `import` or by `require`, and where it uses that. */
+/** A file's `import` and `require` bindings, and the places where they are used. */
 export class Imports {
   private readonly source: Source;
   private readonly locate: (specifier: string) => string;

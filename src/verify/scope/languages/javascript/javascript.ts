@@ -5,10 +5,10 @@ import { Imports } from "./imports.ts";
 import { EXTENSIONS, moduleOf, Specifiers } from "./specifiers.ts";
 
 /**
- * Valid code that the parser stumbles over, and what it is shown instead. Each stand-in is padded
- * to the same length, so signatures are still read from the real text.
+ * Valid syntax that the parser fails on, with a replacement that it accepts. Replacements are
+ * padded to the same length, so that signatures can be read from the original text.
  */
-const STAND_INS: [RegExp, string][] = [
+const PARSER_WORKAROUNDS: [RegExp, string][] = [
   [/\bimport(?=\s+[\w$]+\s*=\s*require\b)/g, "const"],
   [/\bdefault(?=\s+class\s*(\{|extends\b))/g, "="],
   [/\basync(?=\s*<)/g, ""],
@@ -25,7 +25,9 @@ export const javascript: Language = {
     const specifiers = await Specifiers.open(tree);
     return {
       async outline(file, text) {
-        const syntax = parser.configure({ dialect: dialectOf(file) }).parse(withStandIns(text));
+        const syntax = parser
+          .configure({ dialect: dialectOf(file) })
+          .parse(withParserWorkarounds(text));
         const source = new Source(text, syntax);
         const imports = new Imports(source, (specifier) => specifiers.resolve(specifier, file));
         const { declarations, aliases, uses } = new Exports(source, imports, moduleOf(file));
@@ -42,9 +44,10 @@ function dialectOf(file: string): string {
   return file.endsWith("ts") ? "ts" : "jsx";
 }
 
-function withStandIns(text: string): string {
-  return STAND_INS.reduce(
-    (code, [pattern, standIn]) => code.replace(pattern, (found) => standIn.padEnd(found.length)),
+function withParserWorkarounds(text: string): string {
+  return PARSER_WORKAROUNDS.reduce(
+    (code, [pattern, replacement]) =>
+      code.replace(pattern, (found) => replacement.padEnd(found.length)),
     text,
   );
 }

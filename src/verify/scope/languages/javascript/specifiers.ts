@@ -6,7 +6,10 @@ import type { Tree } from "../../tree.ts";
 
 export const EXTENSIONS = /(\.d)?\.[cm]?[jt]sx?$/;
 
-/** How `"."`, `".."` and `"../"` end: an index file is imported so without any name. */
+/**
+ * Search strings for imports such as `"."` and `"../"`, which reach an index file without naming
+ * it.
+ */
 const BARE_FOLDERS = ['"."', "'.'", '.."', "..'", './"', "./'"];
 
 interface PathSettings {
@@ -19,7 +22,10 @@ export function moduleOf(file: string): string {
   return file.replace(EXTENSIONS, "").replace(/(\/index)?\/?$/, "");
 }
 
-/** Says which module an import's string means. */
+/**
+ * Resolves import specifiers to modules. Resolver libraries need files on disk, but this reads a
+ * git snapshot and must also resolve to deleted files.
+ */
 export class Specifiers {
   private readonly modules: Set<string>;
   private readonly settingsByFolder = new Map<string, PathSettings>();
@@ -54,7 +60,7 @@ export class Specifiers {
     return [basename(module), "index", ...BARE_FOLDERS, ...around.map(([name]) => name)];
   }
 
-  /** By the `paths` and `baseUrl` of the nearest tsconfig.json. */
+  /** Resolves through the `paths` and `baseUrl` of the nearest tsconfig.json. */
   private mapped(specifier: string, importer: string): string[] {
     const folder = foldersUpFrom(importer).find((above) => this.settingsByFolder.has(above));
     const { baseUrl, paths } = this.settingsByFolder.get(folder ?? "") ?? {};
@@ -74,7 +80,7 @@ export class Specifiers {
     return inner ? [join(folder, inner), join(folder, "src", inner)] : this.withMain(folder);
   }
 
-  /** A manifest often names a built file, which no snapshot has; its source is then in src/. */
+  /** `main` often names a built file, which is not in the snapshot, so src/ is tried too. */
   private withMain(path: string): string[] {
     const main = [...this.packages.values()].find(({ folder }) => folder === path)?.main;
     return main ? [join(path, main), path, join(path, "src")] : [path];

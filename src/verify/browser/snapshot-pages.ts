@@ -6,29 +6,31 @@ import { runProcess } from "../../system/process/run.ts";
 import { makeTemporaryFolder } from "../../system/process/temporary.ts";
 import { readClipped } from "../../system/text.ts";
 import { MINUTE_MS } from "../../system/time-units.ts";
-import type { BrowserKit } from "./locate.ts";
-import type { Sight, Visit } from "./sight.ts";
+import type { BrowserPaths } from "./locate.ts";
+import type { PageSnapshot, Visit } from "./page-snapshot.ts";
 
-export interface Order {
-  kit: BrowserKit;
+export interface SnapshotRequest {
+  kit: BrowserPaths;
   visits: Visit[];
   resultFile: string;
 }
 
 const TIMEOUT_MS = 2 * MINUTE_MS;
 
-/** One sight for each visit. When this returns, the browser is gone. */
-export async function seePages<const Visits extends Visit[]>(
-  kit: BrowserKit,
+/**
+ * Opens the pages in a child process, and returns a snapshot of each once the browser has exited.
+ */
+export async function snapshotPages<const Visits extends Visit[]>(
+  kit: BrowserPaths,
   visits: Visits,
   signal: AbortSignal,
-): Promise<{ [At in keyof Visits]: Sight }> {
+): Promise<{ [At in keyof Visits]: PageSnapshot }> {
   const folder = makeTemporaryFolder("browser");
-  const order: Order = { kit, visits, resultFile: join(folder, "sights.json") };
+  const request: SnapshotRequest = { kit, visits, resultFile: join(folder, "snapshots.json") };
   const stdoutFile = join(folder, "output");
   try {
     const { ending } = await runProcess({
-      argv: [process.execPath, packageFile("dist", "browser.js"), JSON.stringify(order)],
+      argv: [process.execPath, packageFile("dist", "browser.js"), JSON.stringify(request)],
       cwd: folder,
       env: {},
       stdoutFile,
@@ -36,8 +38,8 @@ export async function seePages<const Visits extends Visit[]>(
       signal,
     });
     signal.throwIfAborted();
-    const sights = readJson<{ [At in keyof Visits]: Sight }>(order.resultFile);
-    if (sights) return sights;
+    const snapshots = readJson<{ [At in keyof Visits]: PageSnapshot }>(request.resultFile);
+    if (snapshots) return snapshots;
     throw new MachineError(readClipped(stdoutFile, 400) || `the browser gave no result: ${ending}`);
   } finally {
     remove(folder);

@@ -1,4 +1,4 @@
-// What a browser saw of a page, and how two such sights differ.
+// A snapshot of a page in the browser, and how to compare two snapshots.
 
 import { join } from "node:path";
 import { hashOf } from "../../system/hash.ts";
@@ -8,7 +8,7 @@ export interface Visit {
   url: string;
   /** Where the screenshot goes, if one is wanted. */
   screenshot?: string | undefined;
-  /** With it, the screenshot is of this window. Without, it is of the whole page. */
+  /** If set, the screenshot shows a window of this size instead of the whole page. */
   window?: { width: number; height: number; scale: number };
 }
 
@@ -18,15 +18,15 @@ export interface Part {
   name: string;
 }
 
-export interface Sight {
-  /** After redirects. */
+export interface PageSnapshot {
+  /** The URL after redirects. */
   url: string;
-  /** Why the page could not be seen. */
+  /** Why the page did not load. */
   failure?: string;
   parts: Part[];
   errors: string[];
-  /** Requests that were held back for being no GET. The page may be incomplete without them. */
-  heldBack: string[];
+  /** Requests that were blocked because only GET is allowed. The page may be incomplete. */
+  blockedRequests: string[];
 }
 
 const ROLES = {
@@ -42,17 +42,20 @@ export function kindOf(role: string): PartKind | undefined {
   return (Object.keys(ROLES) as PartKind[]).find((kind) => ROLES[kind].includes(role));
 }
 
-/** Links and buttons stand in for each other, as do the kinds of text field. */
+/** A link counts as a button, and a search box as a text box. */
 const SAME_AS: Record<string, string> = { link: "button", searchbox: "textbox" };
 
-/** "Cart (3)" and "cart" are one control. A landmark's label is not shown, and does not count. */
+/**
+ * A key for matching elements. "Cart (3)" matches "cart", and a landmark's invisible label is
+ * ignored.
+ */
 export function identityOf({ role, name }: Part): string {
   if (kindOf(role) === "landmark") return role;
   const words = name.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? [];
   return [SAME_AS[role] ?? role, ...words].join(" ");
 }
 
-export function missingParts(page: Sight, reference: Sight): Part[] {
+export function missingParts(page: PageSnapshot, reference: PageSnapshot): Part[] {
   const known = new Set(page.parts.flatMap((part) => [identityOf(part), roleOnly(part)]));
   return reference.parts.filter((part) => {
     const isMissing = !known.has(identityOf(part));
@@ -61,22 +64,22 @@ export function missingParts(page: Sight, reference: Sight): Part[] {
   });
 }
 
-/** A part with no name in the reference is matched by any of its role. */
+/** An unnamed element of the reference page matches any element with the same role. */
 function roleOnly({ role }: Part): string {
   return identityOf({ role, name: "" });
 }
 
-export function partInWords({ role, name }: Part): string {
+export function describePart({ role, name }: Part): string {
   if (kindOf(role) === "landmark") return `${role} landmark`;
   return name.trim() ? `${role} "${oneLine(name, 60)}"` : role;
 }
 
-export function heldBackInWords({ heldBack }: Sight): string {
-  if (heldBack.length === 0) return "";
-  return `Only GET is sent, so the page may be incomplete without ${oneLine(heldBack.join(", "))}.`;
+export function describeBlockedRequests({ blockedRequests }: PageSnapshot): string {
+  if (blockedRequests.length === 0) return "";
+  return `Only GET is sent, so the page may be incomplete without ${oneLine(blockedRequests.join(", "))}.`;
 }
 
-/** One name for one subject, so that later runs replace a screenshot and do not pile them up. */
+/** The same subject always gets the same file name, so later runs overwrite earlier screenshots. */
 export function screenshotFile(folder: string, subject: unknown, label: string): string {
   return join(folder, `${hashOf(subject).slice(0, 8)}-${label}.png`);
 }
