@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parseDiff } from "../src/serve/dashboard/parse-diff.ts";
 import { blocksOf, sectionsOf } from "../src/serve/views/blocks.ts";
-import { servedJson } from "../src/serve/views/served.ts";
+import { servedJson } from "../src/serve/views/response.ts";
 import { fenced } from "../src/system/text.ts";
 
 test("an agent's output cannot pose as a section of its record", () => {

@@ -9,7 +9,10 @@ export interface QueueAddress {
   display: string;
 }
 
-/** From `--queue`, or from TRACKLOOP_QUEUE, which no process that we start may inherit. */
+/**
+ * Reads `--queue` or TRACKLOOP_QUEUE. The variable is deleted, so that no child process inherits
+ * the password.
+ */
 export function queueAddress(flag: string | undefined): QueueAddress {
   const url = flag ?? process.env.TRACKLOOP_QUEUE;
   delete process.env.TRACKLOOP_QUEUE;
@@ -24,20 +27,20 @@ export function queueAddress(flag: string | undefined): QueueAddress {
     /^(\/\d*)?$/.test(parsed.pathname) &&
     !parsed.hash &&
     !/%(?![0-9a-f]{2})/i.test(url);
-  // What was written is not quoted: in a broken URL, the password could be anywhere.
+  // The message does not quote the URL, since the password could be anywhere in a malformed one.
   if (!parsed || !isRedis) throw new InputError("the queue's address is no Redis URL", remedy);
   learnSecrets({ PASSWORD: decodeURIComponent(parsed.password) });
   return { url, display: `${parsed.protocol}//${parsed.host}${parsed.pathname}` };
 }
 
 export interface Remote {
-  /** For git alone, since it may hold a token. */
+  /** Pass this only to git, since it may contain a token. */
   url: string;
-  /** The same for each way to reach one repository, and free of credentials. */
+  /** Identifies the repository whatever the protocol, and contains no credentials. */
   name: string;
 }
 
-/** A relative path is taken from `cwd`. */
+/** A relative path is resolved against `cwd`. */
 export function remoteAt(written: string, cwd: string): Remote {
   const [, host, path] =
     /^(?!file:)[a-z+]+:\/\/(?:[^/]*@)?(\[[^\]]+\]|[^/:]+)(?::\d*)?(\/.*)?$/i.exec(written) ??

@@ -1,3 +1,5 @@
+// Creates a fresh repository from a track's refs on the remote.
+
 import { join, relative } from "node:path";
 import { busFile } from "../store/bus.ts";
 import { branchOf } from "../store/checkouts.ts";
@@ -15,7 +17,9 @@ import type { TrackJob } from "./job.ts";
 import { type Refs, refsOf, transfer } from "./remote.ts";
 import { unpackState, unpackWork } from "./work-in-progress.ts";
 
-/** A repository that holds one track as the remote had it. */
+/**
+ * A repository with one track checked out. `lease` is where the remote's refs were at the fetch.
+ */
 export interface Checkout {
   remote: Remote;
   repository: Repository;
@@ -26,11 +30,11 @@ export interface Checkout {
 export interface CheckoutRequest {
   remote: Remote;
   job: TrackJob;
-  /** Where the remote's refs stand. */
+  /** The commits that the remote's refs point to. */
   tips: Refs;
   /** An empty or missing folder. */
   top: string;
-  /** An object store on this machine, whose content need not be fetched. */
+  /** A local object store to use as a git alternate, so that its objects need not be fetched. */
   borrowFrom?: string;
 }
 
@@ -38,7 +42,9 @@ export function trackIn({ paths }: Pick<Checkout, "paths">): Track {
   return loadTrack(readRegistry(paths.project), paths.id);
 }
 
-/** The bus is one file for all tracks, so each branch keeps its events under another name. */
+/**
+ * All tracks share one event log, so each branch commits its events under the track's own folder.
+ */
 export function eventsFile(paths: TrackPaths): string {
   return join(paths.history, "events.jsonl");
 }
@@ -55,25 +61,30 @@ export async function checkOut(request: CheckoutRequest): Promise<Checkout> {
   await initialise(request, tips.branch);
   const fetched = "refs/trackloop/fetched";
   const wanted = [`${refs.branch}:${fetched}`];
-  if (tips.carry) {
-    wanted.push(`${refs.carry}:${refs.carry}`, `${savedOf(job.track)}/*:${SAVED_REFS}/*`);
+  if (tips.workInProgressRef) {
+    wanted.push(
+      `${refs.workInProgressRef}:${refs.workInProgressRef}`,
+      `${parkedRefsOf(job.track)}/*:${SAVED_REFS}/*`,
+    );
   }
   await transfer(["fetch", "-q", "--no-tags", "--", remote.url, ...wanted], top);
-  // The refs may have moved since they were listed, and the lease is on what we really have.
-  const [branch = "", carry = ""] = (
-    await git(["rev-parse", fetched, ...(tips.carry ? [refs.carry] : [])], { cwd: top })
+  // The refs may have moved since they were listed, so take the lease from what was fetched.
+  const [branch = "", workInProgressRef = ""] = (
+    await git(["rev-parse", fetched, ...(tips.workInProgressRef ? [refs.workInProgressRef] : [])], {
+      cwd: top,
+    })
   ).split("\n");
 
   await switchTo(request, branch);
-  if (carry) await unpackWork(top, carry);
-  const checkout = await describe(request, { branch, carry });
+  if (workInProgressRef) await unpackWork(top, workInProgressRef);
+  const checkout = await describe(request, { branch, workInProgressRef });
   const { paths } = checkout;
-  if (carry) await unpackState(paths, top, carry);
+  if (workInProgressRef) await unpackState(paths, top, workInProgressRef);
   if (isFile(eventsFile(paths))) copyAtomic(eventsFile(paths), busFile(paths.project));
   return checkout;
 }
 
-/** For a track that the remote does not have yet. `commit` must be in the borrowed store. */
+/** For a track that the remote does not have yet. `commit` must exist in `borrowFrom`. */
 export async function checkOutNew(request: CheckoutRequest, commit: string): Promise<Checkout> {
   await initialise(request, commit);
   await switchTo(request, commit);
@@ -82,7 +93,7 @@ export async function checkOutNew(request: CheckoutRequest, commit: string): Pro
 }
 
 /** Where the remote keeps the work of a track's parked tasks. */
-export function savedOf(id: string): string {
+export function parkedRefsOf(id: string): string {
   return `refs/trackloop/parked/${branchOf({ id })}`;
 }
 

@@ -1,4 +1,4 @@
-// A person's own checkout of a submitted track, in which every command works.
+// `./loop collect`: checks a submitted track out into a folder in which all commands work.
 
 import { join, resolve } from "node:path";
 import type { TrackPaths } from "../store/paths.ts";
@@ -16,14 +16,14 @@ import { git, tryGit } from "../system/git.ts";
 import { type Remote, remoteAt } from "./address.ts";
 import { type Checkout, checkOut, rootOf } from "./checkout.ts";
 import type { TrackJob } from "./job.ts";
-import { type Refs, tipsAt } from "./remote.ts";
+import { type Refs, remoteTips } from "./remote.ts";
 
 export interface Origin {
   remote: Remote;
   repository: Repository;
 }
 
-/** `origin`, or the only remote there is. */
+/** The remote named `origin`, or the repository's only remote. */
 export async function originOf({ repository }: Project): Promise<Origin> {
   const names = repository ? (await git(["remote"], { cwd: repository.top })).split("\n") : [];
   const name = names.length === 1 ? names[0] : "origin";
@@ -42,17 +42,27 @@ export function jobFor({ remote, repository }: Origin, paths: TrackPaths): Track
   return { repository: remote.name, root: rootOf({ repository, paths }), track: paths.id };
 }
 
+/** The file calls the work-in-progress ref `carry`. */
+type StoredLease = Record<"branch" | "carry", string>;
+
 function leaseFile(paths: TrackPaths): string {
   return join(paths.state, "collected.json");
 }
 
-/** Set only in a checkout that was collected for this track. */
+/**
+ * The remote's refs as last fetched or pushed. Undefined unless `./loop collect` made this
+ * checkout.
+ */
 export function readLease(paths: TrackPaths): Refs | undefined {
-  return readJson<Refs>(leaseFile(paths));
+  const stored = readJson<StoredLease>(leaseFile(paths));
+  return stored && { branch: stored.branch, workInProgressRef: stored.carry };
 }
 
-export function keepLease(paths: TrackPaths, lease: Refs): void {
-  writeJson(leaseFile(paths), lease);
+export function writeLease(paths: TrackPaths, lease: Refs): void {
+  writeJson(leaseFile(paths), {
+    branch: lease.branch,
+    carry: lease.workInProgressRef,
+  } satisfies StoredLease);
 }
 
 export async function collect(paths: TrackPaths, folder: string): Promise<Checkout> {
@@ -63,11 +73,11 @@ export async function collect(paths: TrackPaths, folder: string): Promise<Checko
   if (existed && (!isFolder(top) || listFolder(top).length > 0)) {
     throw new InputError(`${top} is not an empty folder`, "Name a new one.");
   }
-  const tips = await tipsAt(remote, paths.id, repository.top);
+  const tips = await remoteTips(remote, paths.id, repository.top);
   try {
     const checkout = await checkOut({ remote, job: jobFor(origin, paths), tips, top });
     await git(["remote", "add", "origin", remote.url], { cwd: top });
-    keepLease(checkout.paths, checkout.lease);
+    writeLease(checkout.paths, checkout.lease);
     return checkout;
   } catch (error) {
     for (const path of existed ? listFolder(top) : ["."]) remove(join(top, path));

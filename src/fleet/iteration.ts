@@ -15,16 +15,16 @@ import { remove } from "../system/files.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import type { Remote } from "./address.ts";
 import { type Checkout, checkOut, trackIn } from "./checkout.ts";
-import { hasReachedActions, refuseUnfit } from "./fitness.ts";
-import type { Report, Tally, TrackEnding, TrackJob } from "./job.ts";
+import type { JobProgress, Report, TrackEnding, TrackJob } from "./job.ts";
 import { pausedUntil } from "./pause.ts";
 import { publish } from "./publish.ts";
 import type { TrackQueue } from "./queue.ts";
-import { tipsAt } from "./remote.ts";
+import { remoteTips } from "./remote.ts";
 import { runStep } from "./step.ts";
+import { hasReachedActions, refuseUnsupported } from "./unsupported.ts";
 
-/** A repository that this worker was given. */
-export interface Served {
+/** A repository that this worker serves. */
+export interface ServedRepository {
   remote: Remote;
   queue: TrackQueue;
   /** The object store of the worker's clone. */
@@ -32,19 +32,19 @@ export interface Served {
   report: Report;
 }
 
-export interface Turn {
+export interface JobRun {
   job: TrackJob;
-  tally: Tally;
+  progress: JobProgress;
   submittedAt: number;
 }
 
-export type TurnOutcome =
+export type JobOutcome =
   | { type: "recorded"; iteration: number }
   | { type: "superseded" }
   | { type: "paused"; until: number }
   | { type: "stopped"; ending: TrackEnding };
 
-/** Even a reset that is past already gets a pause. */
+/** The minimum pause after a usage limit, even if its reset time has passed. */
 const SHORTEST_PAUSE_MS = 2000;
 
 const WITHDRAWN: Stop = { ...STOPPED, remedy: "Submit it again to go on." };
@@ -55,54 +55,60 @@ const ACTION_NEEDS_PERSON: Stop = {
   remedy: "Run `./loop` in a checkout from `./loop collect`, and submit from there.",
 };
 
-/** The checkout is new, so nothing of an earlier job, or of its agent, is in it. */
-export async function takeTurn(served: Served, turn: Turn): Promise<TurnOutcome> {
+/**
+ * Each job gets a fresh checkout, so that nothing left by an earlier job or its agent affects it.
+ */
+export async function runJob(served: ServedRepository, jobRun: JobRun): Promise<JobOutcome> {
   const { remote, objects } = served;
-  const { job } = turn;
+  const { job } = jobRun;
   const folder = makeTemporaryFolder("job");
   try {
     const checkout = await checkOut({
-      ...{ remote, job, borrowFrom: objects },
-      tips: await tipsAt(remote, job.track, folder),
+      remote,
+      job,
+      borrowFrom: objects,
+      tips: await remoteTips(remote, job.track, folder),
       top: join(folder, "checkout", basename(remote.name)),
     });
     return (
-      (await hindrance(served, turn, checkout)) ?? (await iterate(served, turn, checkout, folder))
+      (await reasonNotToRun(served, jobRun, checkout)) ??
+      (await iterate(served, jobRun, checkout, folder))
     );
   } finally {
     remove(folder);
   }
 }
 
-/** Why the runner is not called just now. */
-async function hindrance(
-  { queue }: Served,
-  turn: Turn,
+/** Returns an outcome if the track must stop or pause without running an iteration. */
+async function reasonNotToRun(
+  { queue }: ServedRepository,
+  jobRun: JobRun,
   checkout: Checkout,
-): Promise<TurnOutcome | undefined> {
+): Promise<JobOutcome | undefined> {
   const track = trackIn(checkout);
-  await refuseUnfit(track, checkout.repository);
-  if (reasonToStop(track)) return undefined; // the runner settles that, and calls no agent
-  if (await queue.isWithdrawn(turn.job)) return stopped(track, WITHDRAWN);
+  await refuseUnsupported(track, checkout.repository);
+  // The runner records an ordinary stop by itself, without calling an agent.
+  if (reasonToStop(track)) return undefined;
+  if (await queue.isWithdrawn(jobRun.job)) return stopped(track, WITHDRAWN);
   if (hasReachedActions(track)) return stopped(track, ACTION_NEEDS_PERSON);
 
-  // To the runner each job is a run of its own, so a run's budget is kept here.
-  const run = { startedAt: turn.submittedAt, iterations: turn.tally.iterations };
+  // The runner sees each job as a separate run, so the per-run budget is enforced here.
+  const run = { startedAt: jobRun.submittedAt, iterations: jobRun.progress.iterations };
   const spent = budgetStop(track.settings.budget, usedBy(run, track.meta.spent));
   if (spent) return stopped(track, spent);
 
   const outages = await queue.outages();
   for (const [key, outage] of Object.entries(outages)) noteOutage(track.project, key, outage);
   const until = pausedUntil(track, outages);
-  return until > clock.now() ? pause(track, turn, until) : undefined;
+  return until > clock.now() ? pause(track, jobRun, until) : undefined;
 }
 
 async function iterate(
-  { queue, report }: Served,
-  turn: Turn,
+  { queue, report }: ServedRepository,
+  jobRun: JobRun,
   checkout: Checkout,
   folder: string,
-): Promise<TurnOutcome> {
+): Promise<JobOutcome> {
   const { project, id } = checkout.paths;
   const share = (): Promise<void> =>
     queue.share(readOutages(project)).catch((error) => {
@@ -110,7 +116,7 @@ async function iterate(
     });
 
   const before = trackIn(checkout).meta.iteration;
-  report({ type: "started", track: id, message: `taken up after iteration ${before}` });
+  report({ type: "started", track: id, message: `started after iteration ${before}` });
   const ending = await runStep({ checkout, folder, report, onOutage: share });
   const track = trackIn(checkout);
   const { iteration, status } = track.meta;
@@ -121,19 +127,19 @@ async function iterate(
   if (ending.reason !== "usage_limit") return { type: "stopped", ending };
   await share();
   const until = Math.max(pausedUntil(track, readOutages(project)), clock.now() + SHORTEST_PAUSE_MS);
-  return pause(track, turn, until);
+  return pause(track, jobRun, until);
 }
 
-function pause(track: Track, { tally }: Turn, until: number): TurnOutcome {
+function pause(track: Track, { progress }: JobRun, until: number): JobOutcome {
   const { max_wait } = track.settings;
-  if (until <= (tally.waitingSince ?? clock.now()) + max_wait) return { type: "paused", until };
+  if (until <= (progress.waitingSince ?? clock.now()) + max_wait) return { type: "paused", until };
   return stopped(track, {
     reason: "usage_limit",
     detail: `No model is available before ${formatTime(until)}, which outlasts \`max_wait\` (${formatDuration(max_wait)}).`,
   });
 }
 
-function stopped({ meta }: Track, { reason, detail, remedy }: Stop): TurnOutcome {
+function stopped({ meta }: Track, { reason, detail, remedy }: Stop): JobOutcome {
   const { exitCode, headline, advice } = STOPS[reason];
   const { iteration } = meta;
   return {

@@ -1,4 +1,4 @@
-// What goes through Redis. Anyone who can reach it can write there, so all of it is parsed.
+// The data stored in Redis. Anyone who can reach Redis can write to it, so all of it is validated.
 
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
@@ -6,28 +6,28 @@ import { trackId } from "../store/settings/fields.ts";
 
 const staysInside = (path: string): boolean => !isAbsolute(path) && !path.split("/").includes("..");
 
-/** A job only names a track. What is run, and with which keys, comes from git and the worker. */
+/** A job only names a track. The commands come from git, and the API keys from the worker. */
 export const jobSchema = z.strictObject({
   repository: z.string(),
-  /** The project's root, from the repository's top level. */
+  /** The project's root, relative to the repository's top level. */
   root: z.string().check(z.refine(staysInside)),
   track: trackId,
 });
 export type TrackJob = z.infer<typeof jobSchema>;
 
-/** Kept as the job's progress. It starts afresh with each submission, as a run does. */
-const tallySchema = z.object({
+/** Stored as the BullMQ job's progress, and reset by each submission. */
+const progressSchema = z.object({
   iterations: z._default(z.number(), 0),
-  /** Jobs in a row that a machine or the remote let down. */
+  /** Consecutive jobs that failed because of the machine or the remote. */
   faults: z._default(z.number(), 0),
   waitingSince: z.optional(z.number()),
-  /** The latest news, for `submit --wait`. */
+  /** The latest status message, which `submit --wait` prints. */
   news: z.optional(z.string()),
 });
-export type Tally = z.infer<typeof tallySchema>;
+export type JobProgress = z.infer<typeof progressSchema>;
 
-export function tallyFrom(progress: unknown): Tally {
-  return tallySchema.safeParse(progress).data ?? { iterations: 0, faults: 0 };
+export function parseJobProgress(progress: unknown): JobProgress {
+  return progressSchema.safeParse(progress).data ?? { iterations: 0, faults: 0 };
 }
 
 /** How a track stopped: the part of the runner's summary that holds on any machine. */

@@ -6,18 +6,20 @@ import type { Track } from "../store/track.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
 import { workflowOf } from "../workflows/index.ts";
 
-/** With no stated end, somebody tries again after this long. Each try leaves a record. */
-const UNSTATED_MS = 2 * MINUTE_MS;
+/**
+ * When to retry an outage that has no reset time. Each retry writes a record, so it is not shorter.
+ */
+const DEFAULT_OUTAGE_MS = 2 * MINUTE_MS;
 
-/** The time from which each of the track's roles has a model again. It may be long past. */
+/** When every role of the track has a model available again. The time may be in the past. */
 export function pausedUntil(track: Track, outages: Outages): number {
   const ends = workflowOf(track)
     .roles(track)
     .map((role) =>
       allCandidates(track, role)
         .filter(({ agent }) => !missingProgram(agent, track.project.root))
-        .map((candidate) => endOf(outages[keyOf(candidate)], UNSTATED_MS)),
+        .map((candidate) => endOf(outages[keyOf(candidate)], DEFAULT_OUTAGE_MS)),
     );
-  // A role with no agent installed is for the runner to complain of.
+  // Roles without an installed agent are ignored here, because the runner reports those.
   return Math.max(0, ...ends.filter((each) => each.length > 0).map((each) => Math.min(...each)));
 }

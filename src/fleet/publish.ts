@@ -1,4 +1,4 @@
-// Puts a checkout's track on the remote: its state on the branch, and the rest in the carry.
+// Pushes a track to the remote: its state to the branch, and the rest to the work-in-progress ref.
 
 import { join } from "node:path";
 import { readEvents } from "../store/bus.ts";
@@ -14,7 +14,7 @@ import { commitAsTrackloop } from "../workspace/commit.ts";
 import { GitWorkspace } from "../workspace/git-workspace.ts";
 import { landCommit } from "../workspace/landing/landing.ts";
 import { SAVED_REFS } from "../workspace/save.ts";
-import { type Checkout, eventsFile, savedOf, trackIn } from "./checkout.ts";
+import { type Checkout, eventsFile, parkedRefsOf, trackIn } from "./checkout.ts";
 import { pushWithLease, type Refs } from "./remote.ts";
 import { refuseSecrets, refuseSecretsInSaved } from "./secrets.ts";
 import { packWorkInProgress } from "./work-in-progress.ts";
@@ -23,7 +23,7 @@ export function workspaceOf({ paths, repository }: Checkout): GitWorkspace {
   return new GitWorkspace(paths.project, repository, paths.snapshots);
 }
 
-/** What a state commit holds besides the track's folder. None of it is the agent's work. */
+/** The files besides the track's folder that go into a state commit. None is the agent's work. */
 export function sharedFiles(track: Track): string[] {
   const { project, settings } = track;
   return [
@@ -40,7 +40,9 @@ function learnedFolders({ project }: Track): string[] {
   return [...inLoopFolder, learningsFolder(project)];
 }
 
-/** Those that exist. A track runs without memory, so memory that git ignores stays private. */
+/**
+ * The shared files that exist. Git-ignored memory is left out, since a track can run without it.
+ */
 export async function filesToSend(track: Track): Promise<string[]> {
   const { stdout } = await tryGit(["check-ignore", "-z", "--stdin"], {
     cwd: track.project.root,
@@ -50,7 +52,10 @@ export async function filesToSend(track: Track): Promise<string[]> {
   return sharedFiles(track).filter((path) => lstatIfPresent(path) && !ignored.includes(path));
 }
 
-/** Returns the remote's new refs; undefined if it has moved on, in which case it is untouched. */
+/**
+ * Returns the remote's new refs. If someone else pushed first, pushes nothing and returns
+ * undefined.
+ */
 export async function publish(checkout: Checkout, subject: string): Promise<Refs | undefined> {
   const { remote, repository, paths, lease } = checkout;
   const track = trackIn(checkout);
@@ -62,15 +67,21 @@ export async function publish(checkout: Checkout, subject: string): Promise<Refs
   const unreviewed = (await workspace.changes(head, now)).filter(
     ({ path }) => !isOwnPath(paths.project, path),
   );
-  // A backlog that git ignores is on the branch now, though it was in no snapshot.
+  // Start from the new HEAD: a git-ignored backlog is committed there, but is not in the snapshot.
   const shared = sharedFiles(track);
   const work = await workspace.amend(
     head,
     unreviewed.filter(({ path }) => !shared.includes(join(paths.project.root, path))),
   );
-  const tips = { branch: head, carry: await packWorkInProgress(paths, workspace, { head, work }) };
+  const tips = {
+    branch: head,
+    workInProgressRef: await packWorkInProgress(paths, workspace, { head, work }),
+  };
   const isPushed = await pushWithLease({
-    ...{ remote, lease, tips, id: paths.id },
+    remote,
+    lease,
+    tips,
+    id: paths.id,
     extra: await parkedWork(checkout, track),
     cwd: repository.top,
     env: { GIT_OBJECT_DIRECTORY: workspace.objectsFolder },
@@ -101,14 +112,18 @@ async function commitState(checkout: Checkout, track: Track, subject: string): P
   await git(["reset", "-q"], options);
   const literal = (path: string): string => `:(literal)${path}`;
   const files = [paths.folder, ...(await filesToSend(track))].map(literal);
-  // A whole stream can be a gigabyte. Its record has the head and the tail.
+  // Full agent logs can reach a gigabyte, and the iteration's record has their head and tail
+  // anyway.
   const bulk = [":(exclude,glob)**/history/*.log", ":(exclude,glob)**/node_modules/**"];
   await git(["add", "--all", "--force", "--", ...files, ...bulk], options);
   await commitStaged(checkout, `loop(${paths.id}): ${subject}`);
   return git(["rev-parse", "HEAD"], options);
 }
 
-/** The refs that meta.yaml's `restore` commands name. Other saved files may be ignored ones. */
+/**
+ * Refspecs for the saved work of parked tasks. Other saved refs may hold ignored files, and stay
+ * local.
+ */
 async function parkedWork({ repository }: Checkout, { id, meta }: Track): Promise<string[]> {
   const commands = (meta.parked ?? []).flatMap(({ restore }) => restore ?? []).join(" ");
   if (!commands) return [];
@@ -117,5 +132,5 @@ async function parkedWork({ repository }: Checkout, { id, meta }: Track): Promis
   });
   const refs = saved.split("\n").filter((ref) => ref && commands.includes(ref));
   for (const ref of refs) await refuseSecretsInSaved(repository, ref);
-  return refs.map((ref) => `${ref}:${ref.replace(SAVED_REFS, savedOf(id))}`);
+  return refs.map((ref) => `${ref}:${ref.replace(SAVED_REFS, parkedRefsOf(id))}`);
 }

@@ -12,9 +12,9 @@ import type { QueueAddress } from "./address.ts";
 import type { TrackJob } from "./job.ts";
 
 export const PREFIX = "trackloop";
-/** One for all repositories, since a limit is the account's. */
+/** Outages are shared by all repositories, since a usage limit applies to the whole account. */
 const OUTAGES = `${PREFIX}:outages`;
-const PATIENCE_MS = 4000;
+const REQUEST_TIMEOUT_MS = 4000;
 export const RECONNECT_MS = 500;
 const KEEP_FINISHED = { age: 7 * 24 * 3600 };
 
@@ -47,7 +47,7 @@ export class UnreachableError extends InputError {
   }
 }
 
-/** Each repository has its own, so that no worker is offered what it cannot serve. */
+/** The queue of one repository, so that a worker only gets jobs for repositories that it serves. */
 export class TrackQueue {
   readonly address: QueueAddress;
   readonly jobs: BullMQ.Queue;
@@ -71,7 +71,7 @@ export class TrackQueue {
   static async open(address: QueueAddress, repository: string): Promise<TrackQueue> {
     const queue = new TrackQueue(address, repository);
     try {
-      await queue.promptly(queue.jobs.waitUntilReady());
+      await queue.withTimeout(queue.jobs.waitUntilReady());
     } catch (error) {
       await queue.close();
       throw error;
@@ -80,11 +80,11 @@ export class TrackQueue {
     return queue;
   }
 
-  /** Left alone, the client would wait for a lost server for ever. */
-  async promptly<T>(request: Promise<T>): Promise<T> {
+  /** Adds a timeout, since the Redis client would wait forever for a server that is gone. */
+  async withTimeout<T>(request: Promise<T>): Promise<T> {
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {
-      timer = setTimeout(reject, PATIENCE_MS, new Error("it does not answer"));
+      timer = setTimeout(reject, REQUEST_TIMEOUT_MS, new Error("it does not answer"));
     });
     try {
       return await Promise.race([request, late]);
@@ -97,40 +97,45 @@ export class TrackQueue {
   }
 
   find(job: TrackJob): Promise<BullMQ.Job | undefined> {
-    return this.promptly(this.jobs.getJob(idOf(job)));
+    return this.withTimeout(this.jobs.getJob(idOf(job)));
   }
 
-  /** A track has one entry, so adding it twice does nothing. Returns the state that it was in. */
+  /**
+   * Enqueues the track unless it is queued already. Returns the state of its earlier job, if any.
+   */
   async add(job: TrackJob): Promise<string | undefined> {
-    await this.promptly((await this.jobs.client).hdel(this.withdrawals, idOf(job)));
+    await this.withTimeout((await this.jobs.client).hdel(this.withdrawals, idOf(job)));
     const earlier = await this.find(job);
-    const state = earlier && (await this.promptly(earlier.getState()));
+    const state = earlier && (await this.withTimeout(earlier.getState()));
     if (state === "completed" || state === "failed") {
-      await this.promptly(this.jobs.remove(idOf(job)));
+      await this.withTimeout(this.jobs.remove(idOf(job)));
     }
-    // It fails if a worker has just taken the job, which is as good.
-    if (earlier && state === "delayed") await this.promptly(earlier.promote().catch(() => {}));
+    // Promoting fails if a worker has just taken the job, which is what we wanted anyway.
+    if (earlier && state === "delayed") await this.withTimeout(earlier.promote().catch(() => {}));
     const options = {
       jobId: idOf(job),
       removeOnComplete: KEEP_FINISHED,
       removeOnFail: KEEP_FINISHED,
     };
-    await this.promptly(this.jobs.add("iteration", job, options));
+    await this.withTimeout(this.jobs.add("iteration", job, options));
     return state;
   }
 
-  /** A job that a worker holds cannot be removed, so its next worker is told to end it. */
+  /**
+   * A running job cannot be removed, so this sets a flag that makes the next worker end the track.
+   */
   async withdraw(job: TrackJob): Promise<boolean> {
     const entry = await this.find(job);
     if (!entry || entry.finishedOn) return false;
-    await this.promptly((await this.jobs.client).hset(this.withdrawals, { [idOf(job)]: "1" }));
-    await this.promptly(entry.promote().catch(() => {})); // it fails unless the track is paused
+    await this.withTimeout((await this.jobs.client).hset(this.withdrawals, { [idOf(job)]: "1" }));
+    // Wakes a paused track. Promoting fails for a job in any other state, which is harmless.
+    await this.withTimeout(entry.promote().catch(() => {}));
     return true;
   }
 
   async isWithdrawn(job: TrackJob): Promise<boolean> {
     return (
-      (await this.promptly((await this.jobs.client).hget(this.withdrawals, idOf(job)))) !== null
+      (await this.withTimeout((await this.jobs.client).hget(this.withdrawals, idOf(job)))) !== null
     );
   }
 
@@ -139,7 +144,7 @@ export class TrackQueue {
   }
 
   async outages(): Promise<Outages> {
-    const stored = await this.promptly((await this.jobs.client).hgetall(OUTAGES));
+    const stored = await this.withTimeout((await this.jobs.client).hgetall(OUTAGES));
     return Object.fromEntries(
       Object.entries(stored).map(([key, text]) => [
         key,
@@ -148,19 +153,20 @@ export class TrackQueue {
     );
   }
 
-  /** Tells all workers of those that are news. */
+  /** Stores the outages that are newer than those in Redis, for all workers to see. */
   async share(outages: Outages): Promise<void> {
     const known = await this.outages();
     const client = await this.jobs.client;
     for (const [key, outage] of Object.entries(outages)) {
       if (!outage || outage.seenAt <= (known[key]?.seenAt ?? 0)) continue;
-      await this.promptly(client.hset(OUTAGES, { [key]: JSON.stringify(outage) }));
+      await this.withTimeout(client.hset(OUTAGES, { [key]: JSON.stringify(outage) }));
     }
   }
 
   async close(): Promise<void> {
     this.hasConnected = false;
-    await this.promptly(this.jobs.close()).catch(() => {}); // a lost server needs no goodbye
+    // Closing fails if the server is gone, and then there is nothing to close.
+    await this.withTimeout(this.jobs.close()).catch(() => {});
   }
 }
 

@@ -1,4 +1,4 @@
-// Talking to the remote. Its two refs for a track are the only authority on what is recorded.
+// Fetching and pushing. A track's two refs on the remote alone decide which iterations count.
 
 import { join } from "node:path";
 import { branchOf } from "../store/checkouts.ts";
@@ -17,18 +17,21 @@ const TRANSFER_TIMEOUT_MS = 30 * MINUTE_MS;
 const PUSH_TRIES = 4;
 const PUSH_PAUSE_MS = 1000;
 
-/** A value for each of a track's refs. As commits, "" says that the ref does not exist. */
+/** A track's two refs, as names or as commit ids. An empty id means that the ref does not exist. */
 export interface Refs {
   branch: string;
-  carry: string;
+  workInProgressRef: string;
 }
 
 export function refsOf(id: string): Refs {
   const branch = branchOf({ id });
-  return { branch: `refs/heads/${branch}`, carry: `refs/trackloop/${branch}` };
+  return { branch: `refs/heads/${branch}`, workInProgressRef: `refs/trackloop/${branch}` };
 }
 
-/** Git over the network: it has a time limit, and cannot ask for a password. */
+/**
+ * Runs a git command that uses the network, with a timeout and without password prompts. It is a
+ * supervised process, so that a timeout also ends ssh and credential helpers.
+ */
 export async function transfer(args: string[], cwd: string, env = {}): Promise<string> {
   const folder = makeTemporaryFolder("transfer");
   const [stdoutFile, stderrFile] = [join(folder, "out"), join(folder, "err")];
@@ -50,21 +53,24 @@ export async function transfer(args: string[], cwd: string, env = {}): Promise<s
   }
 }
 
-export async function tipsAt(remote: Remote, id: string, cwd: string): Promise<Refs> {
+export async function remoteTips(remote: Remote, id: string, cwd: string): Promise<Refs> {
   const refs = refsOf(id);
-  const listed = await transfer(["ls-remote", "--", remote.url, refs.branch, refs.carry], cwd);
+  const listed = await transfer(
+    ["ls-remote", "--", remote.url, refs.branch, refs.workInProgressRef],
+    cwd,
+  );
   const lines = listed.split("\n").map((line) => line.split("\t"));
   const tipOf = (ref: string): string => lines.find(([, name]) => name === ref)?.[0] ?? "";
-  return { branch: tipOf(refs.branch), carry: tipOf(refs.carry) };
+  return { branch: tipOf(refs.branch), workInProgressRef: tipOf(refs.workInProgressRef) };
 }
 
 export interface Push {
   remote: Remote;
   id: string;
-  /** What was fetched. The push happens only if the remote still has exactly this. */
+  /** The refs as fetched. The push succeeds only if the remote's refs are still the same. */
   lease: Refs;
   tips: Refs;
-  /** Refs with unique names, which need no lease. */
+  /** More refspecs. Their names are unique, so they need no lease. */
   extra: string[];
   cwd: string;
   env: Record<string, string>;
@@ -77,18 +83,26 @@ export async function pushWithLease(push: Push): Promise<boolean> {
   const args = [
     ...["push", "-q", "--atomic", "--no-follow-tags"],
     `--force-with-lease=${refs.branch}:${lease.branch}`,
-    `--force-with-lease=${refs.carry}:${lease.carry}`,
-    ...["--", remote.url, `${tips.branch}:${refs.branch}`, `${tips.carry}:${refs.carry}`, ...extra],
+    `--force-with-lease=${refs.workInProgressRef}:${lease.workInProgressRef}`,
+    ...[
+      "--",
+      remote.url,
+      `${tips.branch}:${refs.branch}`,
+      `${tips.workInProgressRef}:${refs.workInProgressRef}`,
+      ...extra,
+    ],
   ];
   for (let tries = 1; ; tries++) {
     try {
       await transfer(args, cwd, env);
       return true;
     } catch (error) {
-      // The refs tell what happened better than git's words, and only the answer may have got lost.
-      const now = await tipsAt(remote, id, cwd).catch(() => lease);
-      if (now.carry === tips.carry) return true;
-      if (now.branch !== lease.branch || now.carry !== lease.carry) return false;
+      // Look at the refs instead of parsing git's error. The push may have succeeded and only its
+      // response been lost.
+      const now = await remoteTips(remote, id, cwd).catch(() => lease);
+      if (now.workInProgressRef === tips.workInProgressRef) return true;
+      if (now.branch !== lease.branch || now.workInProgressRef !== lease.workInProgressRef)
+        return false;
       if (tries === PUSH_TRIES) throw error;
       await clock.sleep(PUSH_PAUSE_MS * tries);
     }

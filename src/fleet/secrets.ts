@@ -1,4 +1,4 @@
-// On one machine, a secret in unreviewed work goes no further. Here it would be pushed.
+// Workers push unreviewed work to the remote, so it is scanned for secrets first.
 
 import type { Repository } from "../store/project.ts";
 import { InputError } from "../system/errors.ts";
@@ -8,7 +8,7 @@ import { shortList } from "../system/text.ts";
 import { holdsEnvSecret, newSecrets } from "../verify/secret-scan.ts";
 import type { GitWorkspace } from "../workspace/git-workspace.ts";
 
-/** `now` is a snapshot of the working tree. What is committed already is passed over. */
+/** `now` is a snapshot of the working tree. Secrets that are committed already are ignored. */
 export async function refuseSecrets(workspace: GitWorkspace, now: string): Promise<void> {
   const { root } = workspace;
   const changes = await workspace.changes("HEAD", now);
@@ -16,7 +16,7 @@ export async function refuseSecrets(workspace: GitWorkspace, now: string): Promi
   if (places.length > 0) throw refusal(`at ${shortList(places)}`);
 }
 
-/** A parked task's work has left the working tree. */
+/** Scans a parked task's work, which is in a saved ref and no longer in the working tree. */
 export async function refuseSecretsInSaved({ top }: Repository, ref: string): Promise<void> {
   const args = ["diff-tree", "-r", "-p", "-U0", "--text", "--diff-filter=d", "HEAD", ref];
   const lines = (await git(args, { cwd: top })).split("\n");

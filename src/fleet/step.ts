@@ -1,4 +1,4 @@
-// Runs the real runner in a checkout, and leaves on the branch only what may be there.
+// Runs one iteration in a checkout, and makes sure that the branch gains no unreviewed commit.
 
 import { join } from "node:path";
 import { environmentFor } from "../attempt/environment.ts";
@@ -24,22 +24,25 @@ import { commitStaged, workspaceOf } from "./publish.ts";
 import { refsOf } from "./remote.ts";
 import { refuseSecrets } from "./secrets.ts";
 
-/** The longest that a timer can be. The runner has its own limit for each call and check. */
+/**
+ * The largest delay that setTimeout accepts. The runner has its own timeout for each call and
+ * check.
+ */
 const NO_LIMIT_MS = 2 ** 31 - 1;
 
-/** The job's clone is private already, and its unfinished work travels from there. */
+/** The job's clone is already private, and unfinished work is pushed from its working tree. */
 const IN_PLACE = ["--no-isolate", "--no-worktree", "--parallel=1"];
 
 export interface Step {
   checkout: Checkout;
-  /** For output, outside the checkout. */
+  /** A scratch folder outside the checkout. */
   folder: string;
   report: Report;
   onOutage(): void;
 }
 
 /** The fields of the runner's JSON events that matter here. */
-interface Heard {
+interface RunnerEvent {
   type?: string;
   commit?: string;
   exit_code?: number;
@@ -56,7 +59,7 @@ export async function runStep(step: Step): Promise<TrackEnding> {
   const after = trackIn(checkout);
   if (workflowOf(before).commits) await refuseUnreviewedCommits(checkout, commits);
   else {
-    await takeBackCommits(checkout);
+    await uncommit(checkout);
     if (isComplete(after.meta) && !isComplete(before.meta)) await commitResult(checkout, after);
   }
   return ending;
@@ -78,7 +81,8 @@ async function setUp({ checkout, folder, report }: Step, track: Track): Promise<
     outputFolder,
   });
   if (!failed) return;
-  // The agent's own work may be what breaks it, and then the agent must get to fix that.
+  // If the agent's unfinished work may have broken `setup`, only warn, so that the agent can fix
+  // it.
   if (settings.setup && !hasUnfinishedWork) throw setupFailure(failed);
   report({ type: "warning", track: id, message: setupFailure(failed).message });
 }
@@ -96,10 +100,10 @@ async function callRunner(step: Step): Promise<{ ending: TrackEnding; commits: s
   const { checkout, folder, report, onOutage } = step;
   const { paths } = checkout;
   const commits: string[] = [];
-  let last: Heard = {};
-  const hear = (line: string): void => {
+  let last: RunnerEvent = {};
+  const onLine = (line: string): void => {
     if (!line.startsWith("{")) return;
-    const event = JSON.parse(line) as Heard;
+    const event = JSON.parse(line) as RunnerEvent;
     if (event.type === "summary" || event.type === "error") last = event;
     if (event.commit) commits.push(event.commit);
     if (event.type === "outage") onOutage();
@@ -107,14 +111,16 @@ async function callRunner(step: Step): Promise<{ ending: TrackEnding; commits: s
       report({ type: "warning", track: paths.id, message: event.message });
     }
   };
-  const lines = new LineSplitter(4 * MIB, hear, () => {});
+  const lines = new LineSplitter(4 * MIB, onLine, () => {});
   const stderrFile = join(folder, "stderr");
-  // A limit is waited out in the queue, where it holds no slot.
+  // The runner must not wait for a usage limit: the job waits in the queue, where it occupies no
+  // worker.
   const flags = [`--track=${paths.id}`, "--json", "--max-wait=0", ...IN_PLACE];
   const { exitCode } = await runProcess({
     argv: [process.execPath, packageFile("dist", "runner.cjs"), ...flags],
     cwd: paths.project.root,
-    env: { TRACKLOOP_CHECKOUTS: join(folder, "checkouts") }, // so that they go with the job
+    // Private checkouts go into the job's folder, so that they are deleted with it.
+    env: { TRACKLOOP_CHECKOUTS: join(folder, "checkouts") },
     stdoutFile: join(folder, "stdout"),
     stderrFile,
     timeoutMs: NO_LIMIT_MS,
@@ -139,7 +145,7 @@ async function refuseUnreviewedCommits(checkout: Checkout, landed: string[]): Pr
   const { repository, lease, paths } = checkout;
   const options = { cwd: repository.top };
   const branch = (await tryGit(["symbolic-ref", "-q", "HEAD"], options)).stdout;
-  // On either side, so that a rewritten history is seen too.
+  // The three dots list commits on either side, which also reveals a rewritten history.
   const differing = await git(["rev-list", `${lease.branch}...HEAD`], options);
   const isInOrder = differing.split("\n").every((sha) => !sha || landed.includes(sha));
   if (isInOrder && branch === refsOf(paths.id).branch) return;
@@ -149,14 +155,16 @@ async function refuseUnreviewedCommits(checkout: Checkout, landed: string[]): Pr
   );
 }
 
-/** An agent may commit in a refine track. That is unfinished work like any other. */
-async function takeBackCommits({ repository, paths, lease }: Checkout): Promise<void> {
+/** Turns commits that an agent made in a refine track back into uncommitted changes. */
+async function uncommit({ repository, paths, lease }: Checkout): Promise<void> {
   const options = { cwd: repository.top, config: [NO_HOOKS] };
   await git(["symbolic-ref", "HEAD", refsOf(paths.id).branch], options);
   await git(["reset", "-q", lease.branch], options);
 }
 
-/** A refine track leaves its result in the working tree, and a worker keeps none. */
+/**
+ * Commits a refine track's result, which would otherwise be lost with the worker's working tree.
+ */
 async function commitResult(checkout: Checkout, { id, meta, progress }: Track): Promise<void> {
   const workspace = workspaceOf(checkout);
   const now = await workspace.snapshot();

@@ -1,4 +1,4 @@
-// Gets a track onto the remote, from which alone the workers take it.
+// `./loop submit`: pushes a track to the remote, which is the workers' only source for it.
 
 import { cpSync } from "node:fs";
 import { join, relative } from "node:path";
@@ -17,10 +17,10 @@ import { shortList } from "../system/text.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { positionOf } from "../workspace/branch.ts";
 import { type Checkout, type CheckoutRequest, checkOut, checkOutNew } from "./checkout.ts";
-import { jobFor, keepLease, type Origin, readLease } from "./collect.ts";
-import { refuseUnfit } from "./fitness.ts";
+import { jobFor, type Origin, readLease, writeLease } from "./collect.ts";
 import { filesToSend, publish, sharedFiles } from "./publish.ts";
-import { type Refs, tipsAt } from "./remote.ts";
+import { type Refs, remoteTips } from "./remote.ts";
+import { refuseUnsupported } from "./unsupported.ts";
 
 export interface Submission {
   origin: Origin;
@@ -30,7 +30,7 @@ export interface Submission {
   emit: Emit;
 }
 
-/** What the remote has gained. */
+/** What was pushed to the remote. */
 export type Sent = "the track" | "changes" | "nothing";
 
 export function send(submission: Submission): Promise<Sent> {
@@ -38,16 +38,16 @@ export function send(submission: Submission): Promise<Sent> {
   return holdingTrack(track.paths, emit, async () => {
     const lease = readLease(track.paths);
     if (!lease) return sendFromProject(submission);
-    keepLease(track.paths, await push({ ...origin, paths: track.paths, lease }, submission));
+    writeLease(track.paths, await push({ ...origin, paths: track.paths, lease }, submission));
     return "changes";
   });
 }
 
-/** It works in a passing checkout, and leaves the user's branch and files alone. */
+/** Works in a temporary checkout, so that the user's branch and files stay untouched. */
 async function sendFromProject(submission: Submission): Promise<Sent> {
   const { origin, track, resume } = submission;
   const { remote, repository } = origin;
-  const tips = await tipsAt(remote, track.id, repository.top);
+  const tips = await remoteTips(remote, track.id, repository.top);
   const notes = readNotes(track.paths);
   if (tips.branch && !resume && notes.length === 0) return "nothing";
 
@@ -74,7 +74,7 @@ async function push(checkout: Checkout, { resume }: Submission): Promise<Refs> {
   );
 }
 
-/** From HEAD, with the track's files as they are now, committed or not. */
+/** Starts the track's branch from HEAD, plus the track's current files, committed or not. */
 async function startBranch(request: CheckoutRequest, submission: Submission): Promise<Checkout> {
   const { origin, track } = submission;
   const { repository } = origin;
@@ -85,8 +85,9 @@ async function startBranch(request: CheckoutRequest, submission: Submission): Pr
       "Make a first one: `git add -A && git commit`.",
     );
   }
-  workflowOf(track).open(track); // an empty goal or a broken backlog is best heard of here
-  await refuseUnfit(track, repository);
+  // Report an empty goal or a broken backlog now, and not later on a worker.
+  workflowOf(track).open(track);
+  await refuseUnsupported(track, repository);
   await refuseWorkLeftBehind(submission);
 
   const checkout = await checkOutNew(request, head);

@@ -1,8 +1,8 @@
-// The carry is all that the next iteration needs and the branch must not have. It is one commit,
-// on top of the branch but outside it, which holds:
+// The work-in-progress ref has what the next iteration needs, but the branch must not contain. It
+// points to one commit, whose parent is the branch's tip and whose tree holds:
 //   work/       the working tree, with what nobody has reviewed yet
 //   state/      the track's private files
-//   snapshots/  the trees that those files name, the true start among them
+//   snapshots/  the trees that those files refer to, such as the starting code
 
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
@@ -29,26 +29,29 @@ import { oneLine } from "../system/text.ts";
 import { commitAsTrackloop } from "../workspace/commit.ts";
 import type { GitWorkspace } from "../workspace/git-workspace.ts";
 
-/** Locks, journals and copies of ignored files belong to one machine, and stay there. */
-const TRAVELLING = [
+/**
+ * The state files that are pushed. Locks, journals and copies of ignored files stay on their
+ * machine.
+ */
+const PUSHED_STATE = [
   "progress.json",
   "steps.jsonl",
   "finished-calls.json",
   "discovered.json",
   "notes",
   "inbox",
-  "moments",
+  "moments", // the iteration snapshots
 ];
 
 const OBJECT_ID = /(?<=")(?:[0-9a-f]{40}|[0-9a-f]{64})(?=")/g;
 
-/** Returns the commit, which lies in the workspace's own object store. */
+/** Creates the work-in-progress commit in the workspace's own object store, and returns its id. */
 export async function packWorkInProgress(
   paths: TrackPaths,
   workspace: GitWorkspace,
   { head, work }: { head: string; work: string },
 ): Promise<string> {
-  const folder = makeTemporaryFolder("carry");
+  const folder = makeTemporaryFolder("work-in-progress");
   const env = {
     GIT_OBJECT_DIRECTORY: workspace.objectsFolder,
     GIT_INDEX_FILE: join(folder, "index"),
@@ -66,7 +69,7 @@ export async function packWorkInProgress(
       trees.map(([name, id]) => `040000 tree ${id}\t${name}`),
     );
 
-  const files = TRAVELLING.flatMap((name) => walkFiles(join(paths.state, name)));
+  const files = PUSHED_STATE.flatMap((name) => walkFiles(join(paths.state, name)));
   const sources = files.map((file) => selfContained(paths, file, folder));
   const blobs = (await run(["hash-object", "-w", "--no-filters", "--stdin-paths"], sources)).split(
     "\n",
@@ -76,7 +79,8 @@ export async function packWorkInProgress(
     files.map((file, at) => `100644 ${blobs[at]}\t${relative(paths.state, file)}`),
   );
 
-  // Found by their shape, so that a workflow's new snapshot travels without being listed here.
+  // Snapshot ids are found by pattern, so that a workflow can store a new one without listing it
+  // here.
   const named = new Set(files.flatMap((file) => readFileSync(file, "utf8").match(OBJECT_ID) ?? []));
   const kinds = await run(["cat-file", "--batch-check=%(objectname) %(objecttype)"], [...named]);
   const snapshots = kinds.match(/^\w+(?= tree$)/gm) ?? [];
@@ -87,12 +91,16 @@ export async function packWorkInProgress(
     ["snapshots", await treeOf(snapshots.map((id) => [id, id]))],
   ]);
   remove(folder);
-  // The nonce makes each carry unique, so that nobody takes another's push for their own.
+  // The random id makes each commit unique, so that a worker never mistakes another's push for its
+  // own.
   const message = `Unreviewed work and private state of ${paths.id}\n\n${randomUUID()}`;
   return commitAsTrackloop({ cwd: workspace.repository.top, env }, { tree, parent: head, message });
 }
 
-/** A moment may point into a transcript, which stays here. So a whole copy of it travels. */
+/**
+ * An iteration snapshot may refer to a transcript, which is not pushed, so a full copy is sent
+ * instead.
+ */
 function selfContained(paths: TrackPaths, file: string, scratchFolder: string): string {
   const iteration = Number(basename(file, ".json"));
   if (file !== iterationSnapshotFile(paths, iteration) || !sharesTranscript(paths, iteration))
@@ -102,23 +110,26 @@ function selfContained(paths: TrackPaths, file: string, scratchFolder: string): 
   return copy;
 }
 
-/** Into a clean checkout of the branch, to which a person may have added commits meanwhile. */
-export async function unpackWork(top: string, carry: string): Promise<void> {
+/**
+ * Restores the unfinished work into a clean checkout, merging it with commits that a person has
+ * added.
+ */
+export async function unpackWork(top: string, commit: string): Promise<void> {
   const options = { cwd: top, config: [NO_HOOKS] };
-  const merge = ["read-tree", "-m", "-u", "--aggressive", `${carry}^`, "HEAD", `${carry}:work`];
+  const merge = ["read-tree", "-m", "-u", "--aggressive", `${commit}^`, "HEAD", `${commit}:work`];
   await git(merge, options);
-  const clashes = (await tryGit(["diff", "--name-only", "--diff-filter=U"], options)).stdout;
-  if (clashes) {
+  const conflicts = (await tryGit(["diff", "--name-only", "--diff-filter=U"], options)).stdout;
+  if (conflicts) {
     throw new InputError(
-      `commits were pushed to the track's branch that change its unfinished work: ${oneLine(clashes)}`,
+      `commits were pushed to the track's branch that change its unfinished work: ${oneLine(conflicts)}`,
       "Revert them there. To edit those files, do so in a checkout from `./loop collect`.",
     );
   }
   await git(["reset", "-q"], options);
 }
 
-export async function unpackState(paths: TrackPaths, top: string, carry: string): Promise<void> {
-  const folder = makeTemporaryFolder("carry");
+export async function unpackState(paths: TrackPaths, top: string, commit: string): Promise<void> {
+  const folder = makeTemporaryFolder("work-in-progress");
   const options: GitOptions = {
     cwd: top,
     config: [NO_HOOKS, "core.autocrlf=false", "core.splitIndex=false"],
@@ -126,13 +137,14 @@ export async function unpackState(paths: TrackPaths, top: string, carry: string)
   };
   makeFolder(paths.state);
   await git(
-    [`--work-tree=${paths.state}`, "read-tree", "--reset", "-u", `${carry}:state`],
+    [`--work-tree=${paths.state}`, "read-tree", "--reset", "-u", `${commit}:state`],
     options,
   );
   remove(folder);
 
   const progress = readJson<Progress>(paths.progress);
   if (!progress?.task) return;
-  // These are paths on another machine. Here, `setup` makes the ignored files.
+  // `ignoredFiles` refers to copies on another machine. On this one, `setup` creates the ignored
+  // files.
   writeJson(paths.progress, { ...progress, task: { ...progress.task, ignoredFiles: {} } });
 }

@@ -1,5 +1,5 @@
-// BullMQ decides who tries a track next. It may be wrong, and hand one job out twice: the lease on
-// the push then lets only one count.
+// The worker takes jobs from BullMQ. If BullMQ hands out a job twice, the lease on the push makes
+// sure that only one result counts.
 
 import { once } from "node:events";
 import { join } from "node:path";
@@ -12,14 +12,14 @@ import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { redactedJson } from "../system/redact.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
 import type { QueueAddress, Remote } from "./address.ts";
-import { type Served, type Turn, takeTurn } from "./iteration.ts";
+import { type JobRun, runJob, type ServedRepository } from "./iteration.ts";
 import {
   type FleetEvent,
+  type JobProgress,
   jobSchema,
+  parseJobProgress,
   type Report,
-  type Tally,
   type TrackEnding,
-  tallyFrom,
 } from "./job.ts";
 import { loadBullMQ, PREFIX, RECONNECT_MS, TrackQueue, UnreachableError } from "./queue.ts";
 import { transfer } from "./remote.ts";
@@ -30,15 +30,15 @@ export interface WorkerRequest {
   concurrency: number;
   leaseMs: number;
   report: Report;
-  /** Aborting it lets the running iterations finish, and takes no more. */
+  /** On abort, the worker finishes its running iterations and takes no new jobs. */
   signal: AbortSignal;
 }
 
-/** Over a whole submission. It ends a track that brings down each worker that takes it. */
-const MOST_STALLS = 10;
-const MOST_FAULTS = 4;
+/** The limit for a whole submission. It ends a track that crashes every worker that takes it. */
+const MAX_STALLS = 10;
+const MAX_FAULTS = 4;
 const FAULT_PAUSE_MS = 5000;
-/** A paused track is looked at again this often, since its settings may have changed. */
+/** A paused track is rechecked at least this often, since its settings may have changed. */
 const LONGEST_DELAY_MS = 15 * MINUTE_MS;
 const REPEAT_WARNING_MS = 60_000;
 
@@ -46,7 +46,7 @@ export async function serve(request: WorkerRequest): Promise<void> {
   const { address, remotes, report, signal } = request;
   const queues: TrackQueue[] = [];
   try {
-    const served: Served[] = [];
+    const served: ServedRepository[] = [];
     for (const remote of remotes) {
       const queue = await TrackQueue.open(address, remote.name);
       queues.push(queue);
@@ -60,16 +60,19 @@ export async function serve(request: WorkerRequest): Promise<void> {
     report({ type: "ready", message: `Serving ${names} from ${address.display}.` });
     await once(signal, "abort");
 
-    // An orderly close waits for the server, which may be gone. Only our own jobs are waited for.
+    // `close` waits for Redis, which may be gone, so only the running jobs are awaited without a
+    // timeout.
     const closed = Promise.all(workers.map((worker) => worker.close()));
     while (running.size > 0) await Promise.allSettled(running);
-    await queues[0]?.promptly(closed).catch(() => {});
+    await queues[0]?.withTimeout(closed).catch(() => {});
   } finally {
     await Promise.all(queues.map((queue) => queue.close()));
   }
 }
 
-/** Each job's checkout borrows from it, and so fetches only what is newer. */
+/**
+ * Clones the repository once. Job checkouts borrow its objects, and so fetch only newer commits.
+ */
 async function cloneOf({ url, name }: Remote): Promise<string> {
   const folder = makeTemporaryFolder("clone");
   try {
@@ -85,7 +88,7 @@ async function cloneOf({ url, name }: Remote): Promise<string> {
 
 function startWorker(
   { address, concurrency, leaseMs, report }: WorkerRequest,
-  served: Served,
+  served: ServedRepository,
   running: Set<Promise<unknown>>,
 ): Worker {
   const { Worker, DelayedError, UnrecoverableError } = loadBullMQ();
@@ -96,8 +99,12 @@ function startWorker(
       report({ type: "refused", message: `A job was refused: ${why}.` });
       throw new UnrecoverableError(`a worker refused the job: ${why}`);
     }
-    const turn = { job, tally: tallyFrom(entry.progress), submittedAt: entry.timestamp };
-    const pending = nextAfter(served, turn);
+    const jobRun = {
+      job,
+      progress: parseJobProgress(entry.progress),
+      submittedAt: entry.timestamp,
+    };
+    const pending = runAndPlanNext(served, jobRun);
     running.add(pending);
     const next = await pending.finally(() => running.delete(pending));
     report({ ...next.event, track: job.track });
@@ -106,7 +113,7 @@ function startWorker(
     // The same entry goes to the back of the queue. Finishing it and adding another would be two
     // steps, between which a crash could lose the track.
     await entry.updateProgress(
-      JSON.parse(redactedJson({ ...next.tally, news: next.event.message })),
+      JSON.parse(redactedJson({ ...next.progress, news: next.event.message })),
     );
     await entry.moveToDelayed(Date.now() + Math.min(next.delayMs, LONGEST_DELAY_MS), token);
     throw new DelayedError();
@@ -118,7 +125,7 @@ function startWorker(
     concurrency,
     lockDuration: leaseMs,
     stalledInterval: Math.ceil(leaseMs / 2),
-    maxStalledCount: MOST_STALLS,
+    maxStalledCount: MAX_STALLS,
     runRetryDelay: RECONNECT_MS,
   });
   const warnedAt = new Map<string, number>();
@@ -130,28 +137,31 @@ function startWorker(
   });
 }
 
-type Next = { event: FleetEvent } & ({ ending: TrackEnding } | { tally: Tally; delayMs: number });
+type Next = { event: FleetEvent } & (
+  | { ending: TrackEnding }
+  | { progress: JobProgress; delayMs: number }
+);
 
-async function nextAfter(served: Served, turn: Turn): Promise<Next> {
-  const tally = { ...turn.tally, faults: 0 };
+async function runAndPlanNext(served: ServedRepository, jobRun: JobRun): Promise<Next> {
+  const progress = { ...jobRun.progress, faults: 0 };
   try {
-    const outcome = await takeTurn(served, turn);
+    const outcome = await runJob(served, jobRun);
     switch (outcome.type) {
       case "recorded":
         return {
           event: { type: "recorded", message: `iteration ${outcome.iteration} is recorded` },
-          tally: { faults: 0, iterations: tally.iterations + 1 },
+          progress: { faults: 0, iterations: progress.iterations + 1 },
           delayMs: 0,
         };
       case "superseded": {
         const message = "the branch had moved on, so an iteration was dropped";
-        return { event: { type: "superseded", message }, tally, delayMs: 0 };
+        return { event: { type: "superseded", message }, progress, delayMs: 0 };
       }
       case "paused": {
         const message = `no model is available until ${formatTime(outcome.until)}`;
         return {
           event: { type: "paused", message },
-          tally: { ...tally, waitingSince: tally.waitingSince ?? clock.now() },
+          progress: { ...progress, waitingSince: progress.waitingSince ?? clock.now() },
           delayMs: outcome.until - clock.now(),
         };
       }
@@ -159,24 +169,24 @@ async function nextAfter(served: Served, turn: Turn): Promise<Next> {
         return endWith(outcome.ending);
     }
   } catch (error) {
-    return afterFailure(error, turn.tally);
+    return afterFailure(error, jobRun.progress);
   }
 }
 
-function afterFailure(error: unknown, tally: Tally): Next {
+function afterFailure(error: unknown, progress: JobProgress): Next {
   const detail = errorMessage(error);
   const failed = { reason: "fault", headline: "a worker could not run it", detail };
   if (error instanceof InputError && !(error instanceof UnreachableError)) {
     return endWith({ ...failed, exit_code: EXIT.badInput, advice: error.remedy });
   }
-  const faults = tally.faults + 1;
-  if (faults >= MOST_FAULTS) {
+  const faults = progress.faults + 1;
+  if (faults >= MAX_FAULTS) {
     return endWith({ ...failed, exit_code: EXIT.fault, advice: "Fix that, and submit again." });
   }
   return {
     event: { type: "warning", message: `${detail} (it will be tried again)` },
-    tally: { ...tally, faults },
-    delayMs: FAULT_PAUSE_MS * 2 ** tally.faults,
+    progress: { ...progress, faults },
+    delayMs: FAULT_PAUSE_MS * 2 ** progress.faults,
   };
 }
 

@@ -31,20 +31,20 @@ export const actionSchema = z.discriminatedUnion("action", [
 ]);
 export type Action = z.infer<typeof actionSchema>;
 
-const START_PATIENCE_MS = 10_000;
+const START_TIMEOUT_MS = 10_000;
 const POLL_MS = 50;
 
-/** Returns what to tell the person. */
-export async function perform(reader: ProjectReader, asked: Action): Promise<string> {
-  switch (asked.action) {
+/** Returns the message to show to the user. */
+export async function perform(reader: ProjectReader, request: Action): Promise<string> {
+  switch (request.action) {
     case "note":
-      return note(reader.paths(asked.track), asked.text);
+      return note(reader.paths(request.track), request.text);
     case "stop":
-      return stop(reader.paths(asked.track), asked.now);
+      return stop(reader.paths(request.track), request.now);
     case "resume":
-      return resume(reader.track(asked.track), asked.text, asked.cap);
+      return resume(reader.track(request.track), request.text, request.cap);
     default:
-      return answer(reader.track(asked.track), asked);
+      return answer(reader.track(request.track), request);
   }
 }
 
@@ -83,7 +83,10 @@ async function answer(
     : `It is ${given}. The next run of ${paths.id} goes on from there.`;
 }
 
-/** Waits until the run has begun an attempt, so that one which ends at once can say why. */
+/**
+ * Starts `./loop resume`, and waits until an attempt begins, so that an immediate stop can be
+ * reported.
+ */
 async function resume(
   chosen: Track,
   words: string | undefined,
@@ -105,11 +108,11 @@ async function resume(
 
   const hasEnded = (): boolean => child.exitCode !== null || child.signalCode !== null;
   const isAtWork = (): boolean => ownerOf(paths.lock) !== undefined && !!Journal.find(paths);
-  const deadline = Date.now() + START_PATIENCE_MS;
+  const deadline = Date.now() + START_TIMEOUT_MS;
   while (!hasEnded() && !isAtWork() && Date.now() < deadline) await sleep(POLL_MS);
   if (!hasEnded() || listRecords(paths).length > before.records) return `${id} is resumed.`;
 
-  const said = readTail(logFile, Math.min(sizeOf(logFile) - before.log, KIB)).trim();
-  if (child.exitCode === 0) return said;
-  throw new InputError(`${id} stopped again at once`, said);
+  const output = readTail(logFile, Math.min(sizeOf(logFile) - before.log, KIB)).trim();
+  if (child.exitCode === 0) return output;
+  throw new InputError(`${id} stopped again at once`, output);
 }

@@ -2,17 +2,21 @@ import { BusFollower } from "../store/bus-follower.ts";
 import type { Project } from "../store/project.ts";
 import { Streaks } from "./schedule/streaks.ts";
 
-/** A project's bus as the daemon knows it: how many events it has, and its streaks of errors. */
+/**
+ * Follows a project's event bus for the daemon, counting events and detecting streaks of errors.
+ */
 export class BusWatch {
   eventCount = 0;
   private streaks = new Streaks();
-  /** The time of the latest event that ended a streak, so that rereading repeats none. */
-  private answeredUpTo = 0;
+  /**
+   * When the latest known streak ended, so that rereading a rewritten bus does not report it again.
+   */
+  private reportedUpTo = 0;
   private isRereading = false;
   private newStreaks: number[] = [];
   private readonly follower: BusFollower;
 
-  /** Streaks that are complete by now are history. One that has only begun goes on counting. */
+  /** Streaks that are already complete are not reported. An incomplete streak keeps counting. */
   constructor(project: Project) {
     this.follower = new BusFollower(project, {
       restart: () => {
@@ -25,8 +29,8 @@ export class BusWatch {
         const beganAt = this.streaks.see(event);
         if (beganAt === undefined) return;
         const endedAt = Date.parse(event.ts);
-        if (!this.isRereading || endedAt > this.answeredUpTo) this.newStreaks.push(beganAt);
-        this.answeredUpTo = Math.max(this.answeredUpTo, endedAt);
+        if (!this.isRereading || endedAt > this.reportedUpTo) this.newStreaks.push(beganAt);
+        this.reportedUpTo = Math.max(this.reportedUpTo, endedAt);
       },
     });
     this.takeStreaks();
@@ -37,7 +41,7 @@ export class BusWatch {
     this.isRereading = false;
   }
 
-  /** When each streak began that has reached its third error since the last call. */
+  /** Returns the start time of each streak that has reached its third error since the last call. */
   takeStreaks(): number[] {
     this.catchUp();
     return this.newStreaks.splice(0);

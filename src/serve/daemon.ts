@@ -1,3 +1,5 @@
+// `./loop serve`: runs the scheduler and the dashboard's server.
+
 import { join } from "node:path";
 import { lastRunTime } from "../learn/signals/run-log.ts";
 import { countSignalFiles } from "../learn/signals/signal.ts";
@@ -7,7 +9,7 @@ import { clock } from "../system/clock.ts";
 import { errorMessage } from "../system/errors.ts";
 import { BusWatch } from "./bus-watch.ts";
 import { startServer } from "./http/server.ts";
-import { realMachine, type Tell } from "./machine.ts";
+import { type EmitDaemonEvent, realMachine } from "./machine.ts";
 import { Scheduler } from "./schedule/scheduler.ts";
 import { ServedProjects } from "./served-projects.ts";
 import { isoOrNull, type JobStatus, jobStatuses } from "./status.ts";
@@ -18,20 +20,20 @@ export interface DaemonRequest {
   project: Project;
   port: number;
   signal: AbortSignal;
-  tell: Tell;
+  emit: EmitDaemonEvent;
   onListening(url: string, jobs: JobStatus[]): void;
 }
 
-/** Serves until `signal` aborts, and returns the jobs that are still at work. */
+/** Serves until `signal` aborts, and returns the jobs that are still running. */
 export async function runDaemon(request: DaemonRequest): Promise<JobStatus[]> {
-  const { project, port, signal, tell } = request;
+  const { project, port, signal, emit } = request;
   const lock = requireLock(
     join(project.stateFolder, "daemon-lock"),
-    `the daemon's place in ${project.root}`,
+    `the daemon lock of ${project.root}`,
   );
   try {
-    const daemon = new Daemon(project, tell);
-    await daemon.look();
+    const daemon = new Daemon(project, emit);
+    await daemon.refresh();
     const server = await startServer({
       project,
       port,
@@ -55,34 +57,34 @@ export async function runDaemon(request: DaemonRequest): Promise<JobStatus[]> {
 
 class Daemon {
   private readonly project: Project;
-  private readonly tell: Tell;
+  private readonly emit: EmitDaemonEvent;
   private readonly served: ServedProjects;
   private readonly scheduler: Scheduler;
-  /** By root. */
+  /** Keyed by the project's root. */
   private readonly watches = new Map<string, BusWatch>();
-  /** The fault that was last told of each part, so that one that lasts is told once. */
+  /** The last error reported for each component, so that a lasting error is reported only once. */
   private readonly faults = new Map<string, string>();
 
-  constructor(project: Project, tell: Tell) {
+  constructor(project: Project, emit: EmitDaemonEvent) {
     this.project = project;
-    this.tell = tell;
-    this.served = new ServedProjects(project, (message) => tell({ type: "warning", message }));
-    this.scheduler = new Scheduler(realMachine(this.served, tell));
+    this.emit = emit;
+    this.served = new ServedProjects(project, (message) => emit({ type: "warning", message }));
+    this.scheduler = new Scheduler(realMachine(this.served, emit));
   }
 
   async pass(): Promise<void> {
-    await this.look();
-    this.surviving("The schedule", () => this.scheduler.pass(this.served.agenda(clock.now())));
+    await this.refresh();
+    this.warnOnError("The schedule", () => this.scheduler.pass(this.served.agenda(clock.now())));
   }
 
-  /** Reads what has changed, and starts nothing. */
-  async look(): Promise<void> {
+  /** Rereads changed settings and new events, without starting any job. */
+  async refresh(): Promise<void> {
     await this.served.refresh(clock.now());
     for (const root of this.watches.keys()) {
       if (!this.served.registryOf(root)) this.watches.delete(root);
     }
     for (const project of this.projects()) {
-      this.surviving(`The bus of ${project.root}`, () => this.watch(project));
+      this.warnOnError(`The bus of ${project.root}`, () => this.watch(project));
     }
   }
 
@@ -94,11 +96,11 @@ class Daemon {
     return jobStatuses(this.scheduler, this.served.agenda(clock.now()));
   }
 
-  /** It needs no token, so it names no path. */
+  /** This is served without a token, so it must not contain any path. */
   closedLoopStatus(): object {
     const { project } = this;
     const watch = this.watches.get(project.root);
-    this.surviving(`The bus of ${project.root}`, () => watch?.catchUp());
+    this.warnOnError(`The bus of ${project.root}`, () => watch?.catchUp());
     const signals = this.jobs().find(
       (job) => job.job === "signals" && job.project === project.root,
     );
@@ -124,14 +126,14 @@ class Daemon {
     }
   }
 
-  /** A full disk or an unreadable file may pass, and the daemon should be there when it has. */
-  private surviving(part: string, work: () => void): void {
+  /** Reports an error and carries on, since a full disk or an unreadable file may be temporary. */
+  private warnOnError(part: string, work: () => void): void {
     try {
       work();
       this.faults.delete(part);
     } catch (error) {
-      const message = `${part} has a fault: ${errorMessage(error)}`;
-      if (this.faults.get(part) !== message) this.tell({ type: "warning", message });
+      const message = `${part} failed: ${errorMessage(error)}`;
+      if (this.faults.get(part) !== message) this.emit({ type: "warning", message });
       this.faults.set(part, message);
     }
   }

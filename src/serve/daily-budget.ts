@@ -16,9 +16,9 @@ export function withSpendOf(event: BusEvent, spent: DaySpend): DaySpend {
   if (!isClosing(event)) return spent;
   const figure = (value: unknown): number => (typeof value === "number" && value > 0 ? value : 0);
   const tokens = figure(event.usage && totalTokens(event.usage));
-  const wasTurnedAway = event.category === "usage_limit" && tokens === 0;
-  // An unknown cost is not zero, or an agent that reports none would have no limit at all.
-  const isUnpriced = !!event.agent && typeof event.cost_usd !== "number" && !wasTurnedAway;
+  const wasRejected = event.category === "usage_limit" && tokens === 0;
+  // Attempts without a cost are counted, or an agent that reports no cost would have no limit.
+  const isUnpriced = !!event.agent && typeof event.cost_usd !== "number" && !wasRejected;
   return {
     usd: roundUsd(spent.usd + figure(event.cost_usd)),
     tokens: spent.tokens + tokens,
@@ -26,7 +26,7 @@ export function withSpendOf(event: BusEvent, spent: DaySpend): DaySpend {
   };
 }
 
-/** Which limit is reached, as a sentence. */
+/** A sentence naming the limit that is reached, if any. */
 export function limitReached(written: DailyBudget, spent: DaySpend): string | undefined {
   const budget: DailyBudget = { ...DEFAULT_BUDGET, ...written };
   const meters: [keyof DailyBudget, (amount: number) => string][] = [
@@ -43,7 +43,7 @@ export function limitReached(written: DailyBudget, spent: DaySpend): string | un
   return undefined;
 }
 
-/** Why the project's scheduled jobs may call no model until local midnight, if that is so. */
+/** If today's budget is spent, says so. Scheduled jobs then call no model until local midnight. */
 export function dailyBudgetStop({ project, value }: Registry): string | undefined {
   const midnight = new Date(clock.now()).setHours(0, 0, 0, 0);
   let spent = NOTHING_SPENT;

@@ -1,4 +1,4 @@
-// The scheduler's hands: its records on disk, and its jobs as processes.
+// The scheduler's I/O: stores its records on disk, and starts its jobs as processes.
 
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
@@ -13,8 +13,8 @@ import { hashOf } from "../system/hash.ts";
 import { identify, isAlive, type ProcessIdentity } from "../system/process/table.ts";
 import { MIB, sizeOf } from "../system/text.ts";
 import { dailyBudgetStop } from "./daily-budget.ts";
-import { inUsersTurn } from "./projects/checkpoint.ts";
-import { type Job, type JobName, servesAll, type Trigger } from "./schedule/jobs.ts";
+import { withUserLock } from "./projects/checkpoint.ts";
+import { type Job, type JobName, servesAllProjects, type Trigger } from "./schedule/jobs.ts";
 import type { JobRecords, Launch, Machine } from "./schedule/scheduler.ts";
 import type { ServedProjects } from "./served-projects.ts";
 import { spawnSelf } from "./spawn-self.ts";
@@ -26,53 +26,57 @@ interface AboutJob {
   project: string;
 }
 
-/** What the daemon tells whoever watches. `--json` prints these as they are. */
+/** The daemon's events. `--json` prints them unchanged. */
 export type DaemonEvent =
   | ({ type: "job.start"; trigger: Trigger; pid: number | undefined } & AboutJob)
   | ({ type: "job.end"; exit_code: number | null; signal: string | null; log: string } & AboutJob)
   | ({ type: "job.put_off"; reason: string } & AboutJob)
   | { type: "warning"; message: string };
 
-export type Tell = (event: DaemonEvent) => void;
+export type EmitDaemonEvent = (event: DaemonEvent) => void;
 
-/** It is the user's, not a project's, so that two daemons do not both tick the same projects. */
+/**
+ * The folder is per user and not per project, so that two daemons do not tick the same projects.
+ */
 function jobsFolder(): string {
   return join(userStateFolder(), "jobs");
 }
 
-/** Tells the job from any other, in letters that are fit for a file's or a service's name. */
+/** A unique name for the job that is safe as a file or service name. */
 export function slugOfJob({ name, root }: Job): string {
   const folder = basename(root)
     .replace(/[^\w-]+/g, "-")
     .slice(0, 40);
-  return servesAll(name) ? name : `${name}-${folder}-${hashOf(root).slice(0, 8)}`;
+  return servesAllProjects(name) ? name : `${name}-${folder}-${hashOf(root).slice(0, 8)}`;
 }
 
 export function logFileOf(job: Job): string {
   return join(jobsFolder(), `${slugOfJob(job)}.log`);
 }
 
-export function realMachine(projects: ServedProjects, tell: Tell): Machine {
+export function realMachine(projects: ServedProjects, emit: EmitDaemonEvent): Machine {
   const recordsFile = join(jobsFolder(), "records.json");
   return {
     readRecords() {
       try {
         return readJson<JobRecords>(recordsFile) ?? {};
       } catch (error) {
-        // Starting afresh runs each job once more, which is better than never again.
+        // A corrupt file is treated as empty. Each job then runs once more, which is better than
+        // never.
         if (error instanceof SyntaxError) return {};
         throw error;
       }
     },
     writeRecords: (records) => writeJson(recordsFile, records),
-    inTurn: inUsersTurn,
+    inTurn: withUserLock,
     isAlive,
     canAfford({ name, root }) {
-      // A tick serves many projects, and asks for each. These two would lose days by a refusal.
+      // Ticks check each project's budget themselves. Skills and radar run days apart, so they are
+      // postponed instead of being started only to stop.
       const registry =
         name === "skills" || name === "radar" ? projects.registryOf(root) : undefined;
       const reason = registry && dailyBudgetStop(registry);
-      if (reason) tell({ type: "job.put_off", job: name, project: root, reason });
+      if (reason) emit({ type: "job.put_off", job: name, project: root, reason });
       return !reason;
     },
     launch(launch) {
@@ -81,9 +85,9 @@ export function realMachine(projects: ServedProjects, tell: Tell): Machine {
         if (project) announce(project, launch);
       } catch (error) {
         const message = `The bus of ${launch.job.root} cannot be written: ${errorMessage(error)}`;
-        tell({ type: "warning", message });
+        emit({ type: "warning", message });
       }
-      return startJob(launch, tell);
+      return startJob(launch, emit);
     },
   };
 }
@@ -102,7 +106,10 @@ function announce(project: Project, { job, trigger }: Launch): void {
   });
 }
 
-function startJob({ job, trigger, args }: Launch, tell: Tell): ProcessIdentity | undefined {
+function startJob(
+  { job, trigger, args }: Launch,
+  emit: EmitDaemonEvent,
+): ProcessIdentity | undefined {
   const log = logFileOf(job);
   if (sizeOf(log) > LOG_LIMIT) move(log, `${log}.old`);
   makeFolder(dirname(log));
@@ -111,11 +118,11 @@ function startJob({ job, trigger, args }: Launch, tell: Tell): ProcessIdentity |
   const about = { job: job.name, project: job.root };
   const child = spawnSelf(args, { cwd: job.root, logFile: log });
   child.on("error", ({ message }) =>
-    tell({ type: "warning", message: `${job.name} did not start in ${job.root}: ${message}` }),
+    emit({ type: "warning", message: `${job.name} did not start in ${job.root}: ${message}` }),
   );
   child.on("exit", (exit_code, signal) =>
-    tell({ type: "job.end", ...about, exit_code, signal, log }),
+    emit({ type: "job.end", ...about, exit_code, signal, log }),
   );
-  tell({ type: "job.start", ...about, trigger, pid: child.pid });
+  emit({ type: "job.start", ...about, trigger, pid: child.pid });
   return child.pid === undefined ? undefined : identify(child.pid);
 }

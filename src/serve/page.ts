@@ -3,8 +3,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { packageFile } from "../system/package.ts";
-import { servedJson } from "./views/served.ts";
-import type { PageData } from "./views/shapes.ts";
+import { servedJson } from "./views/response.ts";
+import type { PageData } from "./views/types.ts";
 
 export interface Page {
   /** The Content-Security-Policy: this script and this style, and nothing else. */

@@ -1,4 +1,4 @@
-// The dashboard with its answers inside it, for a file that needs no server.
+// `./loop report --html`: the dashboard with its data embedded, as one file that needs no server.
 
 import type { Project } from "../store/project.ts";
 import { InputError } from "../system/errors.ts";
@@ -8,9 +8,9 @@ import { allChanges } from "./views/changes.ts";
 import { learningView } from "./views/learning.ts";
 import { ProjectReader } from "./views/project-reader.ts";
 import { recordView } from "./views/record.ts";
-import { problemOf } from "./views/served.ts";
-import { type PageData, type Query, queryString, type Views } from "./views/shapes.ts";
+import { problemOf } from "./views/response.ts";
 import { trackView } from "./views/track.ts";
+import { type PageData, type Query, queryString, type Views } from "./views/types.ts";
 
 export interface Report {
   html: string;
@@ -50,7 +50,7 @@ export async function makeReport(project: Project, onlyTrack?: string): Promise<
   await include({ view: "overview" }, () => overview);
   await include({ view: "learning" }, () => learningView(project));
 
-  // What the first screen links to comes first, and then each track's latest, in turn.
+  // Records that the overview links to come first, then the latest of each track, round-robin.
   const wanted = overview.landed.map(({ track, record }) => ({ track, record, rank: 0 }));
   for (const { id } of overview.tracks) {
     const view = await include({ view: "track", track: id, page: 1 }, () =>

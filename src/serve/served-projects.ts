@@ -5,26 +5,26 @@ import { isFolder, stampOf } from "../system/files.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
 import { checkpointFile, readCheckpoint } from "./projects/checkpoint.ts";
 import { earliestReview } from "./projects/rotation.ts";
-import { closedLoopIsOn, type Household, jobsOf } from "./schedule/jobs.ts";
+import { closedLoopIsOn, jobsOf, type ScheduleInputs } from "./schedule/jobs.ts";
 import type { Agenda } from "./schedule/scheduler.ts";
 
-interface Known {
-  /** The last one that could be read. */
+interface LoadedProject {
+  /** The last tracks.yaml that could be read. */
   registry: Registry | undefined;
   version: string;
-  /** What is wrong with it now, and since when that is known. */
+  /** The current error, and when it was last seen. */
   fault?: { message: string; at: number };
 }
 
-/** The daemon's own project and the registered ones, kept up with their files. */
+/** The daemon's own project and the registered projects, reloaded when their files change. */
 export class ServedProjects {
   private readonly root: string;
   private readonly warn: (message: string) => void;
-  private readonly known = new Map<string, Known>();
+  private readonly known = new Map<string, LoadedProject>();
   private checkpoint = readCheckpoint();
   private checkpointVersion = "";
 
-  /** Faults that are there at the start are thrown. Later ones are warnings. */
+  /** Errors at the start are thrown. Later errors only cause warnings. */
   constructor(own: Project, warn: (message: string) => void) {
     this.root = own.root;
     this.warn = warn;
@@ -48,7 +48,7 @@ export class ServedProjects {
     return this.known.get(root)?.registry;
   }
 
-  get household(): Household {
+  get scheduleInputs(): ScheduleInputs {
     const registered = new Set(this.checkpoint.projects.map(({ path }) => path));
     return {
       root: this.root,
@@ -63,7 +63,7 @@ export class ServedProjects {
   }
 
   agenda(now: number): Agenda {
-    return { jobs: jobsOf(this.household), reviewAt: earliestReview(this.checkpoint), now };
+    return { jobs: jobsOf(this.scheduleInputs), reviewAt: earliestReview(this.checkpoint), now };
   }
 
   private refreshCheckpoint(): void {
@@ -80,7 +80,7 @@ export class ServedProjects {
   private async refreshProject(root: string, now: number): Promise<void> {
     const before = this.known.get(root);
     const version = versionOf(`${root}/tracks.yaml`);
-    // A fault of git's can be fixed without touching tracks.yaml.
+    // Retry after an error, since a problem with git can be fixed without changing tracks.yaml.
     const isWorthRetrying = before?.fault && now - before.fault.at > MINUTE_MS;
     if (before?.version === version && !isWorthRetrying) return;
     try {
@@ -93,7 +93,7 @@ export class ServedProjects {
       this.known.set(root, { registry, version, fault });
       if (fault.message === before?.fault?.message) return;
       this.warn(
-        `${root}: ${fault.message}. ${registry ? "Its last settings hold." : "It is left out."}`,
+        `${root}: ${fault.message}. ${registry ? "Its previous settings stay in use." : "It is left out."}`,
       );
     }
   }

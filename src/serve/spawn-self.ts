@@ -10,8 +10,8 @@ interface SpawnOptions {
 }
 
 /**
- * Starts another trackloop in a session of its own. It outlives us, and does not keep us alive.
- * The caller must listen for "error", which is how a missing `cwd` is reported.
+ * Starts a detached trackloop process, which outlives this one and does not keep it alive. The
+ * caller must listen for "error", which is how a missing `cwd` is reported.
  */
 export function spawnSelf(args: string[], { cwd, logFile }: SpawnOptions): ChildProcess {
   makeFolder(dirname(logFile));

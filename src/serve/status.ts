@@ -10,16 +10,16 @@ export interface JobStatus {
   schedule: string;
   last_run_at: string | null;
   next_run_at: string | null;
-  /** Set while it runs. */
+  /** Null unless the job is running. */
   pid: number | null;
   log: string;
 }
 
 export function jobStatuses(scheduler: Scheduler, agenda: Agenda): JobStatus[] {
-  return scheduler.outlook(agenda).map(({ job, nextAt, record: { last } }) => ({
+  return scheduler.nextRuns(agenda).map(({ job, nextAt, record: { last } }) => ({
     job: job.name,
     project: job.root,
-    schedule: cadenceInWords(job),
+    schedule: describeCadence(job),
     last_run_at: isoOrNull(last?.at),
     next_run_at: isoOrNull(nextAt),
     pid: last?.process && isAlive(last.process) ? last.process.pid : null,
@@ -27,7 +27,7 @@ export function jobStatuses(scheduler: Scheduler, agenda: Agenda): JobStatus[] {
   }));
 }
 
-export function cadenceInWords({ cadence }: Job): string {
+export function describeCadence({ cadence }: Job): string {
   if (!cadence) return "after coach_delay";
   return "cron" in cadence ? cadence.cron : `every ${formatDuration(cadence.everyMs)}`;
 }

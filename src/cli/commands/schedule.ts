@@ -6,7 +6,7 @@ import { launchdFiles } from "../../serve/export/launchd.ts";
 import type { SchedulerName } from "../../serve/export/schedulers.ts";
 import { systemdFiles } from "../../serve/export/systemd.ts";
 import { realMachine } from "../../serve/machine.ts";
-import { servesAll } from "../../serve/schedule/jobs.ts";
+import { servesAllProjects } from "../../serve/schedule/jobs.ts";
 import { Scheduler } from "../../serve/schedule/scheduler.ts";
 import { ServedProjects } from "../../serve/served-projects.ts";
 import { type JobStatus, jobStatuses } from "../../serve/status.ts";
@@ -89,7 +89,7 @@ export function describeJobs(jobs: JobStatus[]): string {
     .filter(({ next_run_at, pid }) => next_run_at || pid)
     .map(({ job, project, schedule: when, next_run_at, pid }) => [
       job,
-      servesAll(job) ? "each registered one" : project,
+      servesAllProjects(job) ? "each registered one" : project,
       when,
       pid ? `running (pid ${pid})` : formatTime(Date.parse(next_run_at ?? "")),
     ]);

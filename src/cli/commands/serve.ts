@@ -1,7 +1,7 @@
 import { EXIT } from "../../engine/stops.ts";
 import { runDaemon } from "../../serve/daemon.ts";
 import type { DaemonEvent } from "../../serve/machine.ts";
-import { servesAll } from "../../serve/schedule/jobs.ts";
+import { servesAllProjects } from "../../serve/schedule/jobs.ts";
 import type { JobStatus } from "../../serve/status.ts";
 import { clock } from "../../system/clock.ts";
 import { type CommonOptions, projectToRead } from "../context.ts";
@@ -18,7 +18,7 @@ export async function serve(options: ServeOptions): Promise<number> {
   const { signal } = abortOnSignals();
   const now = (): string => new Date(clock.now()).toISOString();
 
-  const tell = (event: DaemonEvent): void => {
+  const emit = (event: DaemonEvent): void => {
     const [text, tone] = lineFor(event);
     if (json) printJson({ ts: now(), ...event });
     else printProgress(`${now()} ${text}`, tone);
@@ -32,7 +32,7 @@ export async function serve(options: ServeOptions): Promise<number> {
   };
 
   const project = await projectToRead(options);
-  const running = await runDaemon({ project, port, signal, tell, onListening });
+  const running = await runDaemon({ project, port, signal, emit, onListening });
   if (json) printJson({ ts: now(), type: "stopped", running });
   else {
     const jobs = running.map(({ job, pid }) => ` ${job} (pid ${pid}) goes on to its end.`);
@@ -43,7 +43,7 @@ export async function serve(options: ServeOptions): Promise<number> {
 
 function lineFor(event: DaemonEvent): [string, Tone] {
   if (event.type === "warning") return [`warning: ${event.message}`, "warn"];
-  const job = servesAll(event.job) ? event.job : `${event.job} in ${event.project}`;
+  const job = servesAllProjects(event.job) ? event.job : `${event.job} in ${event.project}`;
   if (event.type === "job.start") return [`${job}: started (${event.trigger})`, "plain"];
   if (event.type === "job.put_off") return [`${job}: put off. ${event.reason}`, "warn"];
   if (event.exit_code === 0) return [`${job}: done`, "faint"];

@@ -71,7 +71,7 @@ export async function submit(options: SubmitOptions): Promise<number> {
       });
     }
     // Some hosted servers do not list their clients.
-    if ((await queue.promptly(queue.jobs.getWorkersCount().catch(() => undefined))) === 0) {
+    if ((await queue.withTimeout(queue.jobs.getWorkersCount().catch(() => undefined))) === 0) {
       const message = `No worker serves ${origin.remote.name} yet. Start one with \`trackloop worker --repo URL\`.`;
       report({ type: "warning", message });
     }

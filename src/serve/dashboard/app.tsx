@@ -1,6 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { needsOf } from "../views/attention.ts";
-import type { Overview } from "../views/shapes.ts";
+import type { Overview } from "../views/types.ts";
+import { IS_LIVE, useView } from "./api.ts";
 import { ProblemNotice } from "./components/basics.tsx";
 import { Header, ProjectSwitch } from "./components/header.tsx";
 import { Toasts } from "./components/toasts.tsx";
@@ -9,7 +10,6 @@ import { OverviewPage } from "./pages/overview.tsx";
 import { RecordPage } from "./pages/record.tsx";
 import { TrackPage } from "./pages/track.tsx";
 import { type Route, useRoute } from "./route.ts";
-import { IS_LIVE, useView } from "./source.ts";
 
 const POLL_MS = 1500;
 

@@ -1,7 +1,7 @@
 export interface DiffLine {
   kind: "added" | "removed" | "same" | "remark";
   text: string;
-  /** In the new file; for a removed line, in the old one. */
+  /** The line number in the new file, or for a removed line, in the old file. */
   number?: number;
 }
 
@@ -14,8 +14,9 @@ const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", " ": "same" };
 
 /**
- * Lines are counted against each hunk's header, since a removed "-- x" looks like a file's. It is
- * lenient, because redaction can shorten a hunk, and a long diff is cut off.
+ * Written by hand because redaction and truncation leave hunks shorter than their headers say,
+ * which strict parsers reject. Lines are still counted, since a removed "-- x" looks like a file
+ * header.
  */
 export function parseDiff(diff: string): FileDiff[] {
   const files: FileDiff[] = [];

@@ -1,4 +1,4 @@
-// The place in the dashboard is in the URL's fragment, so it works in a file too.
+// The current page is kept in the URL's fragment, so that links also work in a static report.
 
 import { useEffect, useState } from "preact/hooks";
 
@@ -13,7 +13,7 @@ export function href(route: Route): string {
   return `#${new URLSearchParams(given)}`;
 }
 
-/** A record if there is one, and otherwise the track. */
+/** Links to the record if one is given, and otherwise to the track. */
 export function trackHref(track: string, record?: string): string {
   return href({ track, record });
 }

@@ -4,7 +4,7 @@ import { quoteWord, shellLine } from "../../system/shell.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../system/time-units.ts";
 import { calendarsOf, type Entry, type PrintedFile } from "./entry.ts";
 
-/** The intervals that cron can say. Those in days start again with each month. */
+/** The intervals that cron can express. Intervals in days restart with each month. */
 const INTERVALS = [
   ...[1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30].map((n) => ({
     ms: n * MINUTE_MS,
@@ -29,7 +29,8 @@ function linesFor({ title, cadence, argv, env, log }: Entry): string {
 }
 
 function portable(cron: string): { cron: string; note?: string } {
-  calendarsOf(cron); // refuses what only the daemon understands
+  // Throws for syntax that only the daemon supports.
+  calendarsOf(cron);
   return { cron: cron.replaceAll("?", "*") };
 }
 

@@ -1,4 +1,4 @@
-// The schedule in the terms that other schedulers share.
+// Converts the daemon's jobs into entries for cron, systemd and launchd.
 
 import { dirname } from "node:path";
 import { CronPattern } from "croner";
@@ -9,15 +9,17 @@ import { MINUTE_MS } from "../../system/time-units.ts";
 import { logFileOf, slugOfJob } from "../machine.ts";
 import { nextAfter } from "../schedule/due.ts";
 import { argumentsOf, type Job } from "../schedule/jobs.ts";
-import { cadenceInWords } from "../status.ts";
+import { describeCadence } from "../status.ts";
 
-/** Nothing but the daemon can wake at a review's own time, so the others look this often. */
+/**
+ * Only the daemon can wake up exactly when a review is due, so other schedulers poll for reviews.
+ */
 const REVIEW_POLL: Cadence = { everyMs: 5 * MINUTE_MS };
 const RUNS_SAMPLED = 200;
-const PASSED_ON = ["PATH", "XDG_STATE_HOME"];
+const INHERITED_VARIABLES = ["PATH", "XDG_STATE_HOME"];
 
 export interface Entry {
-  /** Fit for a file's name. */
+  /** Safe to use as a file name. */
   id: string;
   title: string;
   cadence: Cadence;
@@ -36,24 +38,29 @@ export function entryFor(job: Job, now: number): Entry {
   const log = logFileOf(job);
   const program = [process.execPath, packageFile("dist", "loop.cjs"), "-C", job.root];
   const argv = [...program, ...argumentsOf(job.name, longestGap(cadence, now))];
-  // A scheduler's own PATH has neither the agents nor the checks' tools.
+  // A scheduler's default PATH has neither the agents nor the tools that checks use.
   const env = Object.fromEntries(
-    PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
+    INHERITED_VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
   ) as Record<string, string>;
 
-  const unfit = [...argv, ...Object.values(env), dirname(log)].find((word) => /\p{Cc}/u.test(word));
-  if (unfit) {
+  const invalid = [...argv, ...Object.values(env), dirname(log)].find((word) =>
+    /\p{Cc}/u.test(word),
+  );
+  if (invalid) {
     throw new InputError(
-      `${JSON.stringify(unfit)} holds a control character, which a scheduler's file cannot`,
+      `${JSON.stringify(invalid)} holds a control character, which a scheduler's file cannot`,
       "Rename it, or use `./loop serve`.",
     );
   }
   const id = `trackloop-${slugOfJob(job)}`;
-  const title = `${id}, ${cadenceInWords({ ...job, cadence })}`;
+  const title = `${id}, ${describeCadence({ ...job, cadence })}`;
   return { id, title, cadence, argv, env, log };
 }
 
-/** Weekdays only, say, leave a weekend for `signals` to cover. */
+/**
+ * The longest time between two runs, such as the weekend of a weekday schedule. `signals` must
+ * cover it.
+ */
 function longestGap(cadence: Cadence, now: number): number {
   let longest = 0;
   let at = nextAfter(cadence, now);
@@ -66,7 +73,7 @@ function longestGap(cadence: Cadence, now: number): number {
   return longest;
 }
 
-/** Moments at which every field matches. A missing field matches always. */
+/** The times at which all fields match. A missing field matches any value. */
 export interface Calendar {
   minute?: number[] | undefined;
   hour?: number[] | undefined;
@@ -76,7 +83,10 @@ export interface Calendar {
   weekday?: number[] | undefined;
 }
 
-/** There are two where cron's rule applies, that a day of the month or a weekday will do. */
+/**
+ * Returns two calendars if both a day of the month and a weekday are given, since cron runs on
+ * either.
+ */
 export function calendarsOf(cron: string): Calendar[] {
   if (/[#+]|(^|[\s,\d])(L|W|LW)($|[\s,])/i.test(cron)) {
     throw new InputError(

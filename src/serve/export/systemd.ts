@@ -18,9 +18,9 @@ function service({ title, argv, env }: Entry): string {
     "Type=oneshot",
     ...Object.entries(env).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`),
     `ExecStart=${words.map(quoted).join(" ")}`,
-    // Paused, and held by another process.
+    // Exit codes 8 (paused) and 9 (locked by another process) are not failures.
     "SuccessExitStatus=8 9",
-    // So that it is trackloop that ends its agent, and the attempt is recorded.
+    // Signal only trackloop, so that it can stop its agent and record the attempt.
     "KillMode=mixed",
   ]);
 }
@@ -29,7 +29,7 @@ function timer({ title, cadence }: Entry): string {
   const when =
     "cron" in cadence
       ? [
-          ...calendarsOf(cadence.cron).map((each) => `OnCalendar=${spelled(each)}`),
+          ...calendarsOf(cadence.cron).map((each) => `OnCalendar=${onCalendar(each)}`),
           "Persistent=true",
         ]
       : ["OnActiveSec=1min", `OnUnitActiveSec=${Math.round(cadence.everyMs / 1000)}s`];
@@ -40,7 +40,7 @@ function unit(title: string, section: string, lines: string[]): string {
   return ["[Unit]", `Description=${title}`, "", `[${section}]`, ...lines, ""].join("\n");
 }
 
-function spelled({ minute, hour, day, month, weekday }: Calendar): string {
+function onCalendar({ minute, hour, day, month, weekday }: Calendar): string {
   const list = (values: number[] | undefined): string => values?.join(",") ?? "*";
   const days = weekday ? `${weekday.map((each) => WEEKDAYS[each]).join(",")} ` : "";
   return `${days}*-${list(month)}-${list(day)} ${list(hour)}:${list(minute)}:00`;

@@ -2,27 +2,27 @@ import type { ServerResponse } from "node:http";
 import { follow, type Sighting } from "../../engine/follow.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import { clip, KIB } from "../../system/text.ts";
-import { servedJson } from "../views/served.ts";
+import { servedJson } from "../views/response.ts";
 
 const FLUSH_MS = 150;
 const OUTPUT_LIMIT = 128 * KIB;
-const MOST_UNSENT = 50;
+const MAX_UNSENT = 50;
 
 /**
- * A running track's output as server-sent events, until the run ends or the browser leaves. What a
- * browser cannot take in time is left out, so a flood of output costs no memory.
+ * Streams a running track's output as server-sent events, until the run ends or the browser
+ * disconnects. Output that the browser is too slow for is dropped, so memory use stays bounded.
  */
 export async function streamLive(paths: TrackPaths, response: ServerResponse): Promise<void> {
   const unsent: Sighting[] = [];
-  const keep = (sighting: Sighting): void => {
+  const keep = (event: Sighting): void => {
     const last = unsent.at(-1);
-    if (sighting.type === "output" && last?.type === "output") {
-      last.text += sighting.text;
+    if (event.type === "output" && last?.type === "output") {
+      last.text += event.text;
       if (last.text.length > 2 * OUTPUT_LIMIT) last.text = clip(last.text, OUTPUT_LIMIT);
-    } else if (unsent.push(sighting) > MOST_UNSENT) unsent.shift();
+    } else if (unsent.push(event) > MAX_UNSENT) unsent.shift();
   };
   const flush = (): void => {
-    for (const sighting of unsent.splice(0)) response.write(`data: ${servedJson(sighting)}\n\n`);
+    for (const event of unsent.splice(0)) response.write(`data: ${servedJson(event)}\n\n`);
   };
 
   const leaving = new AbortController();

@@ -3,12 +3,12 @@ import type { Project } from "../../store/project.ts";
 import { hashOf } from "../../system/hash.ts";
 import { isHalted, needsOf } from "../views/attention.ts";
 import { ProjectReader } from "../views/project-reader.ts";
-import type { ProjectSummary } from "../views/shapes.ts";
-import { HttpError } from "./admission.ts";
+import type { ProjectSummary } from "../views/types.ts";
+import { HttpError } from "./access.ts";
 
-/** The projects that may be shown. A request names one by a key, never by a path. */
+/** The projects that the dashboard may show. Requests name a project by a key, never by a path. */
 export class Projects {
-  readonly home: ProjectReader;
+  private readonly home: ProjectReader;
   private readonly registered: () => Project[];
   private others = new Map<string, ProjectReader>();
 
@@ -27,7 +27,7 @@ export class Projects {
   summaries(): ProjectSummary[] {
     return [["", this.home] as const, ...this.currentOthers()].map(([key, reader]) => {
       const { root } = reader.project;
-      return { key, name: basename(root), root, troubles: troublesOf(reader) };
+      return { key, name: basename(root), root, troubles: problemCountOf(reader) };
     });
   }
 
@@ -43,11 +43,12 @@ export class Projects {
   }
 }
 
-function troublesOf(reader: ProjectReader): number {
+function problemCountOf(reader: ProjectReader): number {
   try {
     const tracks = reader.summaries();
     return tracks.reduce((sum, track) => sum + needsOf(track) + Number(isHalted(track)), 0);
   } catch {
-    return 1; // Its own page says what is wrong.
+    // An unreadable project counts as one problem, and its own page shows the error.
+    return 1;
   }
 }

@@ -1,5 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import * as z from "zod/mini";
+import type { Project } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
 import { actionSchema, perform } from "../actions.ts";
 import { loadPage } from "../page.ts";
@@ -7,13 +8,19 @@ import { allChanges } from "../views/changes.ts";
 import { learningView } from "../views/learning.ts";
 import type { ProjectReader } from "../views/project-reader.ts";
 import { recordView } from "../views/record.ts";
-import { problemOf, servedJson } from "../views/served.ts";
-import { type PageData, type Query, queryString, type Views } from "../views/shapes.ts";
+import { problemOf, servedJson } from "../views/response.ts";
 import { trackView } from "../views/track.ts";
-import { HttpError, readJsonBody, refuseForeign, requireToken } from "./admission.ts";
+import { type PageData, type Query, queryString, type Views } from "../views/types.ts";
+import { HttpError, readJsonBody, refuseForeign, requireToken } from "./access.ts";
 import { streamLive } from "./live.ts";
-import type { ServerOptions } from "./options.ts";
 import { Projects } from "./projects.ts";
+
+export interface RouteOptions {
+  project: Project;
+  closedLoopStatus: () => object;
+  /** The registered projects, which may include `project`. */
+  projects: () => Project[];
+}
 
 const track = z.string().check(z.minLength(1));
 const page = z._default(z.pipe(z.coerce.number(), z.int().check(z.gte(1))), 1);
@@ -32,13 +39,13 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
-/** No route takes a path, and none serves a file as it is. */
-export function routes(options: ServerOptions, token: string): RequestListener {
-  const projects = new Projects(options.project, options.projects ?? (() => []));
+/**
+ * No route takes a file path or serves a raw file. Five fixed routes need only a switch, so there
+ * is no router library.
+ */
+export function routes(options: RouteOptions, token: string): RequestListener {
+  const projects = new Projects(options.project, options.projects);
   const dashboard = loadPage("live");
-  // Read now, so that the first visitor does not wait for the past to be summed up.
-  firstAnswers(projects.home);
-
   const route = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     refuseForeign(request);
     const url = new URL(`http://localhost${request.url?.startsWith("/") ? request.url : "/?"}`);
@@ -52,7 +59,7 @@ export function routes(options: ServerOptions, token: string): RequestListener {
     const reader = projects.reader(parameters.project ?? "");
     switch (name) {
       case "GET /": {
-        const html = dashboard.html(firstAnswers(reader));
+        const html = dashboard.html(initialData(reader));
         response.setHeader("content-type", "text/html; charset=utf-8");
         response.setHeader(
           "content-security-policy",
@@ -81,15 +88,16 @@ export function routes(options: ServerOptions, token: string): RequestListener {
   return (request, response) => {
     for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value);
     route(request, response).catch((error: unknown) => {
-      request.resume(); // so that a client that is still sending gets to read the refusal
+      // Drain the body, so that a client that is still sending can read the error.
+      request.resume();
       if (response.headersSent) response.destroy();
       else sendJson(response, statusOf(error), problemOf(error));
     });
   };
 }
 
-/** The first screen comes with the page. */
-function firstAnswers(reader: ProjectReader): PageData["answers"] {
+/** The overview is embedded in the page, so that the first screen needs no second request. */
+function initialData(reader: ProjectReader): PageData["answers"] {
   const key = queryString({ view: "overview" });
   try {
     return { [key]: reader.overview() };

@@ -1,22 +1,22 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import type { Server } from "node:http";
+import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { errorCode, InputError } from "../../system/errors.ts";
-import type { ServerOptions } from "./options.ts";
+import { type RouteOptions, routes } from "./routes.ts";
 
 export interface RunningServer {
-  /** It carries the token. */
+  /** Includes the access token. */
   url: string;
   close(): Promise<void>;
 }
 
 const ADDRESS = "127.0.0.1";
 
-export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  // Loaded here, so that no other command pays for it.
-  const { createServer } = await import("node:http");
-  const { routes } = await import("./routes.ts");
+/** Port 0 picks a free port. */
+export async function startServer(
+  options: RouteOptions & { port: number },
+): Promise<RunningServer> {
   const token = randomBytes(24).toString("hex");
   const server = createServer(routes(options, token));
   const port = await listen(server, options.port);

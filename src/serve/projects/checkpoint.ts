@@ -1,4 +1,4 @@
-// The master checkpoint: the projects that this user has registered, and whose turn it is.
+// The user's checkpoint.json: the registered projects, and which of them is ticked next.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -17,7 +17,7 @@ const instant = z.string().check(z.refine((text) => Number.isFinite(Date.parse(t
 const entrySchema = z.looseObject({
   path: z.string(),
   last_tick: z.optional(z.object({ at: instant, outcome: z.enum(OUTCOMES), detail: z.string() })),
-  /** When the Coach is to review the Player's held claim. */
+  /** When the Coach's delayed review of the Player's work is due. */
   review_due: z.optional(instant),
 });
 export type ProjectEntry = z.infer<typeof entrySchema>;
@@ -44,7 +44,7 @@ export function readCheckpoint(): MasterCheckpoint {
   try {
     written = JSON.parse(text);
   } catch (error) {
-    throw refusal(`this is no JSON: ${errorMessage(error)}`);
+    throw refusal(`this is not valid JSON: ${errorMessage(error)}`);
   }
   const result = checkpointSchema.safeParse(written);
   if (result.success) return result.data;
@@ -52,13 +52,13 @@ export function readCheckpoint(): MasterCheckpoint {
   throw refusal(`${key} is not as trackloop writes it`);
 }
 
-/** Runs `work` on the files that all of this user's projects share, while no other process does. */
-export function inUsersTurn<T>(work: () => T): T {
+/** Runs `work` under the lock for the files that all of this user's projects share. */
+export function withUserLock<T>(work: () => T): T {
   return inTurn({ stateFolder: userStateFolder() }, work);
 }
 
 export function changeCheckpoint(change: (checkpoint: MasterCheckpoint) => MasterCheckpoint): void {
-  inUsersTurn(() => {
+  withUserLock(() => {
     writeAtomic(checkpointFile(), `${JSON.stringify(change(readCheckpoint()), null, 2)}\n`);
   });
 }

@@ -11,7 +11,7 @@ import { changeCheckpoint, readCheckpoint } from "./checkpoint.ts";
 const SCAN_DEPTH = 5;
 const NEVER_SCANNED = /^(\..*|node_modules|vendor|venv|target)$/;
 
-/** What shows a folder to be a project. */
+/** The file that marks a folder as a project. */
 export type Marker = "tracks.yaml" | "AGENTS.md";
 
 export interface Registration {
@@ -33,7 +33,8 @@ function requireFolder(folder: string): void {
 
 export async function addProject(folder: string): Promise<Registration> {
   requireFolder(folder);
-  readCheckpoint(); // if it is broken, nothing is set up
+  // Fail on a broken checkpoint file before anything is set up.
+  readCheckpoint();
   const needsSetUp = markerIn(folder) === "AGENTS.md";
   const project = await (needsSetUp ? projectAt(folder) : findProject(folder));
   const path = project.root;
@@ -63,7 +64,9 @@ export async function addProject(folder: string): Promise<Registration> {
   return { path, added, created: setUp?.created ?? [], warnings };
 }
 
-/** `named` is a folder, seen from `cwd`, or a folder's last name. It need not exist any more. */
+/**
+ * `named` is a path relative to `cwd`, or a folder's base name. The folder need not exist any more.
+ */
 export function removeProject(cwd: string, named: string): string {
   const paths = readCheckpoint().projects.map(({ path }) => path);
   const folder = followLinks(resolve(cwd, named));
@@ -85,7 +88,10 @@ export function removeProject(cwd: string, named: string): string {
   return path;
 }
 
-/** It follows no link, and looks for no project inside another, whose examples those would be. */
+/**
+ * Follows no symlinks, and does not search inside a project, where matches would be examples or
+ * fixtures.
+ */
 export function scanForProjects(top: string): { path: string; marker: Marker }[] {
   requireFolder(top);
   const below = (path: string, depth: number): { path: string; marker: Marker }[] => {

@@ -1,10 +1,10 @@
-// Whose turn it is. Pure.
+// Pure functions for the round-robin order in which projects are ticked.
 
 import type { MasterCheckpoint, ProjectEntry, TickOutcome } from "./checkpoint.ts";
 
-const MOST_IN_A_ROW = 2;
+const MAX_IN_A_ROW = 2;
 
-/** `next` ends with the first project that works. `all` gives each one a tick. */
+/** `next` stops after the first project that does work. `all` ticks every project. */
 export type Round = "next" | "all";
 
 export interface Tick {
@@ -19,22 +19,22 @@ export interface Tick {
 export function turnOrder(checkpoint: MasterCheckpoint, round: Round): ProjectEntry[] {
   const { projects, active_project, consecutive_on_project } = checkpoint;
   const active = projects.findIndex(({ path }) => path === active_project);
-  const stays = round === "next" && active >= 0 && consecutive_on_project < MOST_IN_A_ROW;
+  const stays = round === "next" && active >= 0 && consecutive_on_project < MAX_IN_A_ROW;
   const first = stays ? active : active + 1;
   return [...projects.slice(first), ...projects.slice(0, first)];
 }
 
-/** Only work takes a turn, so a project that is broken or idle costs the others nothing. */
+/** Only a tick that did work advances the rotation, so broken or idle projects delay no others. */
 export function afterTick(checkpoint: MasterCheckpoint, tick: Tick): MasterCheckpoint {
   const noted = withOutcome(checkpoint, tick);
   if (tick.outcome !== "worked") return noted;
   const before = checkpoint.active_project === tick.path ? checkpoint.consecutive_on_project : 0;
-  // A third tick comes only after the others were offered theirs, and so begins a new turn.
-  const consecutive_on_project = (before % MOST_IN_A_ROW) + 1;
+  // A third tick in a row means that no other project had work, so the count starts again.
+  const consecutive_on_project = (before % MAX_IN_A_ROW) + 1;
   return { ...noted, active_project: tick.path, consecutive_on_project };
 }
 
-/** For a review too, which is the second half of a tick and no new one. */
+/** Records the outcome without advancing the rotation. A delayed review uses only this. */
 export function withOutcome(checkpoint: MasterCheckpoint, tick: Tick): MasterCheckpoint {
   const { path, outcome, detail, reviewAt } = tick;
   const at = new Date(tick.at).toISOString();

@@ -22,22 +22,24 @@ import { dailyBudgetStop } from "../daily-budget.ts";
 import type { TickOutcome } from "./checkpoint.ts";
 import type { Tick } from "./rotation.ts";
 
-/** The other projects are waiting, and the next tick will try again. */
+/**
+ * Wait only briefly for a usage limit: other projects are waiting, and the next tick tries again.
+ */
 const LONGEST_WAIT_MS = 60_000;
 
 export interface TickContext {
   emit: Emit;
   signal: AbortSignal;
-  /** Told how each run ended, once its track is free again. */
+  /** Called after each run, once its track is unlocked. */
   afterRun(ending: RunEnding): Promise<void>;
 }
 
 type Result = Omit<Tick, "path" | "at">;
 
-/** A review never turns to a Player, even if its claim has been dealt with by hand. */
+/** A "review" tick never calls a Player, even if no review is pending any more. */
 export type Part = "any work" | "review";
 
-/** It never throws: what is wrong with one project is that project's outcome. */
+/** Never throws: an error becomes this project's outcome, so that the other projects still run. */
 export async function tickProject(path: string, part: Part, context: TickContext): Promise<Tick> {
   const result = await work(path, part, context).catch(resultOfError);
   return { ...result, detail: oneLine(redact(result.detail), 500), path, at: clock.now() };
@@ -62,7 +64,8 @@ async function work(path: string, part: Part, context: TickContext): Promise<Res
   const spent = dailyBudgetStop(registry);
   if (spent) return { outcome: "paused", detail: spent };
 
-  // Its own controller, since `./loop stop --now` in one project must not stop the others.
+  // Each project has its own controller, so that `./loop stop --now` in one does not stop the
+  // others.
   const controller = new AbortController();
   const passOn = (): void => controller.abort(signal.reason);
   if (signal.aborted) passOn();
@@ -80,7 +83,10 @@ async function work(path: string, part: Part, context: TickContext): Promise<Res
   return resultOfRun(ending, delayMs);
 }
 
-/** One whose claim waits for a review; else the active track; else the first that has work. */
+/**
+ * Prefers a track that waits for a review, then the active track, then the first track that has
+ * work.
+ */
 function trackToTick(registry: Registry, part: Part): Track | Result {
   const { active_track } = registry.value;
   const ids = registry.ids.toSorted(
@@ -96,7 +102,9 @@ function trackToTick(registry: Registry, part: Part): Track | Result {
   return held ?? ready[0] ?? obstacle ?? { outcome: "idle", detail: "It has no tasks track." };
 }
 
-/** The track, or what keeps it from a tick. Undefined for one of another workflow. */
+/**
+ * Returns the track, or the reason that it cannot be ticked. Undefined if it is not a tasks track.
+ */
 function examine(registry: Registry, id: string): Track | Result | undefined {
   try {
     const owner = ownerOf(new TrackPaths(registry.project, id).lock);

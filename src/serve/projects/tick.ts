@@ -13,12 +13,12 @@ import {
 } from "./rotation.ts";
 import { type TickContext, tickProject } from "./tick-project.ts";
 
-/** Serves the registered projects, and yields each outcome as it comes. */
+/** Ticks the registered projects, and yields each outcome. */
 export async function* serveProjects(
   round: Round | "reviews",
   context: TickContext,
 ): AsyncIterable<Tick> {
-  const lock = requireLock(join(userStateFolder(), "tick-lock"), "the turn to tick");
+  const lock = requireLock(join(userStateFolder(), "tick-lock"), "the tick lock");
   try {
     yield* dueReviews(context);
     if (round !== "reviews") yield* ticks(round, context);

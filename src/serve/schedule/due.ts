@@ -1,4 +1,4 @@
-// When a job is due. Pure.
+// Pure functions that decide when a job is due.
 
 import { Cron } from "croner";
 import type { Cadence } from "../../store/settings/schedule.ts";
@@ -6,20 +6,20 @@ import type { ProcessIdentity } from "../../system/process/table.ts";
 import { MINUTE_MS } from "../../system/time-units.ts";
 import type { Job, Trigger } from "./jobs.ts";
 
-/** What is kept of a job, across restarts. */
+/** What is stored about a job across restarts. */
 export interface JobRecord {
-  /** Its last run by the schedule, or else the moment that it was first seen. */
+  /** The time of the last scheduled run, or if there was none, when the job was first seen. */
   countsFrom: number;
   hasRun: boolean;
-  /** Its latest run, whatever the trigger. */
+  /** The latest run, whatever triggered it. `lane` is the stored name of its concurrency group. */
   last?: { at: number; lane: string; process?: ProcessIdentity | undefined };
 }
 
-/** A reason to run. */
-export interface Call {
+/** A reason to run a job at a given time. */
+export interface RunRequest {
   trigger: Trigger;
   at: number;
-  /** The oldest events that a run of `signals` is wanted for. */
+  /** The time of the oldest events that a `signals` run must cover. */
   coversFrom: number;
 }
 
@@ -29,38 +29,49 @@ export function nextAfter(cadence: Cadence, instant: number): number {
   return new Cron(cadence.cron).nextRun(new Date(instant))?.getTime() ?? Number.POSITIVE_INFINITY;
 }
 
-/** Counting from the last run, not the last slot, is what makes up any missed runs once. */
-export function scheduledCall({ name, cadence }: Job, record: JobRecord): Call | undefined {
+/** Counts from the last actual run, so that any number of missed runs is made up by one. */
+export function scheduledRequest(
+  { name, cadence }: Job,
+  record: JobRecord,
+): RunRequest | undefined {
   if (!cadence) return undefined;
   const { countsFrom, hasRun } = record;
-  // `signals` has a run of its own at the start.
+  // `signals` is requested separately when the daemon starts.
   const beginsAtOnce = !hasRun && "everyMs" in cadence && name !== "signals";
   const at = beginsAtOnce ? countsFrom : nextAfter(cadence, countsFrom);
   return { trigger: "schedule", at, coversFrom: countsFrom };
 }
 
-/** A review that its job left undone is tried again, but not in a tight loop. */
-export function reviewCall(dueAt: number, { last }: JobRecord): Call {
+/** A review that is still pending after its job ran is retried a minute later. */
+export function reviewRequest(dueAt: number, { last }: JobRecord): RunRequest {
   const at = last && last.at >= dueAt ? last.at + MINUTE_MS : dueAt;
   return { trigger: "coach_delay", at, coversFrom: at };
 }
 
-/** One run answers all the calls that are due. */
-export function merged(calls: Call[], now: number): Call | undefined {
-  const due = calls.filter(({ at }) => at <= now);
+/** Merges all requests that are due into one, since a single run satisfies them all. */
+export function mergeDue(requests: RunRequest[], now: number): RunRequest | undefined {
+  const due = requests.filter(({ at }) => at <= now);
   const lead = due.find(({ trigger }) => trigger === "schedule") ?? due[0];
   return lead && { ...lead, coversFrom: Math.min(...due.map(({ coversFrom }) => coversFrom)) };
 }
 
-/** After the clock was set back, a record from the future would hold its job up until then. */
-export function recordAt(now: number, record: JobRecord | undefined): JobRecord {
+/**
+ * Creates a missing record, and resets one from the future, which would block its job after the
+ * clock was set back.
+ */
+export function normalizeRecord(now: number, record: JobRecord | undefined): JobRecord {
   if (!record) return { countsFrom: now, hasRun: false };
   if (Math.max(record.countsFrom, record.last?.at ?? 0) <= now + MINUTE_MS) return record;
   return { ...record, countsFrom: now, last: record.last && { ...record.last, at: now } };
 }
 
-/** Only the schedule's own runs move it: the others cover too little of the bus. */
-export function afterStart(record: JobRecord, call: Call, lane: string, now: number): JobRecord {
-  const moved = call.trigger === "schedule" ? { countsFrom: now, hasRun: true } : record;
-  return { ...moved, last: { at: now, lane } };
+/** Only scheduled runs advance the schedule, since other runs cover too few of the bus's events. */
+export function recordStart(
+  record: JobRecord,
+  request: RunRequest,
+  concurrencyGroup: string,
+  now: number,
+): JobRecord {
+  const moved = request.trigger === "schedule" ? { countsFrom: now, hasRun: true } : record;
+  return { ...moved, last: { at: now, lane: concurrencyGroup } };
 }

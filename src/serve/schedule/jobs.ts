@@ -1,4 +1,4 @@
-// Which jobs there are, and what each one runs. Pure.
+// Pure functions that list the scheduled jobs and their command lines.
 
 import type { Cadence, ScheduleSettings } from "../../store/settings/schedule.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../system/time-units.ts";
@@ -15,9 +15,9 @@ const DEFAULT_EVERY_MS: Record<keyof ScheduleSettings, number> = {
 
 export interface Job {
   name: JobName;
-  /** The project that it is started in. */
+  /** The root of the project that the job runs in. */
   root: string;
-  /** Without one, it runs only when something calls for it. */
+  /** Undefined for a job that runs only on request. */
   cadence: Cadence | undefined;
 }
 
@@ -27,15 +27,15 @@ export interface ServedProject {
   hasRadar: boolean;
 }
 
-export interface Household {
-  /** The daemon's own project. Its `schedule:` is the one that counts. */
+export interface ScheduleInputs {
+  /** The root of the daemon's own project, whose `schedule:` applies to all projects. */
   root: string;
   schedule: ScheduleSettings;
   makesSignals: boolean;
   projects: ServedProject[];
 }
 
-export function jobsOf({ root, schedule, makesSignals, projects }: Household): Job[] {
+export function jobsOf({ root, schedule, makesSignals, projects }: ScheduleInputs): Job[] {
   const inEach = (name: keyof ScheduleSettings, where: { root: string }[]): Job[] => {
     const cadence = schedule[name] ?? { everyMs: DEFAULT_EVERY_MS[name] };
     return cadence === "off" ? [] : where.map((each) => ({ name, root: each.root, cadence }));
@@ -55,15 +55,17 @@ export function jobsOf({ root, schedule, makesSignals, projects }: Household): J
 }
 
 /** Ticks serve every project, so they are one job whichever daemon starts them. */
-export function servesAll(name: JobName): boolean {
+export function servesAllProjects(name: JobName): boolean {
   return name === "tick" || name === "coach";
 }
 
 export function keyOf({ name, root }: Pick<Job, "name" | "root">): string {
-  return servesAll(name) ? name : `${name} ${root}`;
+  return servesAllProjects(name) ? name : `${name} ${root}`;
 }
 
-/** Jobs in one lane take turns. Those that call a model share one, so that a budget holds. */
+/**
+ * Jobs in one group never overlap. All jobs that call a model share a group, so that budgets hold.
+ */
 export function concurrencyGroupOf(job: Pick<Job, "name" | "root">): string {
   return job.name === "signals" ? keyOf(job) : "model";
 }

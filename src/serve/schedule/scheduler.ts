@@ -1,13 +1,13 @@
 import type { ProcessIdentity } from "../../system/process/table.ts";
 import { HOUR_MS } from "../../system/time-units.ts";
 import {
-  afterStart,
-  type Call,
   type JobRecord,
-  merged,
-  recordAt,
-  reviewCall,
-  scheduledCall,
+  mergeDue,
+  normalizeRecord,
+  type RunRequest,
+  recordStart,
+  reviewRequest,
+  scheduledRequest,
 } from "./due.ts";
 import { argumentsOf, concurrencyGroupOf, type Job, keyOf, type Trigger } from "./jobs.ts";
 
@@ -19,14 +19,14 @@ export interface Launch {
   args: string[];
 }
 
-/** All that the scheduler touches. */
+/** The scheduler's I/O, which tests replace with a simulation. */
 export interface Machine {
   readRecords(): JobRecords;
   writeRecords(records: JobRecords): void;
   /** Runs `work` while no other daemon does. */
   inTurn(work: () => void): void;
   isAlive(process: ProcessIdentity): boolean;
-  /** False puts the job off, and it stays due. */
+  /** Returning false postpones the job by an hour. */
   canAfford(job: Job): boolean;
   launch(launch: Launch): ProcessIdentity | undefined;
 }
@@ -42,18 +42,18 @@ export interface Agenda {
 export class Scheduler {
   private readonly machine: Machine;
   /** By job key. */
-  private readonly requests = new Map<string, Call>();
-  private readonly putOffUntil = new Map<string, number>();
+  private readonly requests = new Map<string, RunRequest>();
+  private readonly postponedUntil = new Map<string, number>();
 
   constructor(machine: Machine) {
     this.machine = machine;
   }
 
-  /** Asks for a run beside the schedule. If the job is running, it follows that run. */
-  request(job: Pick<Job, "name" | "root">, call: Call): void {
+  /** Requests an extra run. If the job is running, the extra run starts after that one ends. */
+  request(job: Pick<Job, "name" | "root">, request: RunRequest): void {
     const earlier = this.requests.get(keyOf(job));
-    const coversFrom = Math.min(call.coversFrom, earlier?.coversFrom ?? call.coversFrom);
-    this.requests.set(keyOf(job), { ...call, coversFrom });
+    const coversFrom = Math.min(request.coversFrom, earlier?.coversFrom ?? request.coversFrom);
+    this.requests.set(keyOf(job), { ...request, coversFrom });
   }
 
   pass(agenda: Agenda): void {
@@ -62,23 +62,23 @@ export class Scheduler {
     this.machine.inTurn(() => {
       const records = this.machine.readRecords();
       for (const job of agenda.jobs) {
-        records[keyOf(job)] = recordAt(agenda.now, records[keyOf(job)]);
+        records[keyOf(job)] = normalizeRecord(agenda.now, records[keyOf(job)]);
       }
       this.machine.writeRecords(records);
-      for (const { job, call } of this.dueJobs(agenda, records)) {
+      for (const { job, request } of this.dueJobs(agenda, records)) {
         if (this.isBusy(job, records)) continue;
-        if (this.machine.canAfford(job)) this.start(job, call, records, agenda.now);
-        else this.putOffUntil.set(keyOf(job), agenda.now + HOUR_MS);
+        if (this.machine.canAfford(job)) this.start(job, request, records, agenda.now);
+        else this.postponedUntil.set(keyOf(job), agenda.now + HOUR_MS);
       }
     });
   }
 
-  /** When each job runs next, if anything calls for it. */
-  outlook(agenda: Agenda): { job: Job; nextAt: number | undefined; record: JobRecord }[] {
+  /** When each job will run next, if at all. */
+  nextRuns(agenda: Agenda): { job: Job; nextAt: number | undefined; record: JobRecord }[] {
     const records = this.machine.readRecords();
     return agenda.jobs.map((job) => {
-      const record = recordAt(agenda.now, records[keyOf(job)]);
-      const times = this.callsFor(job, record, agenda).map(({ at }) => at);
+      const record = normalizeRecord(agenda.now, records[keyOf(job)]);
+      const times = this.requestsFor(job, record, agenda).map(({ at }) => at);
       const nextAt = times.length > 0 ? Math.max(agenda.now, Math.min(...times)) : undefined;
       return { job, nextAt, record };
     });
@@ -87,29 +87,29 @@ export class Scheduler {
   private hasWork(agenda: Agenda): boolean {
     const records = this.machine.readRecords();
     const needsRecord = (job: Job): boolean =>
-      recordAt(agenda.now, records[keyOf(job)]) !== records[keyOf(job)];
+      normalizeRecord(agenda.now, records[keyOf(job)]) !== records[keyOf(job)];
     return (
       agenda.jobs.some(needsRecord) ||
       this.dueJobs(agenda, records).some(({ job }) => !this.isBusy(job, records))
     );
   }
 
-  /** The one that has waited longest comes first, so that none starves in a shared lane. */
-  private dueJobs(agenda: Agenda, records: JobRecords): { job: Job; call: Call }[] {
+  /** Sorted by longest wait, so that no job starves in a shared concurrency group. */
+  private dueJobs(agenda: Agenda, records: JobRecords): { job: Job; request: RunRequest }[] {
     return agenda.jobs
       .flatMap((job) => {
-        const record = recordAt(agenda.now, records[keyOf(job)]);
-        const call = merged(this.callsFor(job, record, agenda), agenda.now);
-        return call ? { job, call } : [];
+        const record = normalizeRecord(agenda.now, records[keyOf(job)]);
+        const request = mergeDue(this.requestsFor(job, record, agenda), agenda.now);
+        return request ? { job, request } : [];
       })
-      .sort((a, b) => a.call.at - b.call.at);
+      .sort((a, b) => a.request.at - b.request.at);
   }
 
-  private callsFor(job: Job, record: JobRecord, { reviewAt }: Agenda): Call[] {
-    const review = job.name === "coach" && reviewAt ? reviewCall(reviewAt, record) : undefined;
-    const earliest = this.putOffUntil.get(keyOf(job)) ?? 0;
-    return [this.requests.get(keyOf(job)), review, scheduledCall(job, record)].flatMap((call) =>
-      call ? { ...call, at: Math.max(call.at, earliest) } : [],
+  private requestsFor(job: Job, record: JobRecord, { reviewAt }: Agenda): RunRequest[] {
+    const review = job.name === "coach" && reviewAt ? reviewRequest(reviewAt, record) : undefined;
+    const earliest = this.postponedUntil.get(keyOf(job)) ?? 0;
+    return [this.requests.get(keyOf(job)), review, scheduledRequest(job, record)].flatMap(
+      (request) => (request ? { ...request, at: Math.max(request.at, earliest) } : []),
     );
   }
 
@@ -122,17 +122,22 @@ export class Scheduler {
     );
   }
 
-  private start(job: Job, call: Call, records: JobRecords, now: number): void {
+  private start(job: Job, request: RunRequest, records: JobRecords, now: number): void {
     const key = keyOf(job);
-    const record = afterStart(recordAt(now, records[key]), call, concurrencyGroupOf(job), now);
+    const record = recordStart(
+      normalizeRecord(now, records[key]),
+      request,
+      concurrencyGroupOf(job),
+      now,
+    );
     records[key] = record;
     // Saved first: a crash here may skip a run, but never repeats one.
     this.machine.writeRecords(records);
     this.requests.delete(key);
-    this.putOffUntil.delete(key);
+    this.postponedUntil.delete(key);
 
-    const args = argumentsOf(job.name, now - call.coversFrom);
-    const process = this.machine.launch({ job, trigger: call.trigger, args });
+    const args = argumentsOf(job.name, now - request.coversFrom);
+    const process = this.machine.launch({ job, trigger: request.trigger, args });
     if (record.last) record.last.process = process;
     this.machine.writeRecords(records);
   }

@@ -7,7 +7,7 @@ const STREAK_LENGTH = 3;
 export class Streaks {
   private readonly open = new Map<string, { length: number; beganAt: number }>();
 
-  /** When the streak began, if this event is its third error. */
+  /** Returns when the streak began, if this event is its third error. */
   see(event: BusEvent): number | undefined {
     if (!isClosing(event) || awaitsReview(event)) return undefined;
     const taskType = textIn(event.task_type) ?? "unknown";

@@ -1,17 +1,16 @@
-// What the bus says of the last fortnight: attempts, cost, checks, and the tasks last worked on.
+// Sums up the last 14 days of the bus: attempts, cost, checks, and the most recent tasks.
 
 import { roundUsd } from "../../agents/usage.ts";
 import { type BusEvent, isClosing, walkEvents } from "../../store/bus.ts";
 import type { Project } from "../../store/project.ts";
 import { DAY_MS, MINUTE_MS } from "../../system/time-units.ts";
-import type { Overview, Tally } from "./shapes.ts";
+import type { Overview, Tally } from "./types.ts";
 
-/** Midnight falls on a quarter of an hour in every time zone. */
+/** Totals are kept per quarter of an hour, since midnight falls on one in every time zone. */
 const SLOT_MS = 15 * MINUTE_MS;
 const DAYS = 14;
-const MOST_TASKS = 100;
+const MAX_TASKS = 100;
 const STALE_AFTER_MS = 10 * MINUTE_MS;
-const AFTER_ANSWERING_MS = 1000;
 
 export interface TaskEvent {
   track: string;
@@ -21,30 +20,28 @@ export interface TaskEvent {
 }
 
 interface Digest {
-  /** By the instant at which the slot begins. */
+  /** Keyed by the slot's start time. */
   slots: Map<number, Tally>;
   /** Each task's last attempt that was not refused, by track and task. The latest is last. */
   tasks: Map<string, TaskEvent>;
 }
 
 /**
- * The past is summed up once, and a reading adds only what has happened since. It is summed up
- * again after a reading that finds it stale, since a line can arrive late.
+ * The dashboard polls every 1.5 seconds, so older events are summed up once and each read adds only
+ * the newer ones. The sum is rebuilt every ten minutes, since an event can be written late.
  */
 export class Activity {
   private readonly project: Project;
   private past: { digest: Digest; untilMs: number } | undefined;
-  private renewal: NodeJS.Timeout | undefined;
 
   constructor(project: Project) {
     this.project = project;
   }
 
   read(): Pick<Overview, "days" | "lastDay"> & { tasks: TaskEvent[] } {
-    this.past ??= this.sumUpPast();
+    if (!this.past || Date.now() - this.past.untilMs > STALE_AFTER_MS) this.past = this.sumUpPast();
     const { digest, untilMs } = this.past;
     const recent = digestOf(this.project, untilMs, Number.POSITIVE_INFINITY);
-    if (Date.now() - untilMs > STALE_AFTER_MS) this.renewSoon();
 
     const days = new Map(lastDates().map((date) => [date, emptyTally()]));
     const lastDay = emptyTally();
@@ -64,17 +61,6 @@ export class Activity {
     const untilMs = Date.now() - MINUTE_MS;
     return { digest: digestOf(this.project, untilMs - DAYS * DAY_MS, untilMs), untilMs };
   }
-
-  private renewSoon(): void {
-    this.renewal ??= setTimeout(() => {
-      this.renewal = undefined;
-      try {
-        this.past = this.sumUpPast();
-      } catch {
-        this.past = undefined; // The next reading meets the same fault, and can report it.
-      }
-    }, AFTER_ANSWERING_MS).unref();
-  }
 }
 
 function digestOf(project: Project, sinceMs: number, untilMs: number): Digest {
@@ -91,12 +77,12 @@ function digestOf(project: Project, sinceMs: number, untilMs: number): Digest {
     tasks.delete(key);
     tasks.set(key, { track, task, iteration: Number(iteration), at });
     const [oldest = ""] = tasks.keys();
-    if (tasks.size > MOST_TASKS) tasks.delete(oldest);
+    if (tasks.size > MAX_TASKS) tasks.delete(oldest);
   });
   return { slots, tasks };
 }
 
-/** Other programs append to the bus too, so no field is taken on trust. */
+/** Other programs append to the bus too, so the fields' types are checked. */
 function tallyOf({ cost_usd, evidence }: BusEvent): Tally {
   const usd = typeof cost_usd === "number" ? cost_usd : null;
   const results = Object.values(evidence?.checks ?? {});
@@ -125,7 +111,7 @@ function lastDates(): string[] {
   });
 }
 
-function dateOf(moment: Date): string {
-  const local = new Date(moment.getTime() - moment.getTimezoneOffset() * MINUTE_MS);
+function dateOf(date: Date): string {
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * MINUTE_MS);
   return local.toISOString().slice(0, "YYYY-MM-DD".length);
 }

@@ -1,7 +1,8 @@
-import type { TrackSummary } from "./shapes.ts";
+import type { TrackSummary } from "./types.ts";
 
 /**
- * How many things of this track wait for a person. It may be blocked with no question, by a login.
+ * How many things in this track wait for a person. A track that is blocked without a question, such
+ * as by a missing login, counts as one.
  */
 export function needsOf({ waiting, condition }: TrackSummary): number {
   return waiting.length || Number(condition === "waiting");

@@ -1,10 +1,11 @@
 import MarkdownIt from "markdown-it";
 import { clip, KIB } from "../../system/text.ts";
-import type { Block, Section } from "./shapes.ts";
+import type { Block, Section } from "./types.ts";
 
 const TEXT_LIMIT = 128 * KIB;
 
-// It knows no links, images or HTML, and leaves the text within a block as it was written.
+// Parses only block structure. Links, images and HTML stay plain text, since agents write this
+// Markdown.
 const parser = new MarkdownIt("zero").enable(["heading", "fence", "list", "table"]);
 
 export function blocksOf(markdown: string): Block[] {
@@ -30,7 +31,7 @@ export function blocksOf(markdown: string): Block[] {
   return blocks;
 }
 
-/** Cuts at the headings of one level. What comes before the first is left out. */
+/** Splits at the headings of one level. Blocks before the first heading are dropped. */
 export function sectionsOf(blocks: Block[], level: number): Section[] {
   const sections: Section[] = [];
   for (const block of blocks) {

@@ -4,12 +4,12 @@ import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import { KIB } from "../../system/text.ts";
-import { ownFile } from "./own-files.ts";
-import type { Changes } from "./shapes.ts";
+import { requireOwnFile } from "./own-files.ts";
+import type { Changes } from "./types.ts";
 
 const DIFF_LIMIT = 512 * KIB;
 
-/** From where the track began to where it stands. */
+/** The diff from the track's start to its latest iteration. */
 export function allChanges(track: Track): Promise<Changes> {
   return changesBetween(track, 0, track.meta.iteration);
 }
@@ -19,7 +19,7 @@ export async function changesBetween(track: Track, from: number, to: number): Pr
   try {
     for (const iteration of [from, to]) {
       const draft = latestDraft(track.paths, iteration);
-      if (draft) ownFile(track.project, draft);
+      if (draft) requireOwnFile(track.project, draft);
     }
     return asChanges((await compareIterations(track, from, to)).diff);
   } catch (error) {
@@ -29,7 +29,8 @@ export async function changesBetween(track: Track, from: number, to: number): Pr
 }
 
 export function asChanges(whole: string): Changes {
-  const diff = redact(whole); // first, since half a secret would no longer be recognised
+  // Redact before truncating, since half a secret would not be recognised.
+  const diff = redact(whole);
   if (diff.length <= DIFF_LIMIT) return { diff };
   const head = diff.slice(0, diff.lastIndexOf("\n", DIFF_LIMIT));
   return { diff: `${head}\n\\ The diff is cut off here. \`./loop diff\` prints all of it.` };

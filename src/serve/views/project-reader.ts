@@ -6,37 +6,37 @@ import { chooseTrack, type Registry, readRegistry } from "../../store/registry.t
 import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { Activity, type TaskEvent } from "./activity.ts";
+import { type DependsOn, FileCache } from "./file-cache.ts";
 import { recordName } from "./read-record.ts";
-import { type DependsOn, Remembered } from "./remembered.ts";
-import type { LandedTask, Overview, TaskRow, TrackSummary } from "./shapes.ts";
-import { asItIsNow, summaryOf, unreadableSummary } from "./summary.ts";
+import { summaryOf, unreadableSummary, withLiveState } from "./summary.ts";
 import { taskFiles, taskRows } from "./tasks.ts";
 import { loadOwnTrack } from "./track.ts";
+import type { LandedTask, Overview, TaskRow, TrackSummary } from "./types.ts";
 
-interface Reading {
+interface LoadedTrack {
   paths: TrackPaths;
   summary: TrackSummary;
   tasks: TaskRow[];
 }
 
-/** Reads one project for the dashboard. The first screen reads only the files that have changed. */
+/** Reads one project for the dashboard. */
 export class ProjectReader {
   readonly project: Project;
   private readonly activity: Activity;
-  private readonly listed: Remembered<{ registry: Registry; tracks: Remembered<Reading>[] }>;
+  private readonly listed: FileCache<{ registry: Registry; tracks: FileCache<LoadedTrack>[] }>;
 
   constructor(project: Project) {
     this.project = project;
     this.activity = new Activity(project);
-    this.listed = new Remembered((dependsOn) => {
+    this.listed = new FileCache((dependsOn) => {
       dependsOn(project.registryFile);
       const registry = readRegistry(project);
-      const tracks = registry.ids.map((id) => new Remembered((on) => readTrack(registry, id, on)));
+      const tracks = registry.ids.map((id) => new FileCache((on) => readTrack(registry, id, on)));
       return { registry, tracks };
     });
   }
 
-  /** Only a registered id is accepted, so none can climb out of tracks/. */
+  /** Accepts only registered ids, so that a request cannot reach paths outside tracks/. */
   paths(id: string): TrackPaths {
     return new TrackPaths(this.project, chooseTrack(this.listed.value.registry, id));
   }
@@ -46,36 +46,36 @@ export class ProjectReader {
   }
 
   summaries(): TrackSummary[] {
-    return summariesOf(this.readings());
+    return summariesOf(this.loadedTracks());
   }
 
   overview(): Overview {
-    const readings = this.readings();
+    const loadedTracks = this.loadedTracks();
     const { tasks, ...tallies } = this.activity.read();
     const { root } = this.project;
-    const landed = tasks.flatMap((event) => landedIn(readings, event));
+    const landed = tasks.flatMap((event) => landedIn(loadedTracks, event));
     return {
       name: basename(root),
       root,
-      tracks: summariesOf(readings),
+      tracks: summariesOf(loadedTracks),
       landed: landed.sort((a, b) => Date.parse(b.at) - Date.parse(a.at)),
       ...tallies,
     };
   }
 
-  private readings(): Reading[] {
+  private loadedTracks(): LoadedTrack[] {
     return this.listed.value.tracks.map(({ value }) => value);
   }
 }
 
-function summariesOf(readings: Reading[]): TrackSummary[] {
+function summariesOf(loadedTracks: LoadedTrack[]): TrackSummary[] {
   const timeOf = ({ updatedAt = "" }: TrackSummary): number => Date.parse(updatedAt) || 0;
-  return readings
-    .map(({ summary, paths }) => asItIsNow(summary, paths))
+  return loadedTracks
+    .map(({ summary, paths }) => withLiveState(summary, paths))
     .sort((a, b) => timeOf(b) - timeOf(a));
 }
 
-function readTrack(registry: Registry, id: string, dependsOn: DependsOn): Reading {
+function readTrack(registry: Registry, id: string, dependsOn: DependsOn): LoadedTrack {
   const paths = new TrackPaths(registry.project, id);
   dependsOn(paths.meta, paths.progress, paths.history);
   let track: Track | undefined;
@@ -92,12 +92,13 @@ function readTrack(registry: Registry, id: string, dependsOn: DependsOn): Readin
   }
 }
 
-/** The bus says when a task was worked on, and only its backlog says that it is done. */
-function landedIn(readings: Reading[], { track, task, iteration, at }: TaskEvent): LandedTask[] {
-  const reading = readings.find(({ paths }) => paths.id === track);
-  const row = reading?.tasks.find(({ id }) => id === task);
-  if (!reading || row?.state !== "done") return [];
-  return [
-    { track, title: row.title, record: recordName(recordFile(reading.paths, iteration)), at },
-  ];
+/** The bus only says when a task was worked on. Whether it is done comes from the backlog. */
+function landedIn(
+  loadedTracks: LoadedTrack[],
+  { track, task, iteration, at }: TaskEvent,
+): LandedTask[] {
+  const loaded = loadedTracks.find(({ paths }) => paths.id === track);
+  const row = loaded?.tasks.find(({ id }) => id === task);
+  if (!loaded || row?.state !== "done") return [];
+  return [{ track, title: row.title, record: recordName(recordFile(loaded.paths, iteration)), at }];
 }

@@ -12,8 +12,8 @@ import { isFile } from "../../system/files.ts";
 import { MIB, oneLine, sizeOf } from "../../system/text.ts";
 import { verdictShape } from "../../verify/verdict.ts";
 import { blocksOf, codeIn, sectionsOf } from "./blocks.ts";
-import { ownFile } from "./own-files.ts";
-import type { Entry, RecordView, Section } from "./shapes.ts";
+import { requireOwnFile } from "./own-files.ts";
+import type { Entry, RecordView, Section } from "./types.ts";
 
 export interface ReadRecord
   extends Pick<RecordView, "header" | "verdicts" | "checkRuns" | "sections"> {
@@ -61,7 +61,7 @@ export function readRecord(paths: TrackPaths, record: RecordFile): ReadRecord {
 }
 
 function textOf({ project }: TrackPaths, file: string): string {
-  if (isFile(ownFile(project, file)) && sizeOf(file) <= RECORD_LIMIT) {
+  if (isFile(requireOwnFile(project, file)) && sizeOf(file) <= RECORD_LIMIT) {
     return readFileSync(file, "utf8");
   }
   throw new InputError(
@@ -98,7 +98,8 @@ function verdictIn(section: Section): RecordView["verdicts"] {
       ? [{ role, criteria, verdict: verdictShape.parse(JSON.parse(codeIn(section) ?? "")) }]
       : [];
   } catch {
-    return []; // It is then shown as text, like any other section.
+    // An invalid verdict is shown as text, like any other section.
+    return [];
   }
 }
 

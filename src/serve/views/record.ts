@@ -4,9 +4,11 @@ import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { asChanges, changesBetween } from "./changes.ts";
 import { readRecord, recordName } from "./read-record.ts";
-import type { RecordView } from "./shapes.ts";
+import type { RecordView } from "./types.ts";
 
-/** The name is only ever compared with those of the track's records. It never becomes a path. */
+/**
+ * `name` comes from the request, so it is only compared with record names and never used as a path.
+ */
 export async function recordView(track: Track, name: string): Promise<RecordView> {
   const records = listRecords(track.paths);
   const names = records.map(({ file }) => recordName(file));

@@ -1,4 +1,4 @@
-// One track in a line: where it stands, and why.
+// A track's summary for the dashboard: its state, and the reason for it.
 
 import { factsOf } from "../../engine/facts.ts";
 import { isVerified, STOPS } from "../../engine/stops.ts";
@@ -14,13 +14,13 @@ import { InputError } from "../../system/errors.ts";
 import { oneLine, shortList } from "../../system/text.ts";
 import { capOf } from "../../workflows/index.ts";
 import { readRecord, recordName } from "./read-record.ts";
-import type { Condition, TaskRow, TrackSummary } from "./shapes.ts";
+import type { Condition, TaskRow, TrackSummary } from "./types.ts";
 
 const WHY_LIMIT = 400;
 const BUDGET_ADVICE =
   "Resuming runs under the `budget` in the settings, and not an earlier flag's.";
 
-/** As the track's files have it, whether or not it is running. */
+/** The summary according to the track's files. `withLiveState` adds whether it is running. */
 export function summaryOf(track: Track, tasks: TaskRow[]): TrackSummary {
   const { meta } = track;
   const rule = Object.entries(STOPS).find(
@@ -89,8 +89,8 @@ export function unreadableSummary(id: string, error: InputError): TrackSummary {
   return { id, condition: "stuck", headline: "cannot be read", why, advice, waiting: [] };
 }
 
-/** Adds what only the lock, the journal and the inbox know. */
-export function asItIsNow(summary: TrackSummary, paths: TrackPaths): TrackSummary {
+/** Adds whether the track is running or has crashed, from its lock, journal and inbox. */
+export function withLiveState(summary: TrackSummary, paths: TrackPaths): TrackSummary {
   const attempt = Journal.find(paths)?.entry;
   if (!ownerOf(paths.lock)) {
     if (!attempt) return summary;

@@ -6,7 +6,7 @@ import { InputError } from "../../system/errors.ts";
 import { followLinks, isInside } from "../../system/files.ts";
 import { backlogFiles, backlogOf } from "../../workflows/tasks/backlog-file.ts";
 import { listed } from "../../workflows/tasks/standing.ts";
-import type { TaskRow } from "./shapes.ts";
+import type { TaskRow } from "./types.ts";
 
 /** The files that `taskRows` reads: the user's backlog, and the branch's copy of it. */
 export function taskFiles(track: Track): string[] {

@@ -6,15 +6,15 @@ import type { Registry } from "../../store/registry.ts";
 import { loadTrack, readAgentText, type Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { blocksOf } from "./blocks.ts";
-import { ownFile } from "./own-files.ts";
+import { requireOwnFile } from "./own-files.ts";
 import { readRecord } from "./read-record.ts";
-import type { Block, TrackView } from "./shapes.ts";
 import { taskRows } from "./tasks.ts";
+import type { Block, TrackView } from "./types.ts";
 
 const RECORDS_PER_PAGE = 40;
 
 export function loadOwnTrack(registry: Registry, id: string): Track {
-  ownFile(registry.project, new TrackPaths(registry.project, id).meta);
+  requireOwnFile(registry.project, new TrackPaths(registry.project, id).meta);
   return loadTrack(registry, id);
 }
 
@@ -22,7 +22,7 @@ export function loadOwnTrack(registry: Registry, id: string): Track {
 export function trackView(track: Track, page: number): TrackView {
   const { project, paths } = track;
   const faults: string[] = [];
-  const unlessFaulty = <T>(read: () => T[]): T[] => {
+  const orReportError = <T>(read: () => T[]): T[] => {
     try {
       return read();
     } catch (error) {
@@ -32,18 +32,18 @@ export function trackView(track: Track, page: number): TrackView {
     }
   };
   const document = (file: string): Block[] =>
-    unlessFaulty(() => blocksOf(readAgentText(ownFile(project, file))));
+    orReportError(() => blocksOf(readAgentText(requireOwnFile(project, file))));
 
   const records = listRecords(paths).reverse();
   return {
     goal: document(paths.goal),
     results: latestResults(track),
     scorecard: document(paths.scorecard),
-    tasks: unlessFaulty(() => taskRows(track)),
+    tasks: orReportError(() => taskRows(track)),
     notes: readNotes(paths).map(({ text }) => text),
     timeline: records
       .slice((page - 1) * RECORDS_PER_PAGE, page * RECORDS_PER_PAGE)
-      .flatMap((record) => unlessFaulty(() => [readRecord(paths, record).entry])),
+      .flatMap((record) => orReportError(() => [readRecord(paths, record).entry])),
     pages: Math.ceil(records.length / RECORDS_PER_PAGE),
     faults,
   };

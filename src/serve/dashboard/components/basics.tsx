@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { Problem, TrackSummary } from "../../views/shapes.ts";
-import { IS_LIVE, type Loaded } from "../source.ts";
-import { CONDITION_TONES, duration, type Tone } from "../words.ts";
+import type { Problem, TrackSummary } from "../../views/types.ts";
+import { IS_LIVE, type Loaded } from "../api.ts";
+import { CONDITION_TONES, duration, type Tone } from "../format.ts";
 
 interface PanelProps {
   title: string;
@@ -38,7 +38,7 @@ export function ConditionPill({ track }: { track: TrackSummary }) {
   return <Pill tone={CONDITION_TONES[track.condition]}>{track.headline}</Pill>;
 }
 
-/** Undefined is neither: nothing has judged it. */
+/** `passed` is undefined if nothing has judged the item. */
 export function Mark({ passed }: { passed: boolean | undefined }) {
   const judged = passed ? ["good", "✓", "passed"] : ["bad", "✕", "failed"];
   const [tone, sign, label] = passed === undefined ? ["plain", "?", "not judged"] : judged;
@@ -53,15 +53,15 @@ export function Empty({ children }: { children: ComponentChildren }) {
   return <p class="empty">{children}</p>;
 }
 
-/** A report is read later, so it gives the time itself, and not how long ago that was. */
+/** The live page shows how long ago. A report is read later, so it shows the date and time. */
 export function Time({ at }: { at: string | undefined }) {
-  const moment = new Date(at ?? "");
-  if (Number.isNaN(moment.getTime())) return null;
-  const seconds = (Date.now() - moment.getTime()) / 1000;
+  const date = new Date(at ?? "");
+  if (Number.isNaN(date.getTime())) return null;
+  const seconds = (Date.now() - date.getTime()) / 1000;
   const ago = seconds < 60 ? "just now" : `${duration(seconds)} ago`;
   return (
-    <time dateTime={at} title={moment.toString()}>
-      {IS_LIVE ? ago : moment.toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}
+    <time dateTime={at} title={date.toString()}>
+      {IS_LIVE ? ago : date.toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}
     </time>
   );
 }
@@ -97,7 +97,7 @@ interface ListProps<T> {
   children: (item: T) => ComponentChildren;
 }
 
-/** Its children are `li` elements. */
+/** `children` must return an `li` element for each item. */
 export function List<T>({ items, first = 5, children }: ListProps<T>) {
   const [isWhole, setWhole] = useState(false);
   return (
@@ -118,7 +118,7 @@ interface FoldProps {
   children: ComponentChildren;
 }
 
-/** What is folded away is not rendered: a record can hold megabytes. */
+/** The content is rendered only while open, since a record can hold megabytes. */
 export function Fold({ summary, open = false, children }: FoldProps) {
   const [isOpen, setOpen] = useState(open);
   return (

@@ -1,5 +1,5 @@
-import type { Score } from "../../views/shapes.ts";
-import { cost } from "../words.ts";
+import type { Score } from "../../views/types.ts";
+import { cost } from "../format.ts";
 
 export interface Point {
   label: string;
@@ -16,7 +16,7 @@ interface Bar {
 
 interface ChartProps {
   title: string;
-  /** The one figure that goes with it. */
+  /** The number shown beside the title. */
   figure: string;
   kind: "spend" | "checks";
   points: Point[];

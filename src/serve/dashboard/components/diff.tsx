@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import type { Changes } from "../../views/shapes.ts";
+import type { Changes } from "../../views/types.ts";
 import { type FileDiff, parseDiff } from "../parse-diff.ts";
 import { Empty, Fold, Text } from "./basics.tsx";
 

@@ -1,6 +1,6 @@
 import type { Results } from "../../../store/progress.ts";
-import type { RecordView } from "../../views/shapes.ts";
-import { duration, line } from "../words.ts";
+import type { RecordView } from "../../views/types.ts";
+import { duration, line } from "../format.ts";
 import { Empty, Fold, Mark, Panel, Pill } from "./basics.tsx";
 import { Blocks } from "./blocks.tsx";
 

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import { IS_LIVE, PAGE, PROJECT_KEY, projectUrl, useView } from "../api.ts";
 import { href, type Route } from "../route.ts";
-import { IS_LIVE, PAGE, PROJECT_KEY, projectUrl, useView } from "../source.ts";
 import { Pill, Time } from "./basics.tsx";
 
 const PROJECTS_POLL_MS = 10_000;

@@ -1,14 +1,14 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Sighting } from "../../../engine/follow.ts";
-import type { TrackSummary } from "../../views/shapes.ts";
-import { liveUrl } from "../source.ts";
-import { line } from "../words.ts";
+import type { TrackSummary } from "../../views/types.ts";
+import { liveUrl } from "../api.ts";
+import { line } from "../format.ts";
 import { Panel } from "./basics.tsx";
 
 const KEPT_CHARACTERS = 200_000;
 const NEAR_THE_END = 40;
 
-export function callInWords({ call }: TrackSummary): string {
+export function describeCall({ call }: TrackSummary): string {
   return call ? line(`iteration ${call.iteration}`, call.role, call.agent) : "between agent calls";
 }
 
@@ -20,12 +20,12 @@ export function LiveOutput({ track }: { track: TrackSummary }) {
     if (isFollowing.current) screen.current?.scrollTo(0, screen.current.scrollHeight);
   }, [text]);
 
-  // Someone who has scrolled up is reading, and is left where they are.
+  // Follow the output only while the user is scrolled to the end.
   const noteScroll = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement): void => {
     isFollowing.current = scrollHeight - scrollTop - clientHeight < NEAR_THE_END;
   };
   return (
-    <Panel title="Live output" aside={callInWords(track)} tone="busy">
+    <Panel title="Live output" aside={describeCall(track)} tone="busy">
       <pre class="live" ref={screen} onScroll={(event) => noteScroll(event.currentTarget)}>
         {text.trimStart() || "Waiting for output…"}
       </pre>
@@ -37,12 +37,13 @@ function useLiveText(track: string): string {
   const [text, setText] = useState("");
   useEffect(() => {
     let source: EventSource | undefined;
-    // A browser has few connections to one server, so a hidden tab gives its own up.
+    // Browsers allow few connections to one server, so a hidden tab closes its connection.
     const connect = (): void => {
       source?.close();
       if (document.hidden) return;
       source = new EventSource(liveUrl(track));
-      source.onopen = () => setText(""); // Each connection starts with the call under way, whole.
+      // Each connection replays the current agent call from its start.
+      source.onopen = () => setText("");
       source.onmessage = ({ data }) =>
         setText((old) => `${old}${asText(JSON.parse(data))}`.slice(-KEPT_CHARACTERS));
     };
@@ -56,9 +57,9 @@ function useLiveText(track: string): string {
   return text;
 }
 
-function asText(sighting: Sighting): string {
-  if (sighting.type === "output") return sighting.text;
-  if (sighting.type === "record") return `\n── recorded ${sighting.name}\n`;
-  const { lane, iteration, role, agent } = sighting;
+function asText(event: Sighting): string {
+  if (event.type === "output") return event.text;
+  if (event.type === "record") return `\n── recorded ${event.name}\n`;
+  const { lane, iteration, role, agent } = event;
   return `\n── ${lane ?? `iteration ${iteration}`}: ${role} (${agent})\n`;
 }

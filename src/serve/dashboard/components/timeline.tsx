@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
-import type { Entry, TaskRow } from "../../views/shapes.ts";
+import type { Entry, TaskRow } from "../../views/types.ts";
+import { cost, duration, line, RESULT_TONES, scoreOf, type Tone } from "../format.ts";
 import { trackHref } from "../route.ts";
-import { cost, duration, line, RESULT_TONES, scoreOf, type Tone } from "../words.ts";
 import { Empty, List, Panel, Pill, Time } from "./basics.tsx";
 import { ChecksChart, SpendChart } from "./chart.tsx";
 

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Action } from "../../actions.ts";
-import type { Problem } from "../../views/shapes.ts";
-import { act, isProblem } from "../source.ts";
+import type { Problem } from "../../views/types.ts";
+import { act, isProblem } from "../api.ts";
 import { ProblemNotice } from "./basics.tsx";
 
 type Reply = { message: string } | Problem;
@@ -10,7 +10,9 @@ const SHOWN_MS = 6000;
 
 let show: (reply: Reply) => void = () => {};
 
-/** What came of the last action. It outlives the button, which the action often removes. */
+/**
+ * Shows the last action's result. It is separate from the button, which the action often removes.
+ */
 export function Toasts() {
   const [reply, setReply] = useState<Reply>();
   show = setReply;

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import type { TrackSummary } from "../../views/shapes.ts";
+import type { TrackSummary } from "../../views/types.ts";
+import { costOf, line, scoreOf } from "../format.ts";
 import { trackHref } from "../route.ts";
-import { costOf, line, scoreOf } from "../words.ts";
 import { ConditionPill, Empty, List, Panel, Time } from "./basics.tsx";
 
 const FIRST_TRACKS = 8;

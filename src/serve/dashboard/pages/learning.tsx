@@ -1,7 +1,7 @@
-import type { Learning } from "../../views/shapes.ts";
+import type { Learning } from "../../views/types.ts";
+import { useView } from "../api.ts";
 import { Awaited, Empty, List, Panel, Pill, Text, Time } from "../components/basics.tsx";
-import { useView } from "../source.ts";
-import { counted, line } from "../words.ts";
+import { counted, line } from "../format.ts";
 
 const POLL_MS = 10_000;
 

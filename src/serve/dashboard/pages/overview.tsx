@@ -1,5 +1,5 @@
 import { isFinished, isHalted, needsOf } from "../../views/attention.ts";
-import type { Overview } from "../../views/shapes.ts";
+import type { Overview } from "../../views/types.ts";
 import {
   CostPanel,
   FinishedPanel,
@@ -7,9 +7,9 @@ import {
   ReadyPanel,
   RunningPanel,
   StuckPanel,
-} from "../components/answers.tsx";
+} from "../components/overview-panels.tsx";
 import { TrackTable } from "../components/track-table.tsx";
-import { cost, counted, line, type Tone } from "../words.ts";
+import { cost, counted, line, type Tone } from "../format.ts";
 
 export function OverviewPage({ overview }: { overview: Overview }) {
   const { tracks } = overview;

@@ -1,13 +1,13 @@
 import { useState } from "preact/hooks";
-import type { RecordView, Section, TrackSummary } from "../../views/shapes.ts";
+import type { RecordView, Section, TrackSummary } from "../../views/types.ts";
+import { useView } from "../api.ts";
 import { Awaited, Fold, Panel, Pill, Time } from "../components/basics.tsx";
 import { Blocks } from "../components/blocks.tsx";
 import { Diff } from "../components/diff.tsx";
 import { ChecksPanel, VerdictPanel } from "../components/evidence.tsx";
 import { entryFacts } from "../components/timeline.tsx";
+import { RESULT_TONES } from "../format.ts";
 import { trackHref } from "../route.ts";
-import { useView } from "../source.ts";
-import { RESULT_TONES } from "../words.ts";
 
 const CALL_PART = /^(Prompt|Stdout|Stderr)\b/;
 const SHOWN_AT_ONCE = ["What to try", "Gates", "Commit", "Warning"];

@@ -1,17 +1,17 @@
 import { useState } from "preact/hooks";
 import { isHalted, needsOf } from "../../views/attention.ts";
-import type { TrackSummary, TrackView } from "../../views/shapes.ts";
-import { NeedsPanel } from "../components/answers.tsx";
+import type { TrackSummary, TrackView } from "../../views/types.ts";
+import { IS_LIVE, useView } from "../api.ts";
 import { Awaited, ConditionPill, Fold, Panel, Text } from "../components/basics.tsx";
 import { Blocks } from "../components/blocks.tsx";
+import { NotePanel, RunButtons } from "../components/controls.tsx";
 import { Diff } from "../components/diff.tsx";
 import { ResultsPanel } from "../components/evidence.tsx";
 import { LiveOutput } from "../components/live.tsx";
-import { NotePanel, RunButtons } from "../components/steering.tsx";
+import { NeedsPanel } from "../components/overview-panels.tsx";
 import { Tasks, Timeline } from "../components/timeline.tsx";
 import { progressOf } from "../components/track-table.tsx";
-import { IS_LIVE, useView } from "../source.ts";
-import { CONDITION_TONES, costOf, line } from "../words.ts";
+import { CONDITION_TONES, costOf, line } from "../format.ts";
 
 export function TrackPage({ track }: { track: TrackSummary }) {
   const [page, setPage] = useState(1);

@@ -1,4 +1,4 @@
-// What the page asks for, and what it gets. Each answer is read from the project's files.
+// The dashboard's queries and responses, shared by the server and the browser.
 
 import type { TrackFacts } from "../../engine/facts.ts";
 import type { Observation } from "../../learn/memory/observation.ts";
@@ -23,7 +23,7 @@ export interface Views {
   record: RecordView;
 }
 
-/** The same for equal queries. */
+/** A canonical form, so that equal queries have equal strings. */
 export function queryString(query: Query): string {
   const parameters = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) parameters.set(name, String(value));
@@ -36,11 +36,13 @@ export interface Problem {
   remedy: string;
 }
 
-/** What a page is delivered with. A report has every answer, and asks for nothing. */
+/**
+ * The data embedded in the page. A static report has all its responses here, and makes no requests.
+ */
 export interface PageData {
   kind: "live" | "report";
   madeAt: string;
-  /** By query string. */
+  /** Keyed by `queryString`. */
   answers: Record<string, Views[keyof Views] | Problem>;
 }
 
@@ -63,7 +65,7 @@ export interface TrackSummary {
   topic?: string | undefined;
   cap?: number | undefined;
   updatedAt?: string | undefined;
-  /** Why it does not go on, what to try, and the record that shows it. */
+  /** Why the track has stopped, what to try, and the record that shows the cause. */
   why?: string | undefined;
   advice?: string | undefined;
   record?: string | undefined;
@@ -82,7 +84,7 @@ export interface Tally {
   attempts: number;
   /** Null if no attempt reported a cost. */
   usd: number | null;
-  /** Attempts that reported none. */
+  /** The number of attempts that reported no cost. */
   unpriced: number;
   checks: Score;
 }
@@ -155,12 +157,12 @@ export interface TrackView {
   results: Results;
   scorecard: Block[];
   tasks: TaskRow[];
-  /** Those that no iteration has had yet. */
+  /** The notes that no iteration has received yet. */
   notes: string[];
-  /** One page of them, the latest first. */
+  /** One page of iterations, the latest first. */
   timeline: Entry[];
   pages: number;
-  /** What could not be read. */
+  /** Error messages for the parts that could not be read. */
   faults: string[];
 }
 
@@ -181,12 +183,12 @@ export interface RecordView extends Entry {
 }
 
 export interface Learning {
-  /** The most trusted ones. */
+  /** The most trusted observations. */
   observations: Omit<Observation, "file">[];
   observationCount: number;
   unreadable: number;
   isMemoryOff: boolean;
-  /** The latest ones, the latest first. */
+  /** The most recent signals, the latest first. */
   signals: Signal[];
   signalCount: number;
 }

@@ -1,4 +1,4 @@
-// What cannot be made safe on a worker is refused.
+// Detects tracks that cannot run safely on a worker.
 
 import { resolve } from "node:path";
 import type { Repository } from "../store/project.ts";
@@ -9,17 +9,17 @@ import { tryGit } from "../system/git.ts";
 import { actionsToRun } from "../workflows/build/actions.ts";
 import { planOf } from "../workflows/build/assessment.ts";
 
-export async function refuseUnfit(track: Track, { top }: Repository): Promise<void> {
+export async function refuseUnsupported(track: Track, { top }: Repository): Promise<void> {
   const { project, settings } = track;
   const mentions = async (text: string, files: string): Promise<boolean> =>
     (await tryGit(["grep", "-q", "-F", text, "HEAD", "--", files], { cwd: top })).exitCode === 0;
   const remedy = "Run this track on one machine, with `./loop`.";
 
   if (await mentions("[submodule", ".gitmodules")) {
-    throw new InputError("the repository has submodules, whose work cannot travel", remedy);
+    throw new InputError("the repository has submodules, which workers do not support", remedy);
   }
   if (await mentions("filter=lfs", "*.gitattributes")) {
-    throw new InputError("the repository uses Git LFS, whose files cannot travel", remedy);
+    throw new InputError("the repository uses Git LFS, which workers do not support", remedy);
   }
   if (settings.workflow === "tasks" && !isInside(top, resolve(project.root, settings.backlog))) {
     throw new InputError(
@@ -29,7 +29,7 @@ export async function refuseUnfit(track: Track, { top }: Repository): Promise<vo
   }
 }
 
-/** A job may run twice. That is harmless for an edit, and not for a deployment or a deletion. */
+/** Whether a build is about to deploy or delete. Workers must not, because a job may run twice. */
 export function hasReachedActions(track: Track): boolean {
   const { settings, meta } = track;
   const isActing = settings.workflow === "build" && meta.phase === "act";

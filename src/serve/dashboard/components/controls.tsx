@@ -1,11 +1,11 @@
-// The buttons. A report has none.
+// The controls that steer a track. They are hidden in a static report.
 
 import { useState } from "preact/hooks";
 import { isFinished } from "../../views/attention.ts";
-import type { TrackSummary, Waiting } from "../../views/shapes.ts";
+import type { TrackSummary, Waiting } from "../../views/types.ts";
+import { IS_LIVE } from "../api.ts";
+import { line } from "../format.ts";
 import { trackHref } from "../route.ts";
-import { IS_LIVE } from "../source.ts";
-import { line } from "../words.ts";
 import { Panel, Pill, Text, Time } from "./basics.tsx";
 import { ActionButton } from "./toasts.tsx";
 

@@ -1,11 +1,11 @@
 import { errorMessage, InputError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import { withoutControls } from "../../system/text.ts";
-import type { Problem } from "./shapes.ts";
+import type { Problem } from "./types.ts";
 
 /**
- * All that reaches a browser goes through here. A colour code could hide a secret, so it goes
- * first.
+ * Serialises and redacts everything sent to a browser. Colour codes are removed first, since one
+ * could split a secret.
  */
 export function servedJson(value: unknown): string {
   return JSON.stringify(value, (_key, item) =>

@@ -1,5 +1,5 @@
 import { formatUsd } from "../../agents/usage.ts";
-import type { Condition, Entry, Score, TrackSummary } from "../views/shapes.ts";
+import type { Condition, Entry, Score, TrackSummary } from "../views/types.ts";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
@@ -46,7 +46,7 @@ export function duration(seconds: number): string {
   return `${Math.round(seconds / 86_400)} days`;
 }
 
-/** The parts that are there, on one line. */
+/** Joins the non-empty parts into one line. */
 export function line(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
 }

@@ -1,4 +1,4 @@
-// Where answers come from: the daemon, or in a report, the file itself.
+// Loads the dashboard's data from the daemon, or in a static report, from the page itself.
 
 import { useEffect, useState } from "preact/hooks";
 import type { Action } from "../actions.ts";
@@ -8,7 +8,7 @@ import {
   type Query,
   queryString,
   type Views,
-} from "../views/shapes.ts";
+} from "../views/types.ts";
 
 export const PAGE: PageData = JSON.parse(document.getElementById("data")?.textContent ?? "");
 export const IS_LIVE = PAGE.kind === "live";
@@ -58,21 +58,21 @@ export async function act(action: Action): Promise<{ message: string } | Problem
 }
 
 export interface Loaded<T> {
-  /** The last good answer. It stays while there is a problem. */
+  /** The last successful response. It is kept while later requests fail. */
   value?: T | undefined;
   problem?: Problem | undefined;
 }
 
-interface Renewal {
-  /** It is asked again when this changes. */
+interface RefreshOptions {
+  /** The view is fetched again when this changes. */
   version?: string;
   everyMs?: number;
 }
 
-/** The answer to a query. It is also asked again after each action. */
+/** Fetches a view, and fetches it again after each action. */
 export function useView<Q extends Query>(
   query: Q,
-  { version, everyMs }: Renewal = {},
+  { version, everyMs }: RefreshOptions = {},
 ): Loaded<Views[Q["view"]]> {
   type Value = Views[Q["view"]];
   const key = queryString(query);
@@ -81,35 +81,35 @@ export function useView<Q extends Query>(
   useEffect(() => {
     if (!IS_LIVE) return undefined;
     let latest = 0;
-    let isAsking = false;
-    const ask = async (): Promise<void> => {
-      const turn = ++latest;
-      isAsking = true;
+    let isLoading = false;
+    const load = async (): Promise<void> => {
+      const requestId = ++latest;
+      isLoading = true;
       const answer = await request<Value>(`/api/view?${ACCESS}&${key}`);
-      if (turn !== latest) return;
-      isAsking = false;
+      if (requestId !== latest) return;
+      isLoading = false;
       setFetched((old) =>
         isProblem(answer)
-          ? { key, problem: answer, value: (old?.key === key ? old : delivered<Value>(key)).value }
+          ? { key, problem: answer, value: (old?.key === key ? old : embedded<Value>(key)).value }
           : { key, value: answer },
       );
     };
-    const poll = (): unknown => document.hidden || isAsking || ask();
+    const poll = (): unknown => document.hidden || isLoading || load();
 
-    if (!(key in PAGE.answers)) ask();
+    if (!(key in PAGE.answers)) load();
     const polling = everyMs && setInterval(poll, everyMs);
-    addEventListener(ACTED, ask);
+    addEventListener(ACTED, load);
     return () => {
       latest++;
       clearInterval(polling);
-      removeEventListener(ACTED, ask);
+      removeEventListener(ACTED, load);
     };
   }, [key, version, everyMs]);
 
-  return fetched?.key === key ? fetched : delivered(key);
+  return fetched?.key === key ? fetched : embedded(key);
 }
 
-function delivered<T>(key: string): Loaded<T> {
+function embedded<T>(key: string): Loaded<T> {
   const answer = PAGE.answers[key];
   if (!answer) return IS_LIVE ? {} : { problem: LEFT_OUT };
   return isProblem(answer) ? { problem: answer } : { value: answer as T };

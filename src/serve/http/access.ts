@@ -1,11 +1,12 @@
-// Who may ask. Any page in the user's browser can send requests to a local port.
+// Access control. It is needed because any page in the user's browser can send requests to a local
+// port.
 
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { InputError } from "../../system/errors.ts";
 import { KIB } from "../../system/text.ts";
 
-/** Any port will do, since a tunnel may have another. */
+/** Any port is accepted, since a tunnel may forward from a different one. */
 const LOCAL_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
 const BODY_LIMIT = 64 * KIB;
 
@@ -18,7 +19,7 @@ export class HttpError extends InputError {
   }
 }
 
-/** A foreign Host is a name that was pointed at this machine; a foreign Origin is another site. */
+/** Rejects DNS rebinding (a foreign Host) and cross-site requests (a foreign Origin). */
 export function refuseForeign({ headers: { host = "", origin } }: IncomingMessage): void {
   if (LOCAL_HOST.test(host) && (origin === undefined || origin === `http://${host}`)) return;
   throw new HttpError(
@@ -28,7 +29,7 @@ export function refuseForeign({ headers: { host = "", origin } }: IncomingMessag
   );
 }
 
-/** Not a cookie, which the browser would also send to every other local port. */
+/** The token is not kept in a cookie, because browsers send cookies to every port of a host. */
 export function requireToken(request: IncomingMessage, url: URL, token: string): void {
   const bearer = /^Bearer (.+)$/i.exec(request.headers.authorization ?? "")?.[1];
   const given = bearer ?? url.searchParams.get("token") ?? "";

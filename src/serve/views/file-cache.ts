@@ -1,10 +1,10 @@
 import { stampOf } from "../../system/files.ts";
 
-/** Says that what is being read depends on these files. It is called before they are read. */
+/** Declares the files that a value depends on. Call it before reading them. */
 export type DependsOn = (...files: string[]) => void;
 
-/** What was read from some files. It is read again once any of them has changed. */
-export class Remembered<T> {
+/** Caches a value until one of its files changes, so that polling does not reparse every track. */
+export class FileCache<T> {
   private readonly read: (dependsOn: DependsOn) => T;
   private last: { value: T; stamps: [file: string, stamp: string][] } | undefined;
 

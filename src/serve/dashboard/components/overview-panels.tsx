@@ -1,15 +1,17 @@
-// The morning's questions, a panel each.
+// The panels of the overview page.
 
 import { isFinished } from "../../views/attention.ts";
-import type { Overview, TrackSummary, Waiting } from "../../views/shapes.ts";
+import type { Overview, TrackSummary, Waiting } from "../../views/types.ts";
+import { costOf, counted, line, scoreOf } from "../format.ts";
 import { trackHref } from "../route.ts";
-import { costOf, counted, line, scoreOf } from "../words.ts";
 import { ConditionPill, Empty, List, Panel, Pill, Text, Time } from "./basics.tsx";
 import { ChecksChart, SpendChart } from "./chart.tsx";
-import { callInWords } from "./live.tsx";
-import { ApprovalRow, RunButtons } from "./steering.tsx";
+import { ApprovalRow, RunButtons } from "./controls.tsx";
+import { describeCall } from "./live.tsx";
 
-/** With no approval, the track is blocked on something that is to be put right. */
+/**
+ * Without an approval, the track is blocked by something that the user must fix, such as a login.
+ */
 interface Need {
   track: TrackSummary;
   approval?: Waiting;
@@ -22,7 +24,7 @@ export function NeedsPanel({ tracks }: { tracks: TrackSummary[] }) {
     if (track.waiting.length > 0) return track.waiting.map((approval) => ({ track, approval }));
     return track.condition === "waiting" ? [{ track }] : [];
   });
-  // What holds a track up comes before a mere proposal.
+  // Approvals that block a track come before proposals.
   const rank = ({ approval }: Need) => Number(approval?.kind === "proposal");
   return (
     <Panel title="Needs you" id="needs" tone={needs.length > 0 ? "warn" : undefined}>
@@ -84,7 +86,7 @@ export function RunningPanel({ tracks }: { tracks: TrackSummary[] }) {
               <ConditionPill track={track} />
               <Time at={track.call?.since} />
             </div>
-            <p class="faint">{line(callInWords(track), scoreOf(track.tasks, "tasks"))}</p>
+            <p class="faint">{line(describeCall(track), scoreOf(track.tasks, "tasks"))}</p>
           </li>
         )}
       </List>
@@ -92,7 +94,7 @@ export function RunningPanel({ tracks }: { tracks: TrackSummary[] }) {
   );
 }
 
-/** An answer makes a track active and runs nothing, so this is where it turns up next. */
+/** Answering an approval does not start a run, so the answered track appears in this panel. */
 export function ReadyPanel({ tracks }: { tracks: TrackSummary[] }) {
   if (tracks.length === 0) return null;
   return (
