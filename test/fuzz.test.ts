@@ -141,7 +141,8 @@ for (const [name, schema, sample] of SETTINGS_FILES) {
   fuzz(`a mangled ${name} is refused, or survives being rewritten`, mangled(sample), (text) => {
     const settings = unlessRefused(() => read(text));
     if (!settings) return;
-    const rewritten = read(settings.file.toBytesWith({ agent: "new" }));
+    settings.file.set({ agent: "new" });
+    const rewritten = read(settings.file.toBytes());
     assert.deepEqual(rewritten.value, { ...settings.value, agent: "new" });
   });
 }

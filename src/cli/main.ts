@@ -1,5 +1,4 @@
 import { CommanderError } from "commander";
-import { dismissShells } from "../system/process/shells.ts";
 import { watchdog } from "../system/process/watchdog.ts";
 import { reportFailure } from "./output/failure.ts";
 import { ignoreClosedOutput } from "./output/print.ts";
@@ -17,5 +16,5 @@ export async function main(args: string[]): Promise<void> {
     // Commander also throws once it has printed help or the version.
     if (!(error instanceof CommanderError)) process.exitCode = fail(error);
   }
-  await Promise.all([watchdog.dismiss(), dismissShells()]);
+  await watchdog.dismiss();
 }

@@ -13,7 +13,6 @@ import { displayPath } from "../store/project.ts";
 import { requestedStop } from "../store/stop-request.ts";
 import type { Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
-import { noteAttemptEnded } from "../system/process/garbage.ts";
 import { capOf, workflowOf } from "../workflows/index.ts";
 import { beginAttempt } from "./begin.ts";
 import { closeCounted, closeFailed, failureClassOf } from "./close.ts";
@@ -146,7 +145,6 @@ async function finishAttempt(attempt: Attempt, result: IterationResult): Promise
     : await closeFailed({ ...closing, result }, metaAfter(result.stop));
   // After the record, so that a crash can skip this but never do it twice.
   if (trial && ruling) settleTrial(track.project, trial, ruling === "failed", run.emit);
-  noteAttemptEnded();
   run.snapshot = now;
   if (result.counts) run.iterations++;
   const record = displayPath(track.project, file);

@@ -57,7 +57,7 @@ export function projectIn(project: Project, folder: string): Project {
 }
 
 /** While it exists, the checkout may hold the only copy of an agent's work. */
-export function claimFile(folder: string): string {
+function claimFile(folder: string): string {
   return join(folder, "claim.json");
 }
 

@@ -30,15 +30,7 @@ export class LockHeldError extends Error {
 export const FOREIGN_OWNER_SILENCE_MS = 60_000;
 const HEARTBEAT_MS = 5000;
 
-let ownName: string | undefined;
-
-/** The name of the file that marks a lock as ours. */
-export function nameOfOwner(): string {
-  ownName ??= [process.pid, identify(process.pid).started, hostname()].join("@");
-  return ownName;
-}
-
-export function ownerNamed(name: string): Owner {
+function ownerNamed(name: string): Owner {
   const [pid, started = "gone", host = ""] = name.split("@");
   return { pid: Number(pid), started, host };
 }
@@ -47,12 +39,15 @@ export function ownerNamed(name: string): Owner {
 export function tryLock(folder: string): Lock | Owner {
   const holder = ownerOf(folder);
   if (holder) return holder;
-  const bid = `${folder}.${process.pid}`;
-  remove(bid);
-  makeBid(bid);
-  const winner = placeBid(bid, folder);
-  remove(bid);
-  return winner ?? held(join(folder, nameOfOwner()));
+  const name = [process.pid, identify(process.pid).started, hostname()].join("@");
+  const staged = `${folder}.${name}`;
+  makeFolder(staged);
+  try {
+    writeFileSync(join(staged, name), "");
+    return moveIntoPlace(staged, folder) ?? held(join(folder, name));
+  } finally {
+    remove(staged);
+  }
 }
 
 /** `what` names the lock in the error, if another process has it. */
@@ -73,17 +68,11 @@ function held(file: string): Lock {
   };
 }
 
-/** A bid is a folder that is ready to become a lock. */
-export function makeBid(bid: string): void {
-  makeFolder(bid);
-  writeFileSync(join(bid, nameOfOwner()), "");
-}
-
-/** Moves the bid into the lock's place. If it cannot, it returns the living owner. */
-export function placeBid(bid: string, folder: string): Owner | undefined {
+/** Renames `staged` to be the lock. If a living process has the lock, returns that owner. */
+function moveIntoPlace(staged: string, folder: string): Owner | undefined {
   for (;;) {
     try {
-      renameSync(bid, folder);
+      renameSync(staged, folder);
       return undefined;
     } catch (error) {
       if (!["ENOTEMPTY", "EEXIST"].includes(errorCode(error) ?? "")) throw error;

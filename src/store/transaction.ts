@@ -115,7 +115,9 @@ export function updateMeta(paths: TrackPaths, changes: Partial<Meta>): void {
 }
 
 function changedMeta(paths: TrackPaths, changes: object): Buffer {
-  return readMeta(paths).file.toBytesWith({ ...changes, updated_at: new Date().toISOString() });
+  const { file } = readMeta(paths);
+  file.set({ ...changes, updated_at: new Date().toISOString() });
+  return file.toBytes();
 }
 
 function stageMeta(journal: Journal, plan: Plan): void {

@@ -1,4 +1,5 @@
 import parse from "parse-duration";
+import prettyMs from "pretty-ms";
 
 const WITH_UNITS =
   /^(\d+(\.\d+)? *(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) *)+$/i;
@@ -23,17 +24,7 @@ export function parseSpan(written: string | number): number | undefined {
 
 export function formatDuration(ms: number): string {
   if (ms < 10_000) return `${Number((ms / 1000).toFixed(1))}s`;
-  const seconds = Math.round(ms / 1000);
-  const parts: [number, string][] = [
-    [Math.floor(seconds / 86_400), "d"],
-    [Math.floor(seconds / 3600) % 24, "h"],
-    [Math.floor(seconds / 60) % 60, "m"],
-    [seconds % 60, "s"],
-  ];
-  return parts
-    .filter(([amount]) => amount > 0)
-    .map(([amount, unit]) => `${amount}${unit}`)
-    .join(" ");
+  return prettyMs(Math.round(ms / 1000) * 1000, { hideYear: true });
 }
 
 /** In UTC, which cannot be misread, and beside it on the user's own clock if that differs. */

@@ -43,17 +43,12 @@ export function foldersUpFrom(folder: string): string[] {
   return parent === folder ? [folder] : [folder, ...foldersUpFrom(parent)];
 }
 
-/** Many of the paths that we read are absent, and asking costs far less than an exception. */
-function readIfPresent<T>(path: string, read: () => T): T | undefined {
-  return statIfPresent(path) && unlessMissing(read);
-}
-
 export function listFolder(folder: string): string[] {
-  return readIfPresent(folder, () => fs.readdirSync(folder)) ?? [];
+  return unlessMissing(() => fs.readdirSync(folder)) ?? [];
 }
 
 export function listEntries(folder: string): fs.Dirent[] {
-  return readIfPresent(folder, () => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
+  return unlessMissing(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** Everything but folders at or below `path`. Links are listed and not followed. */
@@ -74,8 +69,6 @@ export function makeFolder(folder: string): void {
 
 /** Removes a file or a whole folder, even if it is, holds or lies in a read-only folder. */
 export function remove(path: string): void {
-  // Asked first, because `rmSync` is slow to find that a path is missing.
-  if (!lstatIfPresent(path)) return;
   const removeAll = (): void =>
     unlessMissing(() => fs.rmSync(path, { recursive: true, force: true }));
   try {
@@ -135,7 +128,7 @@ function makeTreeWritable(path: string): void {
 
 /** Reads a JSON file that trackloop wrote itself, so its shape is trusted. */
 export function readJson<T>(file: string): T | undefined {
-  const text = readIfPresent(file, () => fs.readFileSync(file, "utf8"));
+  const text = unlessMissing(() => fs.readFileSync(file, "utf8"));
   return text ? (JSON.parse(text) as T) : undefined;
 }
 

@@ -1,8 +1,10 @@
+// All git commands go through this module. Queries use simple-git; `spawnGit` says what cannot.
+
 import { spawn } from "node:child_process";
-import { resolve } from "node:path";
+import { simpleGit } from "simple-git";
 import { errorCode, MachineError } from "./errors.ts";
+import { isFolder } from "./files.ts";
 import { RUN_MARK } from "./process/mark.ts";
-import { runShort } from "./process/shells.ts";
 
 export interface GitOptions {
   cwd: string;
@@ -21,6 +23,7 @@ export interface GitResult {
 }
 
 const GIT_NOT_INSTALLED = 127;
+const GIT_FATAL = 128;
 
 export const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 
@@ -59,36 +62,71 @@ export function gitFailure(args: string[], result: GitResult): MachineError {
 // Our commands must not start a file-watching daemon, nor escape the paths that they print.
 const ALWAYS = ["core.fsmonitor=false", "core.quotePath=false"];
 
-/** These run no hook and reach no network, so they leave nothing running. */
-const SELF_CONTAINED =
-  /^(add|cat-file|checkout-index|commit-tree|diff-index|diff-tree|for-each-ref|hash-object|init|log|ls-files|read-tree|rev-list|rev-parse|rm|update-index|write-tree|--no-optional-locks)$/;
-/** A command that needs git only this often would gain nothing from starting a shell. */
-const DIRECT_CALLS = 2;
+/** Commands that only read, and are therefore safe to interrupt and to repeat. */
+const QUERY =
+  /^(--no-optional-locks )?(--version|cat-file|check-ignore|config --(bool|get|list)|diff(-index|-tree)?|for-each-ref|grep|log|ls-files|ls-tree|merge-base|remote( get-url|$)|rev-list|rev-parse|status|symbolic-ref( -q)? HEAD$|var)( |$)/;
 
-let calls = 0;
-
-function gitEnvironment(): NodeJS.ProcessEnv {
-  return { ...environmentWithoutGit(), LC_ALL: "C", [RUN_MARK]: "git" };
-}
-
+/** Runs git, and returns its exit code instead of throwing on a failure. */
 export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
-  const { cwd, input, env = {}, limit = Number.POSITIVE_INFINITY } = options;
-  const config = [...ALWAYS, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]);
-  if (++calls <= DIRECT_CALLS || !SELF_CONTAINED.test(args[0] ?? "")) {
-    return spawnGit([...config, ...args], options);
-  }
+  const { cwd, input, limit } = options;
+  const config = [...ALWAYS, ...(options.config ?? [])];
+  const env = { ...environmentWithoutGit(), LC_ALL: "C", ...options.env };
+  if (!isFolder(cwd)) return { exitCode: GIT_FATAL, stdout: "", stderr: `${cwd} is not a folder` };
 
-  const argv = ["git", "-C", resolve(cwd), ...config, ...args];
-  const printed = await runShort({ argv, env, input, limit }, gitEnvironment);
-  return { ...printed, stdout: printed.stdout.replace(/\n$/, "") };
+  const isPlainQuery = QUERY.test(args.join(" ")) && input === undefined && limit === undefined;
+  // With DEBUG set, simple-git may log the whole environment, API keys included.
+  const answer = isPlainQuery && !process.env.DEBUG && (await query(args, cwd, config, env));
+  const settings = config.flatMap((setting) => ["-c", setting]);
+  const result = answer || (await spawnGit([...settings, ...args], options, env));
+  return { ...result, stdout: result.stdout.replace(/\n$/, "") };
 }
 
-function spawnGit(args: string[], options: GitOptions): Promise<GitResult> {
+/**
+ * Returns undefined if git could not start, or was killed. simple-git runs git in trackloop's own
+ * process group, so Ctrl-C kills the query too, and the caller has to repeat it.
+ */
+async function query(
+  args: string[],
+  cwd: string,
+  config: string[],
+  env: NodeJS.ProcessEnv,
+): Promise<GitResult | undefined> {
+  const inheritedConfig = Object.entries(env).flatMap(([name, key = ""]) =>
+    /^GIT_CONFIG_KEY_/i.test(name) ? key : [],
+  );
+  let ending: { exitCode: number | null; stdErr: Buffer[] } | undefined;
+  const client = simpleGit({
+    baseDir: cwd,
+    config,
+    // The library's guards are for untrusted input. These settings and variables are the user's own.
+    allowConfig: [...config.map((setting) => setting.replace(/=.*/s, "")), ...inheritedConfig],
+    allowEnvironment: Object.keys(env),
+    unsafe: { allowUnsafeConfigEnvCount: true, allowAbbreviatedOptions: true },
+    // By default the library stops reading 50 ms after git exits, which can cut the output short.
+    completion: { onClose: true, onExit: false },
+    // By default a failure that prints nothing counts as a success, and the exit code is lost.
+    errors(_error, result) {
+      ending = result;
+      return undefined;
+    },
+  });
+  // No RUN_MARK here: the watchdog ends a marked process's whole session, which is the user's terminal.
+  const stdout = await client.env(env).raw(args);
+  if (!ending || ending.exitCode === null || ending.exitCode < 0) return undefined;
+  return { exitCode: ending.exitCode, stdout, stderr: Buffer.concat(ending.stdErr).toString() };
+}
+
+/**
+ * Runs what simple-git cannot:
+ * - commands that write, which need a session of their own, so that Ctrl-C does not cut them short
+ *   and the watchdog can end their hooks;
+ * - commands that read stdin, which the library leaves open if the input is empty;
+ * - commands with an output limit, since the library keeps all output in memory.
+ */
+function spawnGit(args: string[], options: GitOptions, env: NodeJS.ProcessEnv): Promise<GitResult> {
   const { cwd, input, limit = Number.POSITIVE_INFINITY } = options;
-  const env = { ...gitEnvironment(), ...options.env };
   return new Promise((resolve, reject) => {
-    // Detached, so that Ctrl-C reaches only trackloop, which then still has a git to record with.
-    const child = spawn("git", args, { cwd, env, detached: true });
+    const child = spawn("git", args, { cwd, env: { ...env, [RUN_MARK]: "git" }, detached: true });
     let stdout = "";
     let stderr = "";
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
@@ -102,8 +140,6 @@ function spawnGit(args: string[], options: GitOptions): Promise<GitResult> {
       if (errorCode(error) !== "ENOENT") reject(error);
       else resolve({ exitCode: GIT_NOT_INSTALLED, stdout, stderr: "git is not on the PATH" });
     });
-    child.on("close", (code) => {
-      resolve({ exitCode: code ?? 128, stdout: stdout.replace(/\n$/, ""), stderr });
-    });
+    child.on("close", (code) => resolve({ exitCode: code ?? GIT_FATAL, stdout, stderr }));
   });
 }

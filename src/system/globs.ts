@@ -16,10 +16,7 @@ export function matcher(patterns: string[]): (path: string) => boolean {
   const expanded = expandPatterns(patterns);
   const wanted = expanded.filter((pattern) => !pattern.startsWith("!"));
   const ignore = expanded.filter((pattern) => pattern.startsWith("!")).map((not) => not.slice(1));
-  // Compiled on first use, since some matchers are made at every start.
-  let matches: picomatch.Matcher | undefined;
-  return (path) => {
-    matches ??= picomatch(wanted, { dot: true, ignore });
-    return matches(path);
-  };
+  const matches = picomatch(wanted, { dot: true, ignore });
+  // picomatch has a second parameter, which `filter` would fill with an index.
+  return (path) => matches(path);
 }

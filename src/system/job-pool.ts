@@ -1,50 +1,26 @@
-// The one scheduler: tasks, build steps and tracks all run side by side through it.
+import PQueue from "p-queue";
 
-/** Runs jobs, at most `width` at once, in the order given. */
+/** Runs jobs in the order given, at most `width` at once. */
 export class JobPool {
-  private readonly width: number;
-  private readonly waiting: (() => void)[] = [];
-  private readonly unfinished = new Set<Promise<unknown>>();
-  private running = 0;
+  private readonly queue: PQueue;
 
   constructor(width: number) {
-    this.width = width;
-  }
-
-  /** The jobs that run or wait. */
-  get size(): number {
-    return this.running + this.waiting.length;
+    this.queue = new PQueue({ concurrency: width });
   }
 
   add<T>(job: () => Promise<T>): Promise<T> {
-    const result = this.run(job);
-    const ended: Promise<unknown> = result
-      .catch(() => {})
-      .then(() => this.unfinished.delete(ended));
-    this.unfinished.add(ended);
+    const result = this.queue.add(job);
+    result.catch(() => {}); // the caller may look at a failure only after other jobs have ended
     return result;
   }
 
   /** Resolves when any job ends, whether or not it failed. */
   async anyEnded(): Promise<void> {
-    if (this.unfinished.size > 0) await Promise.race(this.unfinished);
+    if (this.queue.pending > 0) await new Promise<void>((ended) => this.queue.once("next", ended));
   }
 
-  async allEnded(): Promise<void> {
-    while (this.unfinished.size > 0) await Promise.all(this.unfinished);
-  }
-
-  private async run<T>(job: () => Promise<T>): Promise<T> {
-    if (this.running < this.width) this.running++;
-    else await new Promise<void>((start) => this.waiting.push(start));
-    try {
-      return await job();
-    } finally {
-      // A waiting job takes over this one's place.
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.running--;
-    }
+  allEnded(): Promise<void> {
+    return this.queue.onIdle();
   }
 }
 

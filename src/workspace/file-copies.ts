@@ -53,7 +53,6 @@ function split(version: Version): [kind: string, content: string] {
 /** Exact copies of files, kept by content, from which an earlier version can be put back. */
 export class FileCopies {
   private readonly folder: string;
-  private readonly kept = new Set<string>();
 
   constructor(folder: string) {
     this.folder = folder;
@@ -92,7 +91,7 @@ export class FileCopies {
 
   private keepVersion(file: string, version: Version): Version {
     const copy = this.fileOf(version);
-    if (!copy || this.kept.has(copy) || isFile(copy)) return version;
+    if (!copy || isFile(copy)) return version;
 
     makeFolder(this.folder);
     const incoming = join(this.folder, `incoming-${process.pid}`);
@@ -102,7 +101,6 @@ export class FileCopies {
     // The file may have changed since it was hashed. The copy is what we can vouch for.
     const hash = hashFile(incoming);
     renameSync(incoming, join(this.folder, hash));
-    this.kept.add(join(this.folder, hash));
     return `${split(version)[0]}:${hash}`;
   }
 }

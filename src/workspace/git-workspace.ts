@@ -8,13 +8,11 @@ import {
   gitList,
   headOf,
   NO_HOOKS,
-  OBJECT_ID,
   tryGit,
 } from "../system/git.ts";
 import { KIB, readTail } from "../system/text.ts";
 import { type Change, indexInfo, parseRawDiff, type Version } from "./change.ts";
 import { importObjects, withTemporaryIndex } from "./commit.ts";
-import { RecentChanges } from "./recent-changes.ts";
 import { SnapshotIndex } from "./snapshot-index.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -47,7 +45,6 @@ export class GitWorkspace implements Workspace {
   readonly objectsFolder: string;
   private readonly indexFile: string;
   private readonly index: SnapshotIndex;
-  private readonly recent = new RecentChanges();
 
   constructor(project: Project, repository: Repository, folder: string) {
     this.project = project;
@@ -61,10 +58,8 @@ export class GitWorkspace implements Workspace {
     if (readTail(alternates, 4 * KIB) !== borrowed) writeAtomic(alternates, borrowed);
   }
 
-  async snapshot(): Promise<string> {
-    const { tree, step } = await this.index.record();
-    if (step) this.recent.note(step.from, tree, this.parseChanges(step.fields));
-    return tree;
+  snapshot(): Promise<string> {
+    return this.index.record();
   }
 
   refresh(): void {
@@ -78,15 +73,9 @@ export class GitWorkspace implements Workspace {
   async changes(from: string, to: string): Promise<Change[]> {
     if (from === to) return [];
     const args = ["diff-tree", "-r", "-z", "--no-renames", from, to];
-    const changes =
-      this.recent.between(from, to) ?? this.parseChanges(await gitList(args, this.options()));
-    // A name such as HEAD may mean another tree next time.
-    if (OBJECT_ID.test(from) && OBJECT_ID.test(to)) this.recent.note(from, to, changes);
-    return changes.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-  }
-
-  private parseChanges(fields: string[]): Change[] {
-    return parseRawDiff(fields).map((change) => ({ ...change, path: this.fromRoot(change.path) }));
+    return parseRawDiff(await gitList(args, this.options()))
+      .map((change) => ({ ...change, path: this.fromRoot(change.path) }))
+      .sort((a, b) => (a.path < b.path ? -1 : 1));
   }
 
   async diff({ from, to, paths, limit }: Parameters<Workspace["diff"]>[0]): Promise<string> {

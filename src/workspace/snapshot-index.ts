@@ -5,19 +5,13 @@ import { type GitOptions, git, gitFailure, gitList, headOf, tryGit } from "../sy
 const NESTED_REPOSITORY =
   /embedded git repository: (.+)$|^error: '(.+)\/' does not have a commit/gm;
 
-export interface Recorded {
-  tree: string;
-  /** How it differs from the tree before it, as the fields of git's raw diff. */
-  step?: { from: string; fields: string[] };
-}
-
 /** Our own git index, which follows the working tree and turns it into trees. */
 export class SnapshotIndex {
   private readonly file: string;
   private readonly options: GitOptions;
   private readonly leftOut: string;
-  /** The tree that we left in the index, and the file's stamp then. */
-  private last: { tree: string; stamp: string } | undefined;
+  /** The index file's stamp after the last snapshot. With any other, the index is rebuilt. */
+  private stamp: string | undefined;
 
   /** `leftOut` is a folder, from the top level. */
   constructor(file: string, options: GitOptions, leftOut: string) {
@@ -26,7 +20,8 @@ export class SnapshotIndex {
     this.leftOut = leftOut;
   }
 
-  async record(): Promise<Recorded> {
+  /** Returns the id of the tree that the files now make. */
+  async record(): Promise<string> {
     try {
       return await this.writeTree();
     } catch {
@@ -37,27 +32,17 @@ export class SnapshotIndex {
   }
 
   refresh(): void {
-    this.last = undefined;
+    this.stamp = undefined;
   }
 
-  private async writeTree(): Promise<Recorded> {
-    const from = this.last?.stamp === stampOf(this.file) ? this.last.tree : undefined;
-    this.last = undefined;
-    if (!from) await this.seed();
-    const hasChanged = await this.addEverything();
-    const recorded = from && !hasChanged ? { tree: from } : await this.writeAndCompare(from);
-    this.last = { tree: recorded.tree, stamp: stampOf(this.file) };
-    return recorded;
-  }
-
-  /** Nearly every snapshot is compared with the last, and side by side that takes no longer. */
-  private async writeAndCompare(from: string | undefined): Promise<Recorded> {
-    if (!from) return { tree: await git(["write-tree"], this.options) };
-    const [tree, fields] = await Promise.all([
-      git(["write-tree"], this.options),
-      gitList(["diff-index", "--cached", "-z", "--no-renames", from], this.options),
-    ]);
-    return { tree, step: { from, fields } };
+  private async writeTree(): Promise<string> {
+    const isCurrent = this.stamp === stampOf(this.file);
+    this.stamp = undefined;
+    if (!isCurrent) await this.seed();
+    await this.addEverything();
+    const tree = await git(["write-tree"], this.options);
+    this.stamp = stampOf(this.file);
+    return tree;
   }
 
   /** Starting from HEAD takes in the files that are tracked although a rule ignores them. */
@@ -74,28 +59,26 @@ export class SnapshotIndex {
     await this.enter(submodules.map((entry) => entry.slice(entry.indexOf("\t") + 1)));
   }
 
-  /** Says whether the index changed. */
-  private async addEverything(): Promise<boolean> {
+  private async addEverything(): Promise<void> {
     const entered = new Set<string>();
     for (;;) {
-      const { hasChanged, nested } = await this.add();
-      if (nested.every((path) => entered.has(path))) return hasChanged || entered.size > 0;
+      const nested = await this.add();
+      if (nested.every((path) => entered.has(path))) return;
       for (const path of nested) entered.add(path);
       await this.enter(nested);
     }
   }
 
   /** `nested` are the repositories met inside this one. Unreadable files are passed over. */
-  private async add(): Promise<{ hasChanged: boolean; nested: string[] }> {
+  private async add(): Promise<string[]> {
     const paths = [".", `:(exclude,literal)${this.leftOut}`];
-    const args = ["add", "--all", "--verbose", "--ignore-errors", "--", ...paths];
+    const args = ["add", "--all", "--ignore-errors", "--", ...paths];
     const env = { ...this.options.env, GIT_LITERAL_PATHSPECS: "0" };
     const result = await tryGit(args, { ...this.options, env });
     if (result.exitCode > 1 || saysDiskIsFull(result.stderr)) throw gitFailure(args, result);
-    const nested = [...result.stderr.matchAll(NESTED_REPOSITORY)].map(
+    return [...result.stderr.matchAll(NESTED_REPOSITORY)].map(
       ([, added, empty]) => added ?? empty ?? "",
     );
-    return { hasChanged: result.stdout !== "", nested };
   }
 
   /**

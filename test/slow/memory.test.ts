@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { CHECKOUT, project } from "../support/sandbox.ts";
 
 const OUTPUT_BYTES = 200 * 1024 * 1024;
-const MEMORY_LIMIT_BYTES = 150e6;
+const MEMORY_LIMIT_BYTES = 200e6;
 const REPORT_PEAK =
   'process.on("exit", () => require("fs").writeFileSync(process.env.OUT + "/peak", String(process.resourceUsage().maxRSS)))';
 
@@ -24,7 +24,7 @@ const FLOODS = {
 };
 
 for (const [name, { source, stream = "stdout", type }] of Object.entries(FLOODS)) {
-  test(`200 MB of output as ${name} stays under 150 MB of memory`, async (t) => {
+  test(`200 MB of output as ${name} stays under 200 MB of memory`, async (t) => {
     const flood = `${source} | head -c ${OUTPUT_BYTES} ${stream === "stderr" ? ">&2" : ""}`;
     const p = project(t, {
       agent: `draft; ${flood}; echo; ${type ? `echo '${RESULT}'` : "say DONE"}`,

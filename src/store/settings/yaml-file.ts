@@ -29,15 +29,11 @@ export class YamlFile {
   private readonly lines = new LineCounter();
 
   static read(path: string, name: string): YamlFile {
-    return YamlFile.from(YamlFile.bytesOf(path, name), name);
-  }
-
-  static bytesOf(path: string, name: string): Buffer {
     if (sizeOf(path) > SIZE_LIMIT) {
       const remedy = "Keep settings short: long text belongs in current.md.";
       throw new InputError("the file is larger than 1 MiB", remedy, { file: name });
     }
-    return readFileSync(path);
+    return YamlFile.from(readFileSync(path), name);
   }
 
   static from(bytes: Buffer, name: string): YamlFile {
@@ -99,23 +95,15 @@ export class YamlFile {
 
   /** Sets top-level keys. Undefined removes one. */
   set(changes: object): void {
-    setKeys(this.document, changes);
+    for (const [key, value] of Object.entries(changes)) {
+      if (value === undefined) this.document.delete(key);
+      else this.document.set(key, value);
+    }
   }
 
   toBytes(): Buffer {
-    return this.encode(this.document);
-  }
-
-  /** As `set` would leave the file, but this one stays as it is. */
-  toBytesWith(changes: object): Buffer {
-    const changed = this.document.clone();
-    setKeys(changed, changes);
-    return this.encode(changed);
-  }
-
-  private encode(document: Document): Buffer {
-    const text = document.toString({ lineWidth: 0, flowCollectionPadding: false, commentString });
-    return encodeText(text, this.format);
+    const style = { lineWidth: 0, flowCollectionPadding: false, commentString };
+    return encodeText(this.document.toString(style), this.format);
   }
 
   /** Valid YAML that does not mean what its writer thinks. */
@@ -170,13 +158,6 @@ function keepingSpelling(tag: Tags[number]): Tags[number] {
         ? node.source
         : (stringify?.(node, ...rest) ?? String(node.value)),
   };
-}
-
-function setKeys(document: Document, changes: object): void {
-  for (const [key, value] of Object.entries(changes)) {
-    if (value === undefined) document.delete(key);
-    else document.set(key, value);
-  }
 }
 
 function remedyFor(code: string, text: string): string {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Bookmark, type ProcessInfo, processTable } from "./table.ts";
+import { type ProcessInfo, processTable } from "./table.ts";
 
 /** All that we know about a process we started and its descendants. Each clue finds some. */
 export interface Family {
@@ -7,8 +7,6 @@ export interface Family {
   mark: string;
   /** No member started before this, in the process table's unit. */
   since: number;
-  /** Nor before this. It spares us most of the table. */
-  bookmark?: Bookmark | undefined;
   sessions: number[];
   /** The pipes that we read their output from. */
   outputs: string[];
@@ -27,11 +25,11 @@ export function familyMarked(mark: string): Family {
 let ownSession: number | undefined;
 
 /** Finds the living members, and remembers them. */
-export function census(family: Family, all = processTable.list(family.bookmark)): number[] {
+export function census(family: Family): number[] {
   ownSession ??= processTable.find(process.pid)?.session;
-  const candidates = all.filter(
-    ({ start, session }) => start >= family.since && session !== ownSession,
-  );
+  const candidates = processTable
+    .list()
+    .filter(({ start, session }) => start >= family.since && session !== ownSession);
   const members = new Set(candidates.filter((candidate) => matchesClue(family, candidate)));
   // A Set's iterator also visits what is added on the way, so this reaches every generation.
   for (const { pid, session } of members) {
@@ -41,17 +39,6 @@ export function census(family: Family, all = processTable.list(family.bookmark))
   }
   family.known = Object.fromEntries([...members].map(({ pid, start }) => [pid, start]));
   return [...members].map(({ pid }) => pid);
-}
-
-const SHARED_FOR_MS = 400;
-let shared: { at: number; all: ProcessInfo[] } | undefined;
-
-/** For routine counts, which several families side by side would each read the whole table for. */
-export function recentProcesses(): ProcessInfo[] {
-  if (!shared || performance.now() - shared.at > SHARED_FOR_MS) {
-    shared = { at: performance.now(), all: processTable.list() };
-  }
-  return shared.all;
 }
 
 /** Processes, as pid → start, whose environment and outputs are known to be none of a family's. */

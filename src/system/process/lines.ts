@@ -1,18 +1,15 @@
-import { withRoomFor } from "./growing.ts";
-
 const NEWLINE = 0x0a;
 
 /** Cuts a stream into lines. One longer than `limit` is dropped, so that memory stays flat. */
 export class LineSplitter {
-  private readonly limit: number;
-  private line: Buffer = Buffer.alloc(0);
+  private readonly line: Buffer;
   private readonly receive: (line: string) => void;
   private readonly onDrop: (() => void) | undefined;
   /** Goes on counting past the buffer's end, which marks the line as too long. */
   private length = 0;
 
   constructor(limit: number, receive: (line: string) => void, onDrop?: () => void) {
-    this.limit = limit;
+    this.line = Buffer.allocUnsafe(limit);
     this.receive = receive;
     this.onDrop = onDrop;
   }
@@ -30,12 +27,11 @@ export class LineSplitter {
   endLine(): void {
     const length = this.length;
     this.length = 0;
-    if (length > this.limit) this.onDrop?.();
+    if (length > this.line.length) this.onDrop?.();
     else if (length > 0) this.receive(this.line.toString("utf8", 0, length));
   }
 
   private keep(bytes: Buffer, from: number, to: number): void {
-    this.line = withRoomFor(this.line, this.length + to - from, this.limit);
     if (this.length < this.line.length) bytes.copy(this.line, this.length, from, to);
     this.length += to - from;
   }

@@ -10,30 +10,17 @@ import { makeTemporaryFolder } from "./temporary.ts";
 // Node connects a child through sockets, on which `echo x > /dev/stderr` fails. Scripts do that,
 // so we make real pipes. They also let us read into one buffer, which keeps memory flat.
 
-interface Ends {
-  name: string;
-  read: number;
-  write: number;
-}
-
-const BATCH = 48; // making pipes costs a process, so we make several at once
 const DRAIN_READS = 32; // more than a pipe holds, and a bound if a stray writer never stops
-const spare: Ends[] = [];
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
-function takeEnds(): Ends {
-  const ready = spare.pop();
-  if (ready) return ready;
-
-  const folder = makeTemporaryFolder("pipes");
-  const paths = Array.from({ length: BATCH }, (_, index) => join(folder, String(index)));
-  execFileSync(SH, ["-c", 'command -p mkfifo "$@"', "sh", ...paths], { stdio: "pipe" });
-  for (const path of paths) {
-    const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    spare.push({ name: `${path} (deleted)`, read, write: openSync(path, constants.O_WRONLY) });
-  }
+function makeFifo(): { name: string; read: number; write: number } {
+  const folder = makeTemporaryFolder("pipe");
+  const path = join(folder, "fifo");
+  execFileSync(SH, ["-c", 'command -p mkfifo "$1"', "sh", path], { stdio: "pipe" });
+  const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const write = openSync(path, constants.O_WRONLY);
   remove(folder);
-  return takeEnds();
+  return { name: `${path} (deleted)`, read, write };
 }
 
 export interface Pipe {
@@ -49,7 +36,7 @@ export interface Pipe {
 
 /** `receive` must be done with the bytes when it returns: the buffer is used again. */
 export function openPipe(receive: (bytes: Buffer) => void): Pipe {
-  const { name, read, write } = takeEnds();
+  const { name, read, write } = makeFifo();
   const callback = (size: number): boolean => {
     receive(buffer.subarray(0, size));
     return true;

@@ -5,8 +5,7 @@ import { errorMessage } from "../errors.ts";
 import { environmentWithoutGit } from "../git.ts";
 import { type Relocation, relocateEnvironment } from "../relocation.ts";
 import { MIB } from "../text.ts";
-import { census, endFamily, type Family, familyMarked, recentProcesses } from "./family.ts";
-import { noteOutputRead } from "./garbage.ts";
+import { census, endFamily, type Family, familyMarked } from "./family.ts";
 import { RUN_MARK } from "./mark.ts";
 import { OutputLog } from "./output-log.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
@@ -113,7 +112,6 @@ class Supervision {
     const stderr = stderrFile ? this.openStream(stderrFile, onStderr) : stdout;
     this.family.outputs = [stdout.pipe.name, stderr.pipe.name];
     this.family.since = processTable.find(process.pid)?.start ?? 0;
-    this.family.bookmark = processTable.bookmark();
 
     return new Promise((resolve) => {
       const unstartable = (error: unknown): void => {
@@ -157,7 +155,7 @@ class Supervision {
     this.family.since = processTable.find(pid)?.start ?? this.family.since;
     watchdog.watch(this.family);
     const recount = (): void => {
-      census(this.family, recentProcesses());
+      census(this.family);
       watchdog.watch(this.family);
     };
     this.timers.set(
@@ -178,7 +176,6 @@ class Supervision {
         return;
       }
       this.timers.get("idle")?.refresh();
-      noteOutputRead(bytes.length);
       log.write(bytes);
       if (listen?.(bytes) === "finished") this.allowToLinger();
     };

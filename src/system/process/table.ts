@@ -1,13 +1,5 @@
 import { spawnSync } from "node:child_process";
-import {
-  closeSync,
-  existsSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  readSync,
-} from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 export interface ProcessInfo {
   pid: number;
@@ -18,18 +10,9 @@ export interface ProcessInfo {
   start: number;
 }
 
-/** A point in the machine's series of new processes. */
-export interface Bookmark {
-  lastPid: number;
-  /** How many processes and threads it had started since its boot. */
-  started: number;
-}
-
 /** The machine's live processes. Zombies have ended, and are left out. */
 export interface ProcessTable {
-  /** Given a bookmark, it may leave out the processes that started before it. */
-  list(since?: Bookmark): ProcessInfo[];
-  bookmark(): Bookmark | undefined;
+  list(): ProcessInfo[];
   find(pid: number): ProcessInfo | undefined;
   /** Its `NAME=value` entries, each followed by a NUL; empty if we may not see them. */
   environmentOf(pid: number): string;
@@ -48,45 +31,14 @@ function unlessGone<T>(read: () => T): T | undefined {
   }
 }
 
-const statLine = Buffer.allocUnsafe(1024);
-
-function readStat(pid: number): string {
-  const fd = openSync(`/proc/${pid}/stat`, "r");
-  try {
-    return statLine.toString("latin1", 0, readSync(fd, statLine));
-  } finally {
-    closeSync(fd);
-  }
-}
-
-/** Far too few to use up the pids and come round to the same ones. */
-const FEW = 64;
-
-/** Pids are given out in order, so after a short command there are only a few to look at. */
-function pidsToRead(since: Bookmark | undefined): number[] {
-  const now = since && procTable.bookmark();
-  if (since && now && now.started - since.started <= FEW) {
-    const length = now.lastPid - since.lastPid;
-    if (length > 0 && length <= FEW)
-      return Array.from({ length }, (_, at) => since.lastPid + 1 + at);
-  }
-  return readdirSync("/proc").map(Number).filter(Boolean);
-}
-
-function numberIn(file: string, pattern: RegExp): number {
-  return Number(pattern.exec(unlessGone(() => readFileSync(file, "utf8")) ?? "")?.[1]);
-}
-
 const procTable: ProcessTable = {
-  list: (since) => pidsToRead(since).flatMap((pid) => procTable.find(pid) ?? []),
-  bookmark() {
-    const lastPid = numberIn("/proc/sys/kernel/ns_last_pid", /(\d+)/);
-    const started = numberIn("/proc/stat", /^processes (\d+)/m);
-    return lastPid && started ? { lastPid, started } : undefined;
-  },
+  list: () =>
+    readdirSync("/proc")
+      .map(Number)
+      .filter(Boolean)
+      .flatMap((pid) => procTable.find(pid) ?? []),
   find(pid) {
-    // Asked first, because an exception costs more than the reading.
-    const line = existsSync(`/proc/${pid}`) ? unlessGone(() => readStat(pid)) : undefined;
+    const line = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
     // The command name, in brackets, may itself hold spaces and brackets.
     const fields = line?.slice(line.lastIndexOf(")") + 2).split(" ", 36);
     // A thread can be looked up like a process, but has no signal to send when it ends.
@@ -121,7 +73,6 @@ function listWithPs(selection: string[]): ProcessInfo[] {
 /** For systems with no /proc, which means macOS. */
 export const psTable: ProcessTable = {
   list: () => listWithPs(["-A"]),
-  bookmark: () => undefined,
   find: (pid) => listWithPs(["-p", String(pid)])[0],
   environmentOf: (pid) => ps(["eww", "-o", "command=", "-p", String(pid)]).replace(/\s/g, "\0"),
   outputsOf: () => [],

@@ -1,17 +1,13 @@
-import { withRoomFor } from "./growing.ts";
-
 /** Keeps the last bytes of a stream, up to a fixed size. */
 export class Tail {
-  private readonly size: number;
-  private ring: Buffer = Buffer.alloc(0);
+  private readonly ring: Buffer;
   private total = 0;
 
   constructor(size: number) {
-    this.size = size;
+    this.ring = Buffer.allocUnsafe(size);
   }
 
   push(bytes: Buffer): void {
-    this.ring = withRoomFor(this.ring, this.total + bytes.length, this.size);
     for (let from = 0; from < bytes.length; ) {
       const copied = bytes.copy(this.ring, this.total % this.ring.length, from);
       from += copied;

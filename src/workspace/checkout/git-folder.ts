@@ -25,7 +25,7 @@ const NOT_COPIED =
 const KEY_FOLDERS = ["git-crypt", "crypt"];
 
 /** Makes an empty repository in `gitFolder`, which may read the objects of other stores. */
-export function initGitFolder(gitFolder: string, objectFormat: string, borrowed: string[]): void {
+function initGitFolder(gitFolder: string, objectFormat: string, borrowed: string[]): void {
   remove(gitFolder);
   for (const folder of ["objects/info", "refs", "info"]) makeFolder(join(gitFolder, folder));
   const settings: Setting[] =
