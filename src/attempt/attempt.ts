@@ -1,4 +1,4 @@
-import { backUp, restoreMissing, usersToDelete } from "../store/backup.ts";
+import { backUp, restoreMissing, userDeletableFolders } from "../store/backup.ts";
 import { appendEvent, type BusEvent } from "../store/bus.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Note } from "../store/notes.ts";
@@ -149,7 +149,7 @@ export class Attempt {
       );
     }
     this.reportReversal(PROTECTED_FILES_CHANGED, await enforceGuard(this.journal));
-    const restored = restoreMissing(project, usersToDelete(paths)).map((path) =>
+    const restored = restoreMissing(project, userDeletableFolders(paths)).map((path) =>
       displayPath(project, path),
     );
     if (restored.length > 0) {

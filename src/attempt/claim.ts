@@ -4,7 +4,7 @@ import { failures, namesOf } from "../verify/checks.ts";
 import { compareTests, type TestGuardReport } from "../verify/test-guard/compare.ts";
 import type { Verdict } from "../verify/verdict.ts";
 import { describeChange, pathsOf } from "../workspace/change.ts";
-import { isSpared } from "../workspace/check-outputs.ts";
+import { isExemptPath } from "../workspace/check-outputs.ts";
 import { GitWorkspace } from "../workspace/git-workspace.ts";
 import type { Answer } from "./ask.ts";
 import type { Attempt } from "./attempt.ts";
@@ -114,7 +114,7 @@ export async function guardTests(
     },
     changes: (await workspace.changes(start, now)).filter(
       ({ path }) =>
-        !progress.checkOutputs.created.includes(path) && !isSpared(path, progress.checkOutputs),
+        !progress.checkOutputs.created.includes(path) && !isExemptPath(path, progress.checkOutputs),
     ),
     results,
     judge: attempt.judgeForTrials,

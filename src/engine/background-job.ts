@@ -16,7 +16,7 @@ import { loadTrack, readMeta, routingOf, type Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { isFile, writeAtomic } from "../system/files.ts";
 import { hashOf } from "../system/hash.ts";
-import { inPassingCheckout } from "../workspace/checkout/passing-checkout.ts";
+import { inTemporaryCheckout } from "../workspace/checkout/temporary-checkout.ts";
 import { holdingTrack } from "./holding.ts";
 import { runAttempt } from "./iteration.ts";
 import { newRun, type SessionRequest, watchForStop } from "./session.ts";
@@ -62,7 +62,7 @@ export async function runBackgroundJob<T>(
 
     // Whatever changes while a reading role runs is undone, and the user may be typing in the
     // checkout.
-    return inPassingCheckout(paths, serves?.paths.checkout ?? project, async () => {
+    return inTemporaryCheckout(paths, serves?.paths.checkout ?? project, async () => {
       const opening: Opening = {
         role: roles[0],
         prompt: "",

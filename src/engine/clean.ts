@@ -15,8 +15,8 @@ import { isLock, tryLock } from "../store/lock.ts";
 import { type TrackPaths, tracksWithState } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
 import { readRegistry } from "../store/registry.ts";
+import { withStateLock } from "../store/state-lock.ts";
 import { loadTrack } from "../store/track.ts";
-import { inTurn } from "../store/turn.ts";
 import { InputError } from "../system/errors.ts";
 import {
   isFolder,
@@ -79,7 +79,7 @@ async function removeUnlessNeeded(
     if (reason) return reason;
     // It leaves its place in one step, so that no run takes one that is half removed.
     const doomed = join(folder, "..", `removed-${process.pid}-${basename(folder)}`);
-    const isFree = inTurn(project, () => {
+    const isFree = withStateLock(project, () => {
       if (holderNow()?.id !== holder?.id) return false;
       if (holder) updateCheckout(holder, { folder: undefined, base: undefined });
       move(folder, doomed);

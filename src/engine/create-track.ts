@@ -17,9 +17,9 @@ import {
 } from "../store/settings/schema.ts";
 import { validate } from "../store/settings/validate.ts";
 import { YamlFile } from "../store/settings/yaml-file.ts";
+import { withStateLock } from "../store/state-lock.ts";
 import { renderStarterFile } from "../store/templates.ts";
 import { type Track, trackFrom } from "../store/track.ts";
-import { inTurn } from "../store/turn.ts";
 import { InputError } from "../system/errors.ts";
 import { followLinks, isFile, lstatIfPresent, writeAtomic } from "../system/files.ts";
 import { suggestName } from "../system/nearest.ts";
@@ -54,7 +54,7 @@ export async function createTrack(project: Project, wanted: NewTrack): Promise<v
     [join(paths.history, ".gitkeep")]: "",
     [paths.meta]: metaText(wanted),
   };
-  inTurn(project, () => {
+  withStateLock(project, () => {
     refuseFaults(paths, wanted); // again, now that no other `new` can come between
     for (const [file, text] of Object.entries(files)) writeAtomic(file, text);
     backUp(project, Object.keys(files));

@@ -12,7 +12,7 @@ import {
   removeRefLocks,
   type Span,
   settleLandings,
-} from "../workspace/landing/cut-short.ts";
+} from "../workspace/landing/interrupted.ts";
 import { openWorkspace } from "../workspace/open.ts";
 import { closeCounted } from "./close.ts";
 

@@ -13,7 +13,7 @@ import {
 import { JUDGE_WROTE, thaw } from "../attempt/judge.ts";
 import type { Stop } from "../attempt/stop.ts";
 import { excuseChanges } from "../attempt/users-edits.ts";
-import { restoreMissing, usersToDelete } from "../store/backup.ts";
+import { restoreMissing, userDeletableFolders } from "../store/backup.ts";
 import { appendEvent } from "../store/bus.ts";
 import { forgetFinishedCall } from "../store/finished-calls.ts";
 import { HEARTBEAT_MS, Journal } from "../store/journal.ts";
@@ -24,9 +24,9 @@ import { displayPath, type Project } from "../store/project.ts";
 import { readMeta } from "../store/track.ts";
 import { eventsOf, finishTransaction } from "../store/transaction.ts";
 import { isFile, lstatIfPresent, readJson, remove } from "../system/files.ts";
+import { writeExistenceReport } from "../system/process/existence-report.ts";
 import { endFamily, familyMarked } from "../system/process/family.ts";
 import { isAlive } from "../system/process/table.ts";
-import { writeReport } from "../system/process/witness.ts";
 import { enforceGuard } from "../verify/guard.ts";
 import { type Change, type Manifest, pathsOf } from "../workspace/change.ts";
 import { resetAgentsGit } from "../workspace/checkout/agent-checkout.ts";
@@ -102,7 +102,7 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
   const guarded = await enforceGuard(journal, whoseChange(journal, project.root));
   restoreMissing(project, [
     ...Object.keys(readJson<Manifest>(journal.guardFile) ?? {}),
-    ...usersToDelete(paths),
+    ...userDeletableFolders(paths),
   ]);
   if (!isFile(paths.meta)) {
     journal.close(); // the user has removed the track since
@@ -156,7 +156,7 @@ async function endLeftovers({ entry, guardFile, reportFile }: Journal): Promise<
   const deadline = Date.now() + WATCHDOG_PATIENCE_MS;
   while (isAlive(entry.watchdog) && Date.now() < deadline) await sleep(10);
   if ((await endFamily(familyMarked(entry.mark))) > 0) {
-    writeReport({ pathsFile: guardFile, reportFile });
+    writeExistenceReport({ pathsFile: guardFile, reportFile });
   }
   if (/\/trackloop-[0-9a-f]+$/.test(entry.temporaryFolder)) remove(entry.temporaryFolder);
 }

@@ -32,7 +32,7 @@ import {
 } from "./backup-listing.ts";
 import { type TrackPaths, tracksWithState } from "./paths.ts";
 import type { Project } from "./project.ts";
-import { inTurn } from "./turn.ts";
+import { withStateLock } from "./state-lock.ts";
 
 // A second copy of trackloop's own files, in the state folder. It answers one question: what was
 // there before the agent ran? What the user deletes between runs stays deleted.
@@ -56,7 +56,7 @@ export function backUpAll(project: Project): void {
     /\/(node_modules|\.git)$/.test(path) ||
     path.endsWith(TEMPORARY_SUFFIX);
 
-  inTurn(project, () => {
+  withStateLock(project, () => {
     const present = [...tracks, join(tracksFolder, ".gitignore"), loopFolder, ...scripts].flatMap(
       (path) => walkFiles(path, disposable),
     );
@@ -71,7 +71,7 @@ export function backUpAll(project: Project): void {
 
 /** Brings the copies of these files up to date. The copy of a missing file is dropped. */
 export function backUp(project: Project, files: string[]): void {
-  inTurn(project, () => {
+  withStateLock(project, () => {
     for (const file of files) {
       const copy = backupOf(project, file);
       const stats = lstatIfPresent(file);
@@ -153,7 +153,7 @@ export function restoreBus(project: Project, file: string): void {
 }
 
 /** Beside a private checkout, it is the user who removes an observation or a skill, and not the agent. */
-export function usersToDelete({ project, checkout }: TrackPaths): string[] {
+export function userDeletableFolders({ project, checkout }: TrackPaths): string[] {
   return checkout === project
     ? []
     : ["memory", "skills"].map((name) => join(project.loopFolder, name));
@@ -161,20 +161,20 @@ export function usersToDelete({ project, checkout }: TrackPaths): string[] {
 
 /** Puts back whatever was deleted, but for the `except` paths, and returns what it put back. */
 export function restoreMissing(project: Project, except: string[] = []): string[] {
-  return inTurn(project, () => restoreFolder(project, project.root, except));
+  return withStateLock(project, () => restoreFolder(project, project.root, except));
 }
 
 /** Folders with no folder in them that were found whole, and their change time then. */
-const wholeAt = new Map<string, number>();
+const completeAt = new Map<string, number>();
 
 function restoreFolder(project: Project, folder: string, except: string[]): string[] {
   const changedAt = changeTimeOf(folder);
-  if (changedAt !== undefined && wholeAt.get(folder) === changedAt) return [];
+  if (changedAt !== undefined && completeAt.get(folder) === changedAt) return [];
 
   const { files, folders } = listingOf(backupOf(project, folder));
   const hasExceptions = except.some((path) => dirname(path) === folder);
   if (hasSettled(changedAt) && folders.length === 0 && !hasExceptions && !isLink(folder)) {
-    wholeAt.set(folder, changedAt);
+    completeAt.set(folder, changedAt);
   }
 
   const present = new Set(listFolder(folder));

@@ -14,7 +14,7 @@ import { redactedJson } from "../system/redact.ts";
 import { KIB, MIB, sizeOf } from "../system/text.ts";
 import { backUp, restoreBus } from "./backup.ts";
 import type { Project } from "./project.ts";
-import { inTurn } from "./turn.ts";
+import { withStateLock } from "./state-lock.ts";
 
 /** Tokens. `input` leaves out what was read from, or written to, the provider's cache. */
 export interface Usage {
@@ -84,7 +84,7 @@ function archiveFolder(project: Project): string {
 
 export function appendEvent(project: Project, event: BusEvent): void {
   const file = busFile(project);
-  inTurn(project, () => {
+  withStateLock(project, () => {
     makeFolder(project.loopFolder);
     restoreBus(project, file);
     if (sizeOf(file) >= ROLL_OVER_BYTES) rollOver(project);

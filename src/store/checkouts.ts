@@ -6,7 +6,7 @@ import { hashOf } from "../system/hash.ts";
 import { oldWorktreeMarker } from "./old-worktrees.ts";
 import type { TrackPaths } from "./paths.ts";
 import { type Project, userStateFolder } from "./project.ts";
-import { inTurn } from "./turn.ts";
+import { withStateLock } from "./state-lock.ts";
 
 /** Where a committing track works, and where its work lands. */
 export interface CheckoutRecord {
@@ -68,7 +68,7 @@ export function isClaimed(folder: string): boolean {
 /** Gives the track the first agent's checkout that no other track has, and returns its folder. */
 export function claimCheckout(paths: TrackPaths, record: CheckoutRecord): string {
   const checkouts = makeCheckoutsFolder(paths.project);
-  return inTurn(paths.project, () => {
+  return withStateLock(paths.project, () => {
     for (let number = 1; ; number++) {
       const folder = join(checkouts, `agent-${number}`);
       const holder = readJson<{ record: string }>(claimFile(folder))?.record;
@@ -83,7 +83,7 @@ export function claimCheckout(paths: TrackPaths, record: CheckoutRecord): string
 
 /** Frees the track's checkout for other work. Its files stay, as a cache. */
 export function releaseCheckout(paths: TrackPaths): void {
-  inTurn(paths.project, () => {
+  withStateLock(paths.project, () => {
     const claim = claimFile(paths.checkoutRecord?.folder ?? paths.state);
     if (readJson<{ record: string }>(claim)?.record === paths.checkoutFile) remove(claim);
     remove(paths.checkoutFile);

@@ -83,11 +83,11 @@ export function readWholeIterationSnapshot(
  * Call this once the record is written and backed up. A crash at any step loses nothing.
  */
 export function shareTranscript(paths: TrackPaths, iteration: number): void {
-  const moment = readJson<StoredSnapshot>(iterationSnapshotFile(paths, iteration));
-  if (!moment || moment.messageAt) return;
+  const stored = readJson<StoredSnapshot>(iterationSnapshotFile(paths, iteration));
+  if (!stored || stored.messageAt) return;
   const transcript = transcriptFile(paths, iteration);
   remove(transcript); // from before a rewind
-  const { trajectory } = moment;
+  const { trajectory } = stored;
   if (!trajectory || trajectory.message.length < SHORTEST_SHARED_MESSAGE) return;
 
   const message = Buffer.from(trajectory.message);
@@ -99,7 +99,7 @@ export function shareTranscript(paths: TrackPaths, iteration: number): void {
     flush(transcript);
     flush(dirname(transcript));
     writeJson(iterationSnapshotFile(paths, iteration), {
-      ...moment,
+      ...stored,
       trajectory: { ...trajectory, message: "" },
       messageAt: { offset, length: message.length },
     } satisfies StoredSnapshot);

@@ -192,7 +192,10 @@ export class Journal {
 
   /** Leaves two ways to learn when the agent stopped: the watchdog's report, and a heartbeat. */
   private watch(): void {
-    const withdraw = watchdog.witness({ pathsFile: this.guardFile, reportFile: this.reportFile });
+    const withdraw = watchdog.requestReport({
+      pathsFile: this.guardFile,
+      reportFile: this.reportFile,
+    });
     const beat = (): void => unlessMissing(() => touch(this.file(JOURNAL_ENTRY)));
     const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
     this.stopWatching = () => {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { readJson, writeJson } from "../system/files.ts";
 import type { Project } from "./project.ts";
-import { inTurn } from "./turn.ts";
+import { withStateLock } from "./state-lock.ts";
 
 /** An agent and model that was seen unavailable. All of a project's tracks share these. */
 export interface Outage {
@@ -23,7 +23,7 @@ export function readOutages(project: Project): Outages {
 /** Undefined notes that it works again. */
 export function noteOutage(project: Project, key: string, outage: Outage | undefined): void {
   if (!outage && !readOutages(project)[key]) return;
-  inTurn(project, () =>
+  withStateLock(project, () =>
     writeJson(outagesFile(project), { ...readOutages(project), [key]: outage }),
   );
 }

@@ -87,7 +87,7 @@ export class Transaction {
 
     renameSync(journal.file(STAGED_PLAN), journal.file(PLAN));
     flush(journal.paths.journal);
-    await carryOut(journal, plan, closingEvent);
+    await applyPlan(journal, plan, closingEvent);
   }
 }
 
@@ -100,7 +100,7 @@ export async function finishTransaction(journal: Journal): Promise<boolean> {
     stageMeta(journal, plan);
     flush(journal.file(STAGED_META));
   }
-  await carryOut(journal, plan, eventsOf(journal).some(isClosing) ? undefined : plan.closingEvent);
+  await applyPlan(journal, plan, eventsOf(journal).some(isClosing) ? undefined : plan.closingEvent);
   return true;
 }
 
@@ -128,7 +128,7 @@ function stageMeta(journal: Journal, plan: Plan): void {
 }
 
 /** `event` is the closing one, unless the bus has it already. */
-async function carryOut(journal: Journal, plan: Plan, event: BusEvent | undefined): Promise<void> {
+async function applyPlan(journal: Journal, plan: Plan, event: BusEvent | undefined): Promise<void> {
   const { paths } = journal;
   const moves = [...plan.moves, { from: journal.file(STAGED_META), to: followLinks(paths.meta) }];
   // Whatever may need new blocks comes before the renames, which show the record to the user.

@@ -25,7 +25,7 @@ export class JobPool {
 }
 
 /** One job for each item. A failure is thrown only once all jobs have ended. */
-export async function sideBySide<Item, Result>(
+export async function mapConcurrently<Item, Result>(
   items: Item[],
   width: number,
   job: (item: Item) => Promise<Result>,

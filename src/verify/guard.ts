@@ -7,7 +7,7 @@ import { Journal } from "../store/journal.ts";
 import { tracksWithState } from "../store/paths.ts";
 import { displayPath, type Project } from "../store/project.ts";
 import { YamlFile } from "../store/settings/yaml-file.ts";
-import { inTurn } from "../store/turn.ts";
+import { withStateLock } from "../store/state-lock.ts";
 import {
   followLinks,
   isInside,
@@ -25,7 +25,7 @@ import { linksAbove, linkTargets, protectedFiles } from "./protected-files.ts";
 /** Records the current content of the protected files. */
 export function raiseGuard(journal: Journal): void {
   const { paths } = journal;
-  inTurn(paths.project, () => {
+  withStateLock(paths.project, () => {
     const files = protectedFiles(journal);
     const all = [...files, ...linkTargets(files), ...linksAbove(paths.checkout.root, files)];
     writeJson(journal.guardFile, new FileCopies(paths.guardCopies).keep(all));
@@ -34,12 +34,12 @@ export function raiseGuard(journal: Journal): void {
 
 /** Stops protecting the files. Call this only while no agent or check runs. */
 export function lowerGuard(journal: Journal): void {
-  inTurn(journal.paths.project, () => remove(journal.guardFile));
+  withStateLock(journal.paths.project, () => remove(journal.guardFile));
 }
 
 /** Also protects these files, if they exist. */
 export function extendGuard(journal: Journal, files: string[]): void {
-  inTurn(journal.paths.project, () => {
+  withStateLock(journal.paths.project, () => {
     const added = new FileCopies(journal.paths.guardCopies).keep(files);
     writeJson(journal.guardFile, { ...added, ...readJson<Manifest>(journal.guardFile) });
   });
@@ -64,16 +64,16 @@ export function enforceGuard(
   return undo({
     project,
     checkout,
-    changes: inTurn(project, () => protectedChanges(journal)).filter(isAgents),
+    changes: withStateLock(project, () => protectedChanges(journal)).filter(isAgents),
     reason: `protected files, as changed in iteration ${journal.entry.iteration} of ${id}`,
-    putBack: (paths) => inTurn(project, () => putBack(paths)),
+    putBack: (paths) => withStateLock(project, () => putBack(paths)),
   });
 }
 
 /** Makes the current content of these files the content that the guard expects. */
 export function acceptChanges(journal: Journal, files: string[]): void {
   if (files.length === 0) return;
-  inTurn(journal.paths.project, () => {
+  withStateLock(journal.paths.project, () => {
     const accepted = new FileCopies(journal.paths.guardCopies).keep(files);
     writeJson(journal.guardFile, { ...readJson<Manifest>(journal.guardFile), ...accepted });
   });
@@ -116,7 +116,7 @@ export function editRegistry(project: Project, edit: (file: YamlFile) => void): 
     return yaml.toBytes();
   };
   const registry = followLinks(project.registryFile);
-  inTurn(project, () => {
+  withStateLock(project, () => {
     writeAtomic(registry, edited(registry));
     for (const journal of tracksWithState(project).flatMap((paths) => Journal.find(paths) ?? [])) {
       const expected = readJson<Manifest>(journal.guardFile);

@@ -5,7 +5,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../store/project.ts";
 import { readRegistry } from "../store/registry.ts";
-import { inTurn } from "../store/turn.ts";
+import { withStateLock } from "../store/state-lock.ts";
 import { foldersUpFrom, isFile, isInside, listFolder } from "../system/files.ts";
 import { MIB, readClipped } from "../system/text.ts";
 import { readManifest } from "./test-guard/manifests.ts";
@@ -24,7 +24,7 @@ const COMMAND_FILES = ["Makefile", "justfile", ".pre-commit-config.yaml"];
 export function ignoreOwnFilesInPrettier(project: Project, checks: string[] = []): string[] {
   if (!checks.some(namesPrettier) && !usesPrettier(project)) return [];
   const file = join(project.root, PRETTIER_IGNORE);
-  return inTurn(project, () => {
+  return withStateLock(project, () => {
     const text = readClipped(file, MIB);
     const listed = new Set(text.split("\n").map(barePath));
     const missing = ownPaths(project).filter(

@@ -8,11 +8,11 @@ import { type Change, pathsOf } from "./change.ts";
 export function workIn(project: Project, changes: Change[], outputs: CheckOutputs): Change[] {
   const excluded = new Set([...outputs.created, ...outputs.rewritten]);
   return changes.filter(
-    ({ path }) => !isOwnPath(project, path) && !excluded.has(path) && !isSpared(path, outputs),
+    ({ path }) => !isOwnPath(project, path) && !excluded.has(path) && !isExemptPath(path, outputs),
   );
 }
 
-export function isSpared(path: string, { spared = [] }: CheckOutputs): boolean {
+export function isExemptPath(path: string, { spared = [] }: CheckOutputs): boolean {
   return spared.some((entry) => path === entry || path.startsWith(`${entry}/`));
 }
 
@@ -62,7 +62,7 @@ export function afterSecondPass(
   changes: Change[],
   work: Change[],
 ): CheckOutputs {
-  const restless = new Set(pathsOf(changes));
-  const logs = work.filter(({ path, before }) => !before && restless.has(path));
+  const changedAgain = new Set(pathsOf(changes));
+  const logs = work.filter(({ path, before }) => !before && changedAgain.has(path));
   return { ...outputs, created: [...outputs.created, ...pathsOf(logs)] };
 }

@@ -44,12 +44,12 @@ export async function saveFiles(
 
 export const SAVED_REFS = "refs/trackloop/saved";
 
-function stampOf(date: Date): string {
+function timestampOf(date: Date): string {
   return date.toISOString().replace(/[-:]|\.\d+/g, "");
 }
 
 function newName(): string {
-  return `${stampOf(new Date())}-${randomBytes(3).toString("hex")}`;
+  return `${timestampOf(new Date())}-${randomBytes(3).toString("hex")}`;
 }
 
 /** Keeps a commit that is about to leave its branch, and returns the ref. */
@@ -69,7 +69,7 @@ export async function savedSince({ root, repository }: Project, since: Date): Pr
     await git(["for-each-ref", "--format=%(refname)", SAVED_REFS], { cwd: root })
   ).split("\n");
   return refs
-    .filter((ref) => ref >= `${SAVED_REFS}/${stampOf(since)}` && !ref.endsWith("-commits"))
+    .filter((ref) => ref >= `${SAVED_REFS}/${timestampOf(since)}` && !ref.endsWith("-commits"))
     .map(restoreCommand);
 }
 

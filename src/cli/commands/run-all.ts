@@ -2,7 +2,7 @@ import { EXIT } from "../../engine/stops.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { readableTracks } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
-import { sideBySide } from "../../system/job-pool.ts";
+import { mapConcurrently } from "../../system/job-pool.ts";
 import { workflowOf } from "../../workflows/index.ts";
 import { isActive, projectToRun } from "../context.ts";
 import type { RunOptions } from "../flags.ts";
@@ -33,7 +33,7 @@ export async function runAll(
   const width = options.dryRun ? 1 : (options.parallel ?? 1);
   const { signal } = abortOnSignals();
 
-  const codes = await sideBySide(ids, width, async (id) => {
+  const codes = await mapConcurrently(ids, width, async (id) => {
     if (signal.aborted) return exitCodeOf(signal.reason);
     // Its own, so that `stop --now --track ID` ends no other.
     const controller = new AbortController();

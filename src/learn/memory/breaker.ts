@@ -3,7 +3,7 @@
 
 import { join } from "node:path";
 import type { Project } from "../../store/project.ts";
-import { inTurn } from "../../store/turn.ts";
+import { withStateLock } from "../../store/state-lock.ts";
 import { readJson, writeJson } from "../../system/files.ts";
 
 export interface Trial {
@@ -78,7 +78,7 @@ export function readBreaker(project: Project): Breaker {
 }
 
 export function changeBreaker(project: Project, change: (breaker: Breaker) => Breaker): Breaker {
-  return inTurn(project, () => {
+  return withStateLock(project, () => {
     const changed = change(readBreaker(project));
     writeJson(breakerFile(project), changed);
     return changed;

@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { backUp } from "../../store/backup.ts";
 import type { Project } from "../../store/project.ts";
-import { inTurn } from "../../store/turn.ts";
+import { withStateLock } from "../../store/state-lock.ts";
 import { errorCode, errorMessage, InputError } from "../../system/errors.ts";
 import { remove, writeAtomic } from "../../system/files.ts";
 import { jaccard } from "../../system/jaccard.ts";
@@ -62,7 +62,7 @@ function tidied({ title, text }: Lesson): { title: string; text: string } {
 export function addObservation(project: Project, wanted: NewObservation): Changed {
   const lesson = tidied(wanted);
   const { scope, track, task, learnedFrom } = wanted;
-  return inTurn(project, () => {
+  return withStateLock(project, () => {
     const twin = searchMemory(project, `${lesson.title} ${lesson.text}`, CANDIDATES, (old) =>
       isFor(wanted, old),
     ).find(({ observation }) => likeness(lesson, observation) >= DUPLICATE);
@@ -148,7 +148,7 @@ function amend(
   what: Changed["what"],
   change: (old: Observation) => Amendment,
 ): Changed | undefined {
-  return inTurn(project, () => {
+  return withStateLock(project, () => {
     const shelf = shelfOf(project);
     const known = shelf.read().observations.find((each) => each.id === id);
     const old = known && shelf.reread(known);

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { backUp } from "../../store/backup.ts";
 import type { Project } from "../../store/project.ts";
-import { inTurn } from "../../store/turn.ts";
+import { withStateLock } from "../../store/state-lock.ts";
 import { unlessMissing } from "../../system/errors.ts";
 import { writeAtomic } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
@@ -28,7 +28,7 @@ export function readSeen(project: Project): Set<string> {
 }
 
 export function markSeen(project: Project, finds: Find[]): void {
-  inTurn(project, () => {
+  withStateLock(project, () => {
     const marks = new Set([...readSeen(project), ...finds.map(markOf)]);
     writeAtomic(seenFile(project), `${[...marks].sort().join("\n")}\n`);
     backUp(project, [seenFile(project)]);

@@ -9,8 +9,8 @@ import { backUp } from "../../store/backup.ts";
 import type { Project } from "../../store/project.ts";
 import type { Registry } from "../../store/registry.ts";
 import { text } from "../../store/settings/fields.ts";
+import { withStateLock } from "../../store/state-lock.ts";
 import { renderPrompt } from "../../store/templates.ts";
-import { inTurn } from "../../store/turn.ts";
 import { isFile, readJson, writeAtomic, writeJson } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { jaccard } from "../../system/jaccard.ts";
@@ -66,7 +66,7 @@ export function readLedger(project: Project): Ledger {
 }
 
 export function changeLedger(project: Project, change: (ledger: Ledger) => void): void {
-  inTurn(project, () => {
+  withStateLock(project, () => {
     const ledger = readLedger(project);
     change(ledger);
     writeJson(ledgerFile(project), ledger);

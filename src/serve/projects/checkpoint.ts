@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { userStateFolder } from "../../store/project.ts";
 import { keyName } from "../../store/settings/validate.ts";
-import { inTurn } from "../../store/turn.ts";
+import { withStateLock } from "../../store/state-lock.ts";
 import { errorMessage, InputError, unlessMissing } from "../../system/errors.ts";
 import { writeAtomic } from "../../system/files.ts";
 
@@ -54,7 +54,7 @@ export function readCheckpoint(): MasterCheckpoint {
 
 /** Runs `work` under the lock for the files that all of this user's projects share. */
 export function withUserLock<T>(work: () => T): T {
-  return inTurn({ stateFolder: userStateFolder() }, work);
+  return withStateLock({ stateFolder: userStateFolder() }, work);
 }
 
 export function changeCheckpoint(change: (checkpoint: MasterCheckpoint) => MasterCheckpoint): void {

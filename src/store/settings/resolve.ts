@@ -124,7 +124,7 @@ function named(written: WrittenCheck[], browser: string | undefined): Check[] {
     const run = pages ? pageCheckCommand(pages, browser) : (check.run ?? "");
     const wanted = check.name ?? oneLine(pages ? `page ${page}` : run, 80);
     let name = wanted;
-    for (let twin = 2; taken.has(name); twin++) name = `${wanted} (${twin})`;
+    for (let count = 2; taken.has(name); count++) name = `${wanted} (${count})`;
     taken.add(name);
     const { timeout = CHECK_TIMEOUT_MS, retries = 0, inputs } = check;
     return {

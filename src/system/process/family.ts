@@ -25,12 +25,12 @@ export function familyMarked(mark: string): Family {
 let ownSession: number | undefined;
 
 /** Finds the living members, and remembers them. */
-export function census(family: Family): number[] {
+export function findMembers(family: Family): number[] {
   ownSession ??= processTable.find(process.pid)?.session;
   const candidates = processTable
     .list()
     .filter(({ start, session }) => start >= family.since && session !== ownSession);
-  const members = new Set(candidates.filter((candidate) => matchesClue(family, candidate)));
+  const members = new Set(candidates.filter((candidate) => isKnownMember(family, candidate)));
   // A Set's iterator also visits what is added on the way, so this reaches every generation.
   for (const { pid, session } of members) {
     for (const other of candidates) {
@@ -42,12 +42,12 @@ export function census(family: Family): number[] {
 }
 
 /** Processes, as pid → start, whose environment and outputs are known to be none of a family's. */
-const strangers = new WeakMap<Family, Map<number, number>>();
+const nonMembers = new WeakMap<Family, Map<number, number>>();
 
-function matchesClue(family: Family, { pid, start, session }: ProcessInfo): boolean {
+function isKnownMember(family: Family, { pid, start, session }: ProcessInfo): boolean {
   if (family.known[pid] === start || family.sessions.includes(session)) return true;
-  const examined = strangers.get(family) ?? new Map<number, number>();
-  strangers.set(family, examined);
+  const examined = nonMembers.get(family) ?? new Map<number, number>();
+  nonMembers.set(family, examined);
   if (examined.get(pid) === start) return false;
 
   // In the middle of an exec, a process shows no environment.
@@ -63,7 +63,7 @@ function matchesClue(family: Family, { pid, start, session }: ProcessInfo): bool
 export async function endFamily(family: Family): Promise<number> {
   const asked = new Set<number>();
   const began = performance.now();
-  for (let alive = census(family); alive.length > 0; alive = census(family)) {
+  for (let alive = findMembers(family); alive.length > 0; alive = findMembers(family)) {
     const waited = performance.now() - began;
     if (waited > GIVE_UP_MS) break;
     for (const pid of alive) {

@@ -5,7 +5,7 @@ import { errorMessage } from "../errors.ts";
 import { environmentWithoutGit } from "../git.ts";
 import { type Relocation, relocateEnvironment } from "../relocation.ts";
 import { MIB } from "../text.ts";
-import { census, endFamily, type Family, familyMarked } from "./family.ts";
+import { endFamily, type Family, familyMarked, findMembers } from "./family.ts";
 import { RUN_MARK } from "./mark.ts";
 import { OutputLog } from "./output-log.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
@@ -45,7 +45,7 @@ export interface ProcessResult {
 
 export const OUTPUT_LIMIT = 1024 * MIB;
 const LINGER_MS = 5000;
-const CENSUS_MS = 500;
+const SCAN_MS = 500;
 
 let started = 0;
 
@@ -64,7 +64,7 @@ class Supervision {
   private readonly id = String(++started);
   private readonly family: Family = familyMarked(`${RUN_MARK}=${this.id}\0`);
   private readonly streams: { pipe: Pipe; log: OutputLog }[] = [];
-  private readonly timers = new Map<Ending | "census", NodeJS.Timeout>();
+  private readonly timers = new Map<Ending | "scan", NodeJS.Timeout>();
   private end: (ending: Ending) => void = () => {};
   private readonly ended = new Promise<Ending>((resolve) => {
     this.end = resolve;
@@ -155,12 +155,12 @@ class Supervision {
     this.family.since = processTable.find(pid)?.start ?? this.family.since;
     watchdog.watch(this.family);
     const recount = (): void => {
-      census(this.family);
+      findMembers(this.family);
       watchdog.watch(this.family);
     };
     this.timers.set(
-      "census",
-      setInterval(() => this.guarded(recount), CENSUS_MS),
+      "scan",
+      setInterval(() => this.guarded(recount), SCAN_MS),
     );
   }
 

@@ -5,16 +5,16 @@ import type { Socket } from "node:net";
 import { remove } from "../files.ts";
 import { packageFile } from "../package.ts";
 import { SH } from "../shell.ts";
+import type { ReportRequest } from "./existence-report.ts";
 import type { Family } from "./family.ts";
 import { RUN_MARK, TEMPORARY_FOLDER } from "./mark.ts";
 import { identify, type ProcessIdentity } from "./table.ts";
-import type { Witness } from "./witness.ts";
 
 export interface Orders {
   mark: string;
   temporaryFolder: string;
   families: Family[];
-  witnesses: Witness[];
+  reports: ReportRequest[];
 }
 
 // The watchdog is a sleeping shell that keeps the last line we sent. When our end of the pipe
@@ -26,7 +26,7 @@ const SCRIPT = `while IFS= read -r line; do orders=$line; done
 class Watchdog {
   private child: ChildProcess | undefined;
   private readonly families = new Set<Family>();
-  private readonly witnesses = new Set<Witness>();
+  private readonly reports = new Set<ReportRequest>();
 
   identity(): ProcessIdentity {
     this.start();
@@ -35,27 +35,27 @@ class Watchdog {
 
   /** Its standing orders cover every process that has our mark, even before it is told of one. */
   start(): void {
-    if (!this.child) this.brief();
+    if (!this.child) this.sendOrders();
   }
 
   /** Call again whenever more is known about the family. */
   watch(family: Family): void {
     this.families.add(family);
-    this.brief();
+    this.sendOrders();
   }
 
   forget(family: Family): void {
     this.families.delete(family);
-    this.brief();
+    this.sendOrders();
   }
 
   /** Returns the function that withdraws the request. */
-  witness(witness: Witness): () => void {
-    this.witnesses.add(witness);
-    this.brief();
+  requestReport(request: ReportRequest): () => void {
+    this.reports.add(request);
+    this.sendOrders();
     return () => {
-      this.witnesses.delete(witness);
-      this.brief();
+      this.reports.delete(request);
+      this.sendOrders();
     };
   }
 
@@ -64,19 +64,19 @@ class Watchdog {
     const child = this.child;
     if (!child) return;
     remove(TEMPORARY_FOLDER);
-    const idle = this.families.size === 0 && this.witnesses.size === 0;
+    const idle = this.families.size === 0 && this.reports.size === 0;
     child.ref();
     child.stdin?.end(idle ? "\n" : "");
     await once(child, "exit");
   }
 
   /** Starts it if need be, and tells it how things stand. */
-  private brief(): void {
+  private sendOrders(): void {
     const orders: Orders = {
       mark: `${RUN_MARK}=`,
       temporaryFolder: TEMPORARY_FOLDER,
       families: [...this.families],
-      witnesses: [...this.witnesses],
+      reports: [...this.reports],
     };
     this.started().stdin?.write(`${JSON.stringify(orders)}\n`);
   }

@@ -9,7 +9,7 @@ import type { IterationResult, Opening } from "../../attempt/workflow.ts";
 import { keepFinishedCall } from "../../store/finished-calls.ts";
 import { jobPaths, jobsOf, loadJob, workOfJob } from "../../store/jobs.ts";
 import { hashOf } from "../../system/hash.ts";
-import { sideBySide } from "../../system/job-pool.ts";
+import { mapConcurrently } from "../../system/job-pool.ts";
 import { commitAside } from "../committing/candidate.ts";
 import { beginEdit, type Edited, editAs, undoEdit } from "../committing/edit.ts";
 import {
@@ -54,7 +54,7 @@ export async function draftInJobs(
 
   await takeUpTask(attempt, track.id, []);
   const base = await commitAside(attempt);
-  const stops = await sideBySide(wanted, track.settings.parallel, async (placed) => {
+  const stops = await mapConcurrently(wanted, track.settings.parallel, async (placed) => {
     const paths = await openJob(track, workOf(placed), async () => base, run);
     const job = loadJob(track, paths);
     if (job.progress.handedIn) return undefined;

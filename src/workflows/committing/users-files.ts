@@ -23,7 +23,7 @@ import {
   pathsOf,
   TOOL_CACHES,
 } from "../../workspace/change.ts";
-import { isSpared } from "../../workspace/check-outputs.ts";
+import { isExemptPath } from "../../workspace/check-outputs.ts";
 import { FileCopies, versionOf } from "../../workspace/file-copies.ts";
 import { GitWorkspace } from "../../workspace/git-workspace.ts";
 import { copyBackCommand, newSavedFolder } from "../../workspace/save.ts";
@@ -49,7 +49,7 @@ export async function newlyIgnored(
   const isExpected = (path: string): boolean =>
     [...DEPENDENCY_FOLDERS, ...TOOL_CACHES, "target"].includes(basename(path));
   return (await ignoredPaths(track, workspace)).filter(
-    (path) => !isSpared(path, outputs) && !isExpected(path),
+    (path) => !isExemptPath(path, outputs) && !isExpected(path),
   );
 }
 

@@ -11,8 +11,8 @@ import { runToCompletion } from "../../system/process/uninterruptible.ts";
 import { oneLine, shortList } from "../../system/text.ts";
 import { positionOf } from "../branch.ts";
 import { indexInfo, reversed } from "../change.ts";
-import { beginLanding, noteScript, settleLandings } from "./cut-short.ts";
 import { type FileRules, type IndexPlan, planIndex } from "./index-plan.ts";
+import { beginLanding, noteScript, settleLandings } from "./interrupted.ts";
 import { type Obstacle, obstacleOnBranch, shortName, tipOf } from "./obstacles.ts";
 
 export interface Landing extends FileRules {

@@ -15,7 +15,7 @@ import { Checkout } from "./checkout.ts";
  * Does `work` with the track in a checkout of the HEAD of `of`, or in a copy of its files if it has
  * no commit, and removes that afterwards.
  */
-export async function inPassingCheckout<T>(
+export async function inTemporaryCheckout<T>(
   paths: TrackPaths,
   of: Project,
   work: () => Promise<T>,

@@ -12,7 +12,7 @@ const held = new Set<string>();
  * Runs short, synchronous work on the files that all of a project's tracks share (the bus,
  * tracks.yaml, the backup), while no other process does. Calls may be nested.
  */
-export function inTurn<T>({ stateFolder }: Pick<Project, "stateFolder">, work: () => T): T {
+export function withStateLock<T>({ stateFolder }: Pick<Project, "stateFolder">, work: () => T): T {
   const folder = join(stateFolder, "turn");
   if (held.has(folder)) return work();
   const lock = waitForLock(folder);
