@@ -1,3 +1,5 @@
+// The interface between trackloop and an agent CLI. Each file in adapters/ implements `Adapter`.
+
 import type { Usage } from "../store/bus.ts";
 import { simpleCommands } from "../system/shell.ts";
 
@@ -15,7 +17,9 @@ export interface Invocation {
   maySearch?: boolean | undefined;
   /** The shell commands that `edit` access must allow; `*` stands for any text. */
   commands: string[];
-  /** Where the drafts are, from `cwd`. Git ignores them, and the agent must read them. */
+  /**
+   * The drafts folder, relative to `cwd`. Git ignores it, but the agent must be able to read it.
+   */
   draftsFolder: string;
   /** The JSON Schema of the reply, where the role must return data. */
   schema?: object;
@@ -49,7 +53,7 @@ export interface AgentError {
   resetsAt?: number | undefined;
   /** The provider's Retry-After header. */
   retryAfter?: string | undefined;
-  /** The CLI thought it worth retrying. */
+  /** The CLI retried this error itself, so the error is probably transient. */
   retried?: boolean;
   /** The CLI stopped at the budget that it was given. */
   isBudget?: boolean;
@@ -60,39 +64,41 @@ export type AgentEvent =
   | ({ type: "tool_call" } & Action)
   | { type: "tool_result"; failed: boolean }
   | ({ type: "denial" } & Action)
-  /** The call's totals so far. Each replaces the one before. */
+  /** The call's totals so far. Each usage event replaces the previous one. */
   | { type: "usage"; usage: Usage; costUsd?: number }
   | ({ type: "error" } & AgentError)
   /** The CLI met an error, and will try again by itself. */
   | { type: "retry"; error: AgentError; mayWaitLong: boolean }
-  /** The CLI's last word: it has nothing more to do. */
+  /** The final message. The CLI has nothing more to do. */
   | { type: "result"; message: string };
 
 /** Turns one call's output into events. */
 export interface Reader {
-  /** Given each line of stdout that is a JSON object. */
+  /** Called with each line of stdout that is a JSON object. */
   line?(json: object): AgentEvent[];
-  /** Given each line of stderr. */
+  /** Called with each line of stderr. */
   errorLine?(text: string): AgentEvent[];
   /**
-   * Given the end of both streams once the process is gone; of stdout only if there is no `line`.
+   * Called after the process exits, with the tail of each stream. `stdout` is empty if the reader
+   * has a `line` method.
    */
   end?(output: { stdout: string; stderr: string }): AgentEvent[];
 }
 
 export interface Adapter {
+  /** The name that users write in `--agent` and `agent:`. */
   type: string;
   /** The default program, and any arguments that belong to it. */
   command: string[];
   /** Shown when a run starts. */
   notice?: string;
-  /** How to get it, as the remedy when it is not installed. */
+  /** Shown when the program is not installed. */
   install: string;
-  /** The remedy when it is not logged in. */
+  /** Shown when the CLI is not logged in. */
   login?: string;
   /** The version of the real CLI that the tests run. */
   testedVersion?: string;
-  /** The figures that a budget can rely on. */
+  /** What the CLI reports, and therefore which budgets can be enforced. */
   reports: ("tokens" | "cost")[];
   launch(invocation: Invocation): Launch;
   reader(): Reader;
@@ -103,18 +109,20 @@ export function flag(name: string, value: string | undefined): string[] {
   return value === undefined ? [] : [name, value];
 }
 
-/** CLIs judge each part of a compound command on its own, so the parts are allowed too. */
-export function withParts(commands: string[]): string[] {
+/**
+ * Adds the parts of each compound command, since CLIs check permissions for each part separately.
+ */
+export function withSubcommands(commands: string[]): string[] {
   return [
     ...new Set(commands.flatMap((line) => [line, ...simpleCommands(line).map(({ text }) => text)])),
   ];
 }
 
-/** The one field of a tool's input that says most about the call. */
+/** Picks the most informative field of a tool call's input, for display. */
 export function detailOf(input: unknown): string {
   const fields = { ...(input as Record<string, unknown>) };
-  const telling = ["command", "file_path", "filePath", "path", "pattern", "url", "query"];
+  const preferred = ["command", "file_path", "filePath", "path", "pattern", "url", "query"];
   return String(
-    telling.map((name) => fields[name]).find((value) => typeof value === "string") ?? "",
+    preferred.map((name) => fields[name]).find((value) => typeof value === "string") ?? "",
   );
 }

@@ -1,3 +1,5 @@
+// Resolves an agent's name to an adapter and a command line.
+
 import { relative, resolve } from "node:path";
 import type { Routing } from "../store/track.ts";
 import { InputError, type Place } from "../system/errors.ts";
@@ -13,16 +15,18 @@ import { demoAdapter } from "./adapters/demo.ts";
 import { geminiAdapter } from "./adapters/gemini.ts";
 import { opencodeAdapter } from "./adapters/opencode.ts";
 
-/** In the order in which they are looked for on the PATH. */
-const ADAPTERS = new Map(
-  [agyAdapter, claudeAdapter, codexAdapter, geminiAdapter, opencodeAdapter, demoAdapter].map(
-    (adapter) => [adapter.type, adapter],
-  ),
-);
+/** The built-in agents. When no agent is configured, the first one found on the PATH is used. */
+const ADAPTERS: Adapter[] = [
+  agyAdapter,
+  claudeAdapter,
+  codexAdapter,
+  geminiAdapter,
+  opencodeAdapter,
+  demoAdapter, // the only one that is never picked automatically
+];
 
-export const BUILT_IN_AGENTS = [...ADAPTERS.keys()];
+export const BUILT_IN_AGENTS = ADAPTERS.map(({ type }) => type);
 
-/** `demo` is never chosen unasked. */
 export const REAL_AGENTS = BUILT_IN_AGENTS.filter((name) => name !== "demo");
 
 export interface Agent {
@@ -37,12 +41,16 @@ export interface Agent {
 const PROMPT_FILE = "{prompt_file}";
 const LONGEST_NAME = 255;
 
+function adapterOfType(type: string): Adapter | undefined {
+  return ADAPTERS.find((adapter) => adapter.type === type);
+}
+
 export function builtInAgent(name: string): Agent | undefined {
-  const adapter = ADAPTERS.get(name);
+  const adapter = adapterOfType(name);
   return adapter && { name, adapter, command: adapter.command, args: [], env: {} };
 }
 
-/** `place` is where the name was written. */
+/** Looks up a user-defined or built-in agent. `place` locates the name for error messages. */
 export function agentNamed(track: Routing, name: string, place: Place | undefined): Agent {
   const { agents } = track.settings;
   const definition = Object.hasOwn(agents, name) ? agents[name] : undefined;
@@ -55,7 +63,7 @@ export function agentNamed(track: Routing, name: string, place: Place | undefine
 
   const { command, args = [], env = {} } = definition;
   const type = definition.type?.toLowerCase() ?? (command ? undefined : name);
-  const adapter = type === undefined ? commandAdapter : ADAPTERS.get(type);
+  const adapter = type === undefined ? commandAdapter : adapterOfType(type);
   if (adapter) return { name, adapter, command: command ?? adapter.command, args, env };
   if (definition.type) {
     const remedy = suggestName(definition.type, BUILT_IN_AGENTS);
@@ -69,14 +77,17 @@ export function agentNamed(track: Routing, name: string, place: Place | undefine
   throw new InputError(`agent "${name}" has no command`, remedy, track.placeOf("agents", name));
 }
 
-/** The program that is missing, if one is. */
+/** Returns the name of the agent's program if that program is not installed. */
 export function missingProgram({ command, env }: Agent, cwd: string): string | undefined {
   if (typeof command === "string") return missingProgramIn(command, cwd, env.PATH);
   const [program = ""] = command;
   return findProgram(program, cwd, env.PATH) ? undefined : program;
 }
 
-/** The user's own agent script may not be committed, and then a private checkout lacks it. */
+/**
+ * A private checkout lacks the user's agent script if the script is not committed. This points such
+ * paths at the user's copy under `root`.
+ */
 export function runnableIn(cwd: string, agent: Agent, root: string): Agent {
   if (cwd === root) return agent;
   const path = agent.env.PATH ?? process.env.PATH;
@@ -84,7 +95,7 @@ export function runnableIn(cwd: string, agent: Agent, root: string): Agent {
     if (word.length > LONGEST_NAME) return word;
     const isSearched = at === 0 && !word.includes("/");
     const users = isSearched ? findProgram(word, root, path) : resolve(root, word);
-    // A program that is found on the PATH outside the project is found from anywhere.
+    // A program on the PATH outside the project works from any folder.
     if (!users || !isFile(users) || (isSearched && !isInside(root, users))) return word;
     return isFile(resolve(cwd, isSearched ? relative(root, users) : word)) ? word : users;
   };
@@ -98,7 +109,7 @@ export function runnableIn(cwd: string, agent: Agent, root: string): Agent {
 }
 
 export function installedAgents(cwd: string): string[] {
-  return REAL_AGENTS.filter((name) => findProgram(name, cwd));
+  return REAL_AGENTS.filter((name) => findProgram(adapterOfType(name)?.command[0] ?? name, cwd));
 }
 
 export interface CommandLine {
@@ -124,7 +135,7 @@ export function commandLineOf(agent: Agent, asked: Omit<Invocation, "userArgs">)
   };
 }
 
-/** The arguments reach the line as "$@", so that no prompt is ever spliced into it. */
+/** Passes the arguments as "$@", so that the shell never interprets a prompt. */
 function throughShell(line: string, args: string[], promptFile: string): string[] {
   const script = line.replace(/(["']?)\{prompt_file\}\1/g, () => quoteWord(promptFile));
   return args.length > 0 ? [SH, "-c", `${script} "$@"`, "sh", ...args] : [SH, "-c", script];

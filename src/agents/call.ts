@@ -35,7 +35,7 @@ export async function callAgent(agent: Agent, request: CallRequest): Promise<Cal
       promptFile: addFile("prompt.md", request.prompt),
     });
     const transcript = new Transcript(agent.adapter.reader(), (event) => {
-      retries.see(event);
+      retries.onEvent(event);
       request.onEvent(event);
     });
     const result = await runProcess({
@@ -45,17 +45,17 @@ export async function callAgent(agent: Agent, request: CallRequest): Promise<Cal
       signal: retries.signal,
       onStderr: (bytes) => transcript.pushStderr(bytes),
       onStdout(bytes) {
-        retries.hearOutput();
+        retries.clearSilenceTimer();
         transcript.push(bytes);
         return transcript.finished ? "finished" : undefined;
       },
     });
     transcript.end(request);
-    // What a CLI says as it is being ended is no news.
+    // If the call was given up, keep that error over whatever the CLI printed while being killed.
     transcript.error = retries.gaveUpOn ?? transcript.error;
     return { ...result, transcript };
   } finally {
-    retries.close();
+    retries.clearSilenceTimer();
     remove(folder);
   }
 }

@@ -8,8 +8,8 @@ export type AgentStatus =
   | { said: "done" }
   | { said: "blocked"; why: string }
   /**
-   * Not `explicit`: it gave no status. `misplaced`: it wrote DONE or BLOCKED, but not where it
-   * counts.
+   * `explicit` is false if the agent gave no status. `misplaced` is true if it wrote DONE or
+   * BLOCKED somewhere other than the last line.
    */
   | { said: "continue"; explicit: boolean; misplaced: boolean };
 
@@ -23,6 +23,7 @@ const FENCE = /^\s*(?:[-*] +)?(`{3,}(?=[^`]*$)|~{3,})(.*)$/;
 const STATUS = /^status ?: *(continue|done|blocked)\b(.*)$/i;
 const HEADING = /^ {0,3}(?:(#{1,6}) +(.*?)[ #:]*|\*\*([^*]+?):?\*\*:?\s*)$/;
 
+/** Not markdown-it, which would treat a status line right after a quote as part of the quote. */
 function linesOf(message: string): Line[] {
   let fence: string | undefined;
   return withoutControls(message)
@@ -36,7 +37,7 @@ function linesOf(message: string): Line[] {
     });
 }
 
-/** Bold and backticks are forgiven, but only around the marker: the reason keeps its own. */
+/** Ignores bold and backticks around the status marker, but keeps them in a BLOCKED reason. */
 function statusIn(text: string): RegExpExecArray | null {
   const bare = text
     .trim()
@@ -45,7 +46,7 @@ function statusIn(text: string): RegExpExecArray | null {
   return STATUS.exec(text.trim().startsWith("`") ? bare.replace(/`$/, "") : bare);
 }
 
-/** Only the last non-empty line counts, so talking about the marker claims nothing. */
+/** Only the last non-empty line counts, so merely mentioning "STATUS: DONE" has no effect. */
 export function readStatus(message: string): AgentStatus {
   const last = linesOf(message).findLast(({ text }) => text.trim());
   const [, word, rest = ""] = (last && !last.quoted && statusIn(last.text)) || [];
@@ -88,7 +89,7 @@ export function readSection(message: string, title: string): string | undefined 
   );
 }
 
-/** Some CLIs print their prompt before their answer. Nothing in it is the agent's word. */
+/** Removes the prompt, which some CLIs print before their answer. */
 export function withoutEcho(message: string, prompt: string): string {
   return message.replaceAll(prompt.trim(), "");
 }

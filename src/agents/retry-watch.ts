@@ -1,38 +1,27 @@
 import type { AgentError, AgentEvent } from "./adapter.ts";
 
-const MOST_FAILURES_IN_A_ROW = 3;
+const MAX_FAILURES_IN_A_ROW = 3;
 const LONGEST_SILENT_WAIT_MS = 30_000;
 
 /**
- * Ends a call whose CLI keeps retrying, or sits out a limit in silence. Three of the CLIs have no
- * flag for that, and their waits would be spent as `timeout`, with no other model tried.
+ * Aborts a call whose CLI keeps retrying, or waits silently for a rate limit. Several CLIs have no
+ * flag to prevent this, and would use up the `timeout` while another model could be tried.
  */
 export class RetryWatch {
-  /** The error that the call was ended for. */
+  /** The error that made the watch abort the call. */
   gaveUpOn: AgentError | undefined;
   private readonly controller = new AbortController();
-  private readonly outer: AbortSignal;
-  private readonly passOn = (): void => this.controller.abort(this.outer.reason);
+  /** Aborted when the caller's signal is, or when the call is given up. */
+  readonly signal: AbortSignal;
   private failures = 0;
   private silence: NodeJS.Timeout | undefined;
 
   constructor(outer: AbortSignal) {
-    this.outer = outer;
-    if (outer.aborted) this.passOn();
-    outer.addEventListener("abort", this.passOn);
+    this.signal = AbortSignal.any([outer, this.controller.signal]);
   }
 
-  /** Aborted when the outer signal is, and when we give up. */
-  get signal(): AbortSignal {
-    return this.controller.signal;
-  }
-
-  hearOutput(): void {
-    clearTimeout(this.silence);
-  }
-
-  see(event: AgentEvent): void {
-    clearTimeout(this.silence);
+  onEvent(event: AgentEvent): void {
+    this.clearSilenceTimer();
     if (event.type !== "retry") {
       this.failures = 0;
       return;
@@ -41,12 +30,12 @@ export class RetryWatch {
       this.gaveUpOn = { ...event.error, retried: true };
       this.controller.abort();
     };
-    if (++this.failures >= MOST_FAILURES_IN_A_ROW) giveUp();
+    if (++this.failures >= MAX_FAILURES_IN_A_ROW) giveUp();
     else if (event.mayWaitLong) this.silence = setTimeout(giveUp, LONGEST_SILENT_WAIT_MS);
   }
 
-  close(): void {
+  /** Call this when the CLI prints anything, and when the call ends. */
+  clearSilenceTimer(): void {
     clearTimeout(this.silence);
-    this.outer.removeEventListener("abort", this.passOn);
   }
 }

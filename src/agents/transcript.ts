@@ -5,12 +5,15 @@ import { Tail } from "../system/process/tail.ts";
 import { KIB, MIB, readTail, sizeOf } from "../system/text.ts";
 import type { Action, AgentError, AgentEvent, Reader } from "./adapter.ts";
 
-/** Longer lines are tool output, such as a whole file. Parsing them would let memory grow. */
+/** Longer lines are skipped to bound memory. They are tool output, such as a whole file. */
 const LONGEST_EVENT = MIB;
 const LONGEST_MESSAGE = MIB;
-const MOST_DENIALS = 100;
+const MAX_DENIALS = 100;
 
-/** What a call's output amounts to. It holds conclusions only, so it stays small. */
+/**
+ * Collects a call's final message, usage, error and denials as output streams in. It never keeps
+ * the whole output, so memory stays bounded.
+ */
 export class Transcript {
   usage: Usage | undefined;
   costUsd: number | undefined;
@@ -19,19 +22,18 @@ export class Transcript {
   private lastText = "";
   private result: string | undefined;
 
-  private readonly reader: Reader;
-  private readonly onEvent: (event: AgentEvent) => void;
   private readonly tail = new Tail(LONGEST_MESSAGE);
   private readonly errorLines: LineSplitter | undefined;
   private readonly lines: LineSplitter | undefined;
 
-  constructor(reader: Reader, onEvent: (event: AgentEvent) => void) {
-    this.reader = reader;
-    this.onEvent = onEvent;
+  constructor(
+    private readonly reader: Reader,
+    private readonly onEvent: (event: AgentEvent) => void,
+  ) {
     this.lines = reader.line && new LineSplitter(LONGEST_EVENT, (line) => this.readLine(line));
     this.errorLines =
       reader.errorLine &&
-      new LineSplitter(64 * KIB, (line) => this.take(() => reader.errorLine?.(line)));
+      new LineSplitter(64 * KIB, (line) => this.emitAll(() => reader.errorLine?.(line)));
   }
 
   /** The agent's final message. */
@@ -54,7 +56,7 @@ export class Transcript {
 
   end(files: { stderrFile: string }): void {
     this.lines?.endLine();
-    this.take(() =>
+    this.emitAll(() =>
       this.reader.end?.({
         stdout: this.tail.toString(),
         stderr: readTail(files.stderrFile, LONGEST_MESSAGE),
@@ -63,27 +65,27 @@ export class Transcript {
   }
 
   private readLine(line: string): void {
-    if (line.startsWith("{")) this.take(() => this.reader.line?.(JSON.parse(line)));
+    if (line.startsWith("{")) this.emitAll(() => this.reader.line?.(JSON.parse(line)));
   }
 
-  private take(read: () => AgentEvent[] | undefined): void {
+  private emitAll(read: () => AgentEvent[] | undefined): void {
     let events: AgentEvent[];
     try {
       events = read() ?? [];
     } catch {
-      return; // CLIs print banners and change their events; the log keeps what we cannot read
+      return; // CLIs print banners and change their events; unreadable lines stay in the log
     }
     for (const event of events) {
-      this.absorb(event);
+      this.record(event);
       this.onEvent(event);
     }
   }
 
-  private absorb(event: AgentEvent): void {
+  private record(event: AgentEvent): void {
     if (event.type === "text") this.lastText = String(event.text);
     else if (event.type === "result") this.result = String(event.message);
     else if (event.type === "error") this.error = event;
-    else if (event.type === "denial" && this.denials.length < MOST_DENIALS) {
+    else if (event.type === "denial" && this.denials.length < MAX_DENIALS) {
       this.denials.push(event);
     } else if (event.type === "usage") {
       this.usage = event.usage;
@@ -92,7 +94,7 @@ export class Transcript {
   }
 }
 
-/** Reads a call's logged output again, for what a call that was cut short had reported. */
+/** Parses a call's log files again, to recover what an interrupted call had reported. */
 export function replay(
   reader: Reader,
   files: { stdoutFile: string; stderrFile: string },

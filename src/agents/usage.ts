@@ -19,7 +19,7 @@ export interface Spend {
   costUsd?: number;
 }
 
-/** What none of the calls reported stays unknown; it never becomes zero. */
+/** A figure that no call reported stays undefined, and never becomes zero. */
 export function sumSpend(calls: Spend[]): Spend {
   const usages = calls.flatMap((call) => call.usage ?? []);
   const costs = calls.flatMap((call) => call.costUsd ?? []);
@@ -29,7 +29,7 @@ export function sumSpend(calls: Spend[]): Spend {
   };
 }
 
-/** Drops the noise that adding binary fractions leaves. */
+/** Rounds away floating-point error. */
 export function roundUsd(usd: number): number {
   return Number(usd.toFixed(9));
 }

@@ -1,6 +1,6 @@
-import { isPassing } from "../agents/failures/classify.ts";
+import { isTransient } from "../agents/failures/classify.ts";
 import { keyOf, requireCandidates } from "../agents/routing/candidates.ts";
-import { roundOf, type Situation, waitOf } from "../agents/routing/schedule.ts";
+import { candidateOrder, nextWait, type Situation } from "../agents/routing/schedule.ts";
 import { finishedCall } from "../store/finished-calls.ts";
 import { noteOutage, readOutages } from "../store/outages.ts";
 import { clock } from "../system/clock.ts";
@@ -41,7 +41,7 @@ export async function ask(attempt: Attempt, request: Request): Promise<Answer<Re
   let why = "";
 
   for (let waits = 0; ; waits++) {
-    for (const candidate of roundOf(situation(), waits > 0).flatMap(
+    for (const candidate of candidateOrder(situation(), waits > 0).flatMap(
       (position) => candidates[position] ?? [],
     )) {
       const spent = attempt.budgetStop();
@@ -58,7 +58,7 @@ export async function ask(attempt: Attempt, request: Request): Promise<Answer<Re
         return outcome;
       }
       const { kind, resetsAt, stop } = outcome.failure;
-      if (!isPassing(kind)) return { ok: false, stop };
+      if (!isTransient(kind)) return { ok: false, stop };
       noteOutage(project, keyOf(candidate), { kind, resetsAt, seenAt: clock.now() });
       const resets_at = resetsAt ? new Date(resetsAt).toISOString() : undefined;
       run.emit({
@@ -75,7 +75,7 @@ export async function ask(attempt: Attempt, request: Request): Promise<Answer<Re
     if (request.isOptional) return { ok: false, stop: { reason: "usage_limit", detail: why } };
     const began = clock.now();
     const stop = await waitOut(attempt, {
-      ...waitOf(situation(), waits, Math.random()),
+      ...nextWait(situation(), waits, Math.random()),
       why,
       waitedMs,
       signal: signalOf(attempt, request),

@@ -1,6 +1,6 @@
 import { missingProgram } from "../agents/agent.ts";
 import { allCandidates, keyOf } from "../agents/routing/candidates.ts";
-import { endOf } from "../agents/routing/schedule.ts";
+import { outageEnd } from "../agents/routing/schedule.ts";
 import type { Outages } from "../store/outages.ts";
 import type { Track } from "../store/track.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
@@ -18,7 +18,7 @@ export function pausedUntil(track: Track, outages: Outages): number {
     .map((role) =>
       allCandidates(track, role)
         .filter(({ agent }) => !missingProgram(agent, track.project.root))
-        .map((candidate) => endOf(outages[keyOf(candidate)], DEFAULT_OUTAGE_MS)),
+        .map((candidate) => outageEnd(outages[keyOf(candidate)], DEFAULT_OUTAGE_MS)),
     );
   // Roles without an installed agent are ignored here, because the runner reports those.
   return Math.max(0, ...ends.filter((each) => each.length > 0).map((each) => Math.min(...each)));

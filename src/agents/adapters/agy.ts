@@ -1,4 +1,4 @@
-// Google Antigravity. This rests on its users' public reports: it has not met the real program.
+// Google Antigravity. Written from its users' public reports, and not tested against the real CLI.
 import { dirname } from "node:path";
 import { KIB } from "../../system/text.ts";
 import { type Access, type Adapter, type AgentEvent, flag } from "../adapter.ts";
@@ -20,7 +20,7 @@ interface Envelope {
 /** Linux caps one argument at 128 KiB. */
 const LONGEST_PROMPT_ARGUMENT = 100 * KIB;
 
-// When headless it denies whatever it would have asked about.
+// In headless mode, agy denies every action that it would have asked about.
 const ACCESS_FLAGS: Record<Access, string[]> = {
   "read-only": ["--sandbox", "--mode", "plan"],
   edit: ["--sandbox", "--mode", "accept-edits"],
@@ -46,9 +46,9 @@ export const agyAdapter: Adapter = {
         ...ACCESS_FLAGS[access],
         ...["--print-timeout", withUnit(timeoutMs)],
         ...userArgs,
-        ...["-p", fits ? prompt : pointer], // last: flags after it are not read
+        ...["-p", fits ? prompt : pointer], // must be last: agy ignores later flags
       ],
-      stdin: "empty", // it hangs on an open one
+      stdin: "empty", // agy hangs if stdin stays open
     };
   },
   reader: () => ({ end: readOutput }),
@@ -82,9 +82,9 @@ function readOutput({ stdout, stderr }: { stdout: string; stderr: string }): Age
       detail: display_name ? action : "",
     });
   }
-  const complaint = typeof error === "string" ? error : error?.message;
-  if (complaint || status.toUpperCase() !== "SUCCESS") {
-    events.push({ type: "error", message: complaint || `its status is ${status}` });
+  const errorText = typeof error === "string" ? error : error?.message;
+  if (errorText || status.toUpperCase() !== "SUCCESS") {
+    events.push({ type: "error", message: errorText || `its status is ${status}` });
   }
   return [
     ...events,
@@ -100,7 +100,7 @@ function parseEnvelope(stdout: string): Envelope | undefined {
       const parsed = JSON.parse(json) as Envelope;
       if (typeof parsed.status === "string" || typeof parsed.response === "string") return parsed;
     } catch {
-      // Try the next reading.
+      // Try again with the control characters escaped.
     }
   }
   return undefined;

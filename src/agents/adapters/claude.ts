@@ -6,7 +6,7 @@ import {
   flag,
   type Invocation,
   type Reader,
-  withParts,
+  withSubcommands,
 } from "../adapter.ts";
 import { sumUsage } from "../usage.ts";
 
@@ -65,7 +65,7 @@ export const claudeAdapter: Adapter = {
       ...accessFlags(invocation),
       ...invocation.userArgs,
     ],
-    // Left alone it retries ten times, also a wrong key, which takes minutes.
+    // By default Claude Code retries ten times, even with a wrong key, which takes minutes.
     defaults: { CLAUDE_CODE_MAX_RETRIES: "2" },
     stdin: "prompt",
   }),
@@ -81,11 +81,13 @@ function accessFlags({ access, commands, maySearch }: Invocation): string[] {
     return ["--tools", ...tools, "--strict-mcp-config", "--permission-mode", "dontAsk"];
   }
   if (access === "full") {
-    // As root it refuses to skip permissions, so there the tools that ask are allowed by name.
+    // Claude Code refuses to skip permissions as root, so root allows the tools by name.
     const asRoot = [...acceptEdits, "--allowedTools", "Bash,Read,Edit,Write,WebFetch,WebSearch"];
     return process.getuid?.() === 0 ? asRoot : ["--dangerously-skip-permissions"];
   }
-  const allow = withParts(commands).map((command) => `Bash(${command.replace(/[\\()]/g, "\\$&")})`);
+  const allow = withSubcommands(commands).map(
+    (command) => `Bash(${command.replace(/[\\()]/g, "\\$&")})`,
+  );
   // Given as settings, since --allowedTools would split a command at its commas.
   return [
     ...acceptEdits,
@@ -94,13 +96,13 @@ function accessFlags({ access, commands, maySearch }: Invocation): string[] {
 }
 
 function claudeReader(): Reader {
-  // Until the result gives totals, this is all that a call cut short will have reported.
+  // If the call is killed before its result line, these are the only usage figures.
   const usageByMessage = new Map<string | undefined, Usage>();
   let hasTotals = false;
   let resetsAt: number | undefined;
   return {
     line(line: Line) {
-      // Healthy turns report their limit too, with the status "allowed".
+      // Successful turns also report rate limit info, with the status "allowed".
       const limit = line.rate_limit_info;
       if (limit) {
         resetsAt =
@@ -139,7 +141,7 @@ function resultEvents(line: Line, resetsAt: number | undefined): AgentEvent[] {
   for (const { tool_name, tool_input } of line.permission_denials ?? []) {
     events.push({ type: "denial", tool: tool_name, detail: detailOf(tool_input) });
   }
-  // After an API error `subtype` still says "success"; only the flag tells.
+  // After an API error, `subtype` still says "success" and only `is_error` shows the failure.
   if (line.is_error || line.subtype?.startsWith("error")) {
     const message =
       line.result || line.errors?.join("; ") || `its result is an error (${line.subtype})`;

@@ -48,7 +48,7 @@ export const codexAdapter: Adapter = {
     args: [
       ...["exec", "--json", "--skip-git-repo-check", "-c", 'approval_policy="never"'],
       ...["-s", SANDBOXES[access]],
-      // Left alone it searches a cache of the web, in any sandbox.
+      // By default Codex searches a cache of the web, whatever the sandbox.
       ...(access === "read-only" ? ["-c", `web_search="${maySearch ? "live" : "disabled"}"`] : []),
       ...flag("-m", model),
       ...flag("--output-schema", schema && addFile("schema.json", JSON.stringify(strict(schema)))),
@@ -70,8 +70,8 @@ interface JsonSchema {
 }
 
 /**
- * OpenAI takes only closed objects with every field required, so an optional one may be null
- * instead.
+ * Converts a schema to OpenAI's strict form: objects are closed, every field is required, and an
+ * optional field becomes nullable.
  */
 function strict({ default: _default, ...schema }: JsonSchema): object {
   if (schema.anyOf) return { anyOf: schema.anyOf.map(strict) };
@@ -100,13 +100,8 @@ function codexReader(): Reader {
       if (item) return toolEvents(type, item);
       // An `error` event is only a retry: successful runs have them too.
       if (type === "error" && /^Reconnecting|waiting for network/i.test(message)) {
-        return [
-          {
-            type: "retry",
-            error: errorFrom(message),
-            mayWaitLong: /\b429\b|rate.?limit|waiting for network/i.test(message),
-          },
-        ];
+        const mayWaitLong = /\b429\b|rate.?limit|waiting for network/i.test(message);
+        return [{ type: "retry", error: errorFrom(message), mayWaitLong }];
       }
       if (type === "turn.failed") {
         return [
@@ -137,21 +132,11 @@ function errorFrom(message: string): AgentError {
   return { message, status: Number(/\bstatus:? (\d{3})\b/.exec(message)?.[1]) || undefined };
 }
 
-/** Its input count includes the cache. */
+/** Codex counts cached tokens as input, so they are subtracted here. */
 function usageEvent(tokens: NonNullable<Line["usage"]>): AgentEvent {
-  const {
-    input_tokens = 0,
-    cached_input_tokens: cache_read = 0,
-    cache_write_input_tokens: cache_write = 0,
-    output_tokens: output = 0,
-  } = tokens;
-  return {
-    type: "usage",
-    usage: {
-      input: Math.max(0, input_tokens - cache_read - cache_write),
-      output,
-      cache_read,
-      cache_write,
-    },
-  };
+  const { input_tokens = 0, output_tokens: output = 0 } = tokens;
+  const cache_read = tokens.cached_input_tokens ?? 0;
+  const cache_write = tokens.cache_write_input_tokens ?? 0;
+  const input = Math.max(0, input_tokens - cache_read - cache_write);
+  return { type: "usage", usage: { input, output, cache_read, cache_write } };
 }

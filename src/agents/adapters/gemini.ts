@@ -11,7 +11,7 @@ import {
   flag,
   type Invocation,
   type Reader,
-  withParts,
+  withSubcommands,
 } from "../adapter.ts";
 
 interface Line {
@@ -27,7 +27,8 @@ interface Line {
   stats?: { input_tokens?: number; output_tokens?: number; cached?: number };
 }
 
-// Neither its plan mode nor its default mode is read-only: it may leave plan mode unasked.
+// Read-only access needs a policy. Neither default mode nor plan mode is safe, because Gemini can
+// leave plan mode by itself.
 const READ_ONLY_POLICY = `[[rule]]
 toolName = "*"
 decision = "deny"
@@ -72,23 +73,16 @@ function accessFlags(invocation: Invocation): string[] {
     const rules = maySearch ? SEARCH_POLICY : READ_ONLY_POLICY;
     return ["--approval-mode", "default", "--policy", addFile("policy.toml", rules)];
   }
-  // Its file tool refuses to read what git ignores.
+  // Gemini's file tool refuses to read git-ignored files, so drafts are read with `cat`.
   const readingDrafts = [draftsFolder, join(cwd, draftsFolder)].map(
     (folder) => `cat ${folder}/v*.md`,
   );
-  // Naming a policy replaces the user's own folder of them, so that is named too.
+  // `--policy` replaces the user's policy folder, so that folder is passed as well.
   const own = join(homedir(), ".gemini", "policies");
-  const policy = addFile(
-    "policy.toml",
-    withParts([...commands, ...readingDrafts])
-      .map(allowRule)
-      .join("\n"),
-  );
+  const rules = withSubcommands([...commands, ...readingDrafts]).map(allowRule);
   return [
-    "--approval-mode",
-    "auto_edit",
-    "--policy",
-    policy,
+    ...["--approval-mode", "auto_edit"],
+    ...["--policy", addFile("policy.toml", rules.join("\n"))],
     ...flag("--policy", isFolder(own) ? own : undefined),
   ];
 }
@@ -103,24 +97,18 @@ function allowRule(command: string): string {
 function geminiReader(): Reader {
   const openCalls = new Map<string | undefined, Action>();
   let text = "";
-  let complaint = "";
+  let lastError = "";
   return {
-    // Left alone it retries a 429 for many minutes.
+    // Gemini retries a 429 for many minutes, and reports the retries only on stderr.
     errorLine(line) {
       const [, status, message] =
         /^Attempt \d+ failed(?: with status (\d{3}))?[.:] ?(.*Retrying.*)/.exec(line) ?? [];
-      return message
-        ? [
-            {
-              type: "retry",
-              error: { message, status: Number(status) || undefined },
-              mayWaitLong: false,
-            },
-          ]
-        : [];
+      if (!message) return [];
+      const error = { message, status: Number(status) || undefined };
+      return [{ type: "retry", error, mayWaitLong: false }];
     },
     line(line: Line) {
-      // It also echoes the prompt, as a message from the user.
+      // The role matters, because Gemini echoes the prompt as a user message.
       if (line.type === "message" && line.role === "assistant") {
         text = (text + (line.content ?? "")).slice(-MIB);
         return [{ type: "text", text }];
@@ -141,15 +129,15 @@ function geminiReader(): Reader {
           ...(denied ? [{ type: "denial" as const, ...action }] : []),
         ];
       }
-      if (line.type === "error") complaint = line.message ?? "";
+      if (line.type === "error") lastError = line.message ?? "";
       return line.type === "result"
-        ? [...resultEvents(line, complaint), { type: "result", message: withoutRepeat(text) }]
+        ? [...resultEvents(line, lastError), { type: "result", message: withoutRepeat(text) }]
         : [];
     },
   };
 }
 
-function resultEvents({ stats, status, error }: Line, complaint: string): AgentEvent[] {
+function resultEvents({ stats, status, error }: Line, lastError: string): AgentEvent[] {
   const events: AgentEvent[] = [];
   if (stats) {
     const { input_tokens = 0, output_tokens: output = 0, cached = 0 } = stats;
@@ -158,18 +146,18 @@ function resultEvents({ stats, status, error }: Line, complaint: string): AgentE
       usage: { input: input_tokens - cached, output, cache_read: cached, cache_write: 0 },
     });
   }
-  // An empty reply is an error to it alone. To us it is no usable output, as with the others.
-  const isEmptyReply = !error && /empty response/i.test(complaint);
+  // Only Gemini calls an empty reply an error. Report it as no output, as for the other CLIs.
+  const isEmptyReply = !error && /empty response/i.test(lastError);
   if (status !== "success" && !isEmptyReply) {
     events.push({
       type: "error",
-      message: error?.message ?? (complaint || `its status is ${status}`),
+      message: error?.message ?? (lastError || `its status is ${status}`),
     });
   }
   return events;
 }
 
-/** After a cut stream it sends the text again, unmarked. */
+/** After an interrupted stream, Gemini sends the whole text again without marking the repeat. */
 function withoutRepeat(text: string): string {
   const half = text.slice(0, text.length / 2);
   return half + half === text ? half : text;

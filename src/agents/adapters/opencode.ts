@@ -6,7 +6,7 @@ import {
   flag,
   type Invocation,
   type Reader,
-  withParts,
+  withSubcommands,
 } from "../adapter.ts";
 import { roundUsd, sumUsage } from "../usage.ts";
 
@@ -44,8 +44,8 @@ export const opencodeAdapter: Adapter = {
   launch: (invocation) => ({
     args: [
       ...["run", "--format", "json", "--dir", invocation.cwd],
-      ...["--title", "trackloop"], // saves a model call
-      ...["--print-logs", "--log-level", "ERROR"], // it retries in silence but for its log
+      ...["--title", "trackloop"], // otherwise a model call makes up a title
+      ...["--print-logs", "--log-level", "ERROR"], // only the log shows retries
       ...flag("-m", invocation.model),
       ...(invocation.access === "full" ? ["--auto"] : []),
       ...invocation.userArgs,
@@ -54,19 +54,22 @@ export const opencodeAdapter: Adapter = {
       invocation.access === "full"
         ? undefined
         : { OPENCODE_PERMISSION: JSON.stringify(permissions(invocation)) },
-    // Without this, only its own provider's models get the search tool.
+    // Without this variable, only models from opencode's own provider get the search tool.
     defaults: invocation.maySearch ? { OPENCODE_ENABLE_EXA: "1" } : undefined,
     stdin: "prompt",
   }),
   reader: opencodeReader,
 };
 
-/** "deny", never "ask": a question that nobody answers ends its turn. Its plan agent does write. */
+/**
+ * Uses "deny" and never "ask", because an unanswered question ends opencode's turn. Its plan agent
+ * can write files, so it is no substitute for read-only permissions.
+ */
 function permissions({ access, commands, maySearch }: Invocation): object {
   const websearch = maySearch ? "allow" : "deny";
   const closed = { webfetch: "deny", websearch, external_directory: "deny" };
   if (access === "read-only") return { ...closed, edit: "deny", bash: "deny", task: "deny" };
-  const allowed = withParts(commands).map((command) => [command, "allow"]);
+  const allowed = withSubcommands(commands).map((command) => [command, "allow"]);
   return { ...closed, edit: "allow", bash: { "*": "deny", ...Object.fromEntries(allowed) } };
 }
 
@@ -97,7 +100,7 @@ function opencodeReader(): Reader {
         },
       ]);
       cost = roundUsd(cost + (part.cost ?? 0));
-      // It also says 0 for a model whose price it does not know.
+      // opencode reports a cost of 0 when it does not know the model's price.
       return [{ type: "usage", usage, costUsd: cost || undefined }];
     },
     errorLine(line) {
@@ -109,11 +112,11 @@ function opencodeReader(): Reader {
 }
 
 function toolEvents({ tool = "", state = {} }: Part): AgentEvent[] {
-  // A call of a tool that was denied altogether arrives as one of the tool "invalid".
-  const withheld =
+  // opencode reports a call to a denied tool as a call to the tool "invalid".
+  const deniedCall =
     tool === "invalid" ? (state.input as { tool?: string; error?: string }) : undefined;
-  const action = { tool: withheld?.tool ?? tool, detail: detailOf(state.input) };
-  const denied = DENIED.test(withheld?.error ?? state.error ?? "");
+  const action = { tool: deniedCall?.tool ?? tool, detail: detailOf(state.input) };
+  const denied = DENIED.test(deniedCall?.error ?? state.error ?? "");
   return [
     { type: "tool_call", ...action },
     { type: "tool_result", failed: denied || state.status === "error" },

@@ -1,21 +1,21 @@
 import { faultsIn, RULES } from "./rules.ts";
 
-export interface Turn {
-  /** Undefined where it has nothing to change. */
+export interface DemoReply {
+  /** Undefined if the agent has nothing to change. */
   draft?: string;
   reflection: string;
   next: string;
   status: string;
 }
 
-const SWITCH = "Run this track with a real agent, such as `--agent claude`.";
+const USE_REAL_AGENT = "Run this track with a real agent, such as `--agent claude`.";
 
 function tagged(prompt: string, tag: string): string {
   return new RegExp(`<${tag}>\\n([\\s\\S]*)\\n</${tag}>`).exec(prompt)?.[1] ?? "";
 }
 
 /** One iteration: start from the goal's own text, or fix one kind of reported fault. */
-export function takeTurn(prompt: string, draft: string | undefined): Turn {
+export function editDraft(prompt: string, draft: string | undefined): DemoReply {
   if (draft === undefined) return firstDraft(tagged(prompt, "goal"));
 
   const feedback = tagged(prompt, "feedback");
@@ -24,8 +24,8 @@ export function takeTurn(prompt: string, draft: string | undefined): Turn {
     faults.some(({ rule }) => rule === name),
   );
   if (!kind && /^check:.* failed/m.test(feedback)) {
-    const why = `The demo agent has no rule for what the checks report. ${SWITCH}`;
-    return { reflection: why, next: SWITCH, status: `BLOCKED ${why}` };
+    const why = `The demo agent has no rule for what the checks report. ${USE_REAL_AGENT}`;
+    return { reflection: why, next: USE_REAL_AGENT, status: `BLOCKED ${why}` };
   }
   if (!kind) {
     return {
@@ -37,21 +37,23 @@ export function takeTurn(prompt: string, draft: string | undefined): Turn {
   }
 
   const [name, rule] = kind;
-  const mine = faults.filter((fault) => fault.rule === name);
+  const ofThisKind = faults.filter((fault) => fault.rule === name);
   const lines = draft
     .split("\n")
-    .map((text, index) => mine.filter(({ line }) => line === index + 1).reduce(rule.fix, text));
+    .map((text, index) =>
+      ofThisKind.filter(({ line }) => line === index + 1).reduce(rule.fix, text),
+    );
   const left = later.map(([other]) => other).join(", ");
   return {
     draft: lines.join("\n"),
-    reflection: `I ${rule.does} (${mine.length} reported). ${left ? `Still open: ${left}.` : "I know of no other fault."}`,
+    reflection: `I ${rule.does} (${ofThisKind.length} reported). ${left ? `Still open: ${left}.` : "I know of no other fault."}`,
     next: left ? `Fix the next kind of fault: ${left}.` : "Nothing, if the checks agree.",
     status: left ? "CONTINUE" : "DONE",
   };
 }
 
-/** The rough text is the goal's first Markdown block; a goal without one is taken whole. */
-function firstDraft(goal: string): Turn {
+/** The first draft is the goal's first Markdown code block, or the whole goal if it has none. */
+function firstDraft(goal: string): DemoReply {
   const rough = /^(`{3,})markdown\n([\s\S]*?)\n\1$/m.exec(goal)?.[2] ?? goal;
   return {
     draft: `${rough}\n`,

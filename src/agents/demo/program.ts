@@ -1,14 +1,14 @@
-// The demo agent: a separate program, bundled as dist/demo.js, that is given what any agent is.
+// The demo agent: a separate program, bundled as dist/demo.js, and started like any other agent.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { takeTurn } from "./edit.ts";
+import { editDraft } from "./edit.ts";
 
 const { TRACKLOOP_ROLE, TRACKLOOP_ARTIFACT, TRACKLOOP_TRACK_DIR } = process.env;
 
 if (TRACKLOOP_ROLE === "refiner" && TRACKLOOP_ARTIFACT && TRACKLOOP_TRACK_DIR) {
   const prompt = readFileSync(0, "utf8");
   const latest = /^The latest draft is `(.+?)`/m.exec(prompt)?.[1];
-  const turn = takeTurn(
+  const turn = editDraft(
     prompt,
     latest && existsSync(latest) ? readFileSync(latest, "utf8") : undefined,
   );
@@ -20,7 +20,7 @@ if (TRACKLOOP_ROLE === "refiner" && TRACKLOOP_ARTIFACT && TRACKLOOP_TRACK_DIR) {
     `## Reflection\n${turn.reflection}\n\n## Validation\n${validation}\n\nSTATUS: ${turn.status}\n`,
   );
 } else if (TRACKLOOP_ROLE === "curator") {
-  // Fixed rules learn nothing.
+  // The demo agent has no lessons to record.
   process.stdout.write('{ "observations": [] }\n');
 } else {
   process.stderr.write(

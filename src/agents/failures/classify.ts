@@ -1,18 +1,19 @@
+// Decides why an agent call failed: a rate limit, an outage, a login problem, and so on.
+
 import type { AgentError } from "../adapter.ts";
 import { resetTimeIn } from "./reset-time.ts";
-import type { Zone } from "./zones.ts";
 
 export type FailureKind =
   "limit" | "overloaded" | "network" | "auth" | "credit" | "unknown_model" | "other";
 
 export interface Failure {
   kind: FailureKind;
-  /** When the provider said that it ends. */
+  /** When the limit or outage ends, if the provider said so. */
   resetsAt?: number | undefined;
 }
 
-/** Kinds that waiting, or another model, can get past. */
-export function isPassing(kind: FailureKind): boolean {
+/** Whether waiting, or switching to another model, can get past this kind of failure. */
+export function isTransient(kind: FailureKind): boolean {
   return kind === "limit" || kind === "overloaded" || kind === "network";
 }
 
@@ -21,10 +22,10 @@ const httpStatus = (codes: string): string =>
   String.raw`\b(?:status|code|error|http(?:/[\d.]+)?)\w*\W{1,4}(?:${codes})\b`;
 
 /**
- * The first rule that fits decides. They describe kinds of sentence, since vendors reword theirs.
+ * The first matching rule wins. The patterns are loose, because vendors often reword their errors.
  */
 const RULES: [FailureKind, RegExp][] = [
-  // Passing trouble that is worded like a spent quota.
+  // Temporary throttling that is worded like an exhausted quota.
   [
     "overloaded",
     anyOf(
@@ -43,7 +44,7 @@ const RULES: [FailureKind, RegExp][] = [
       "exceeded your current quota, please check your plan and billing details\\.(?![^]*retry)",
     ),
   ],
-  // Limits of other sorts, such as the prompt's length. No wait fixes them.
+  // Limits that waiting cannot fix, such as the prompt's length.
   [
     "other",
     anyOf(
@@ -116,7 +117,7 @@ const RULES: [FailureKind, RegExp][] = [
 const NOTICE =
   /^\W*(?:(?:api )?error\b|you(?:['’](?:ve|re)| have| are)\b|sorry\b|not logged in|invalid api key|(?:your )?credit balance|[\w -]{0,30}(?:limit|quota)(?: has been| was)? (?:reached|exceeded|exhausted))/im;
 
-/** Whether a text is worded as a vendor's notice, and not as an agent's remark about one. */
+/** Tells a vendor's error notice from an agent's reply that merely mentions a limit. */
 export function readsLikeNotice(text: string, userPatterns: string[]): boolean {
   return (
     NOTICE.test(text) || /try again (?:at|in|on)\b/i.test(text) || matchesAny(text, userPatterns)
@@ -141,22 +142,24 @@ export function kindOf(error: AgentError, userPatterns: string[] = []): FailureK
   if (resetsAt || matchesAny(message, userPatterns)) {
     return "limit";
   }
-  const worded = RULES.find(([, pattern]) => pattern.test(message))?.[0];
-  // Providers send an empty account as 429 too, and a spent quota as 400 or 403.
-  if (worded === "credit" || (worded === "limit" && status !== 401)) return worded;
-  return kindOfStatus(status) ?? worded ?? (retried ? "overloaded" : "other");
+  const kindByWording = RULES.find(([, pattern]) => pattern.test(message))?.[0];
+  // The wording outranks the status: providers also send 429 for an empty account, and 400 or 403
+  // for an exhausted quota.
+  if (kindByWording === "credit" || (kindByWording === "limit" && status !== 401))
+    return kindByWording;
+  return kindOfStatus(status) ?? kindByWording ?? (retried ? "overloaded" : "other");
 }
 
-export async function classify(
+export function classify(
   error: AgentError,
-  context: { now: number; userPatterns?: string[]; zone?: Zone },
-): Promise<Failure> {
+  context: { now: number; userPatterns?: string[]; zone?: string },
+): Failure {
   const { now, userPatterns, zone } = context;
   const kind = kindOf(error, userPatterns);
-  if (!isPassing(kind)) return { kind };
+  if (!isTransient(kind)) return { kind };
   const { resetsAt, retryAfter, message } = error;
   const fromHeader =
     retryAfter &&
     (/^\d+$/.test(retryAfter) ? now + Number(retryAfter) * 1000 : Date.parse(retryAfter));
-  return { kind, resetsAt: resetsAt || fromHeader || (await resetTimeIn(message, now, zone)) };
+  return { kind, resetsAt: resetsAt || fromHeader || resetTimeIn(message, now, zone) };
 }

@@ -1,11 +1,14 @@
 // Reads when a limit ends, from a vendor's notice.
 
-import type { ParsedComponents } from "chrono-node";
+import type { Component, ParsedComponents } from "chrono-node";
+import { parse } from "chrono-node/en";
+import { DateTime, FixedOffsetZone, IANAZone, Info } from "luxon";
 import { parseDuration } from "../../system/duration.ts";
 import { DAY_MS, MINUTE_MS } from "../../system/time-units.ts";
-import { instantsOf, isZoneName, localZone, wallTimeAt, type Zone } from "./zones.ts";
 
-/** "resets 5pm", printed at 5:02, is a clock that is a little off, not tomorrow. */
+/**
+ * "resets 5pm", printed at 5:02, means that the clocks differ slightly. It does not mean tomorrow.
+ */
 const JUST_PAST_MS = 10 * MINUTE_MS;
 
 const EPOCH = /(?:\||resets?_?at\\?"?\s*[:=]\s*)(\d{10})(?:\d{3})?\b/i;
@@ -21,12 +24,8 @@ const DAY_MONTH_YEAR =
   /\b(\d{1,2})\.? (?:de )?(\p{L}{3,})\.? (?:de )?(\d{4}),?(?: (?:às|à|um|a las|alle))?/u;
 const MONTH_LANGUAGES = ["en", "pt", "es", "fr", "de", "it", "nl"];
 
-/** Undefined if the text names no time. One with no zone of its own is read in `zone`. */
-export async function resetTimeIn(
-  text: string,
-  now: number,
-  zone: Zone = localZone(),
-): Promise<number | undefined> {
+/** Returns undefined if the text names no time. A time without a zone is read in `zone`. */
+export function resetTimeIn(text: string, now: number, zone = "system"): number | undefined {
   const epoch = EPOCH.exec(text)?.[1];
   if (epoch) return Number(epoch) * 1000;
   const span =
@@ -42,41 +41,45 @@ export async function resetTimeIn(
   const from = text.search(LEAD_IN);
   if (from < 0) return undefined;
   const phrase = text.slice(from).replace(DAY_MONTH_YEAR, inEnglish);
-  const named = phrase.match(/\b[A-Z][a-z]+(?:\/[\w+-]+)+|(?<=\()UTC(?=\))/g)?.find(isZoneName);
+  const named = phrase
+    .match(/\b[A-Z][a-z]+(?:\/[\w+-]+)+|(?<=\()UTC(?=\))/g)
+    ?.find(IANAZone.isValidZone);
   return readCalendarTime(phrase, now, named ?? zone);
 }
 
-/** The library reads the words. It knows no zone by name, so the instant is worked out here. */
-async function readCalendarTime(
-  phrase: string,
-  now: number,
-  defaultZone: Zone,
-): Promise<number | undefined> {
-  const { parse } = await import("chrono-node/en");
-  const here = wallTimeAt(now, defaultZone);
-  const reference = new Date(here.year, here.month - 1, here.day, here.hour, here.minute);
+/** chrono reads the words, but knows no IANA zone, so Luxon works out the instant. */
+function readCalendarTime(phrase: string, now: number, defaultZone: string): number | undefined {
+  const reference = DateTime.fromMillis(now, { zone: defaultZone })
+    .setZone("system", { keepLocalTime: true })
+    .toJSDate();
   const said = parse(phrase, reference).find(
     ({ start }) => namesTime(start) || namesDay(start),
   )?.start;
   if (!said) return undefined;
 
-  const zone = said.isCertain("timezoneOffset") ? (said.get("timezoneOffset") ?? 0) : defaultZone;
-  const [year, month, day, hour, minute] = (
-    ["year", "month", "day", "hour", "minute"] as const
-  ).map((part) => said.get(part) ?? 0) as [number, number, number, number, number];
-  const time = namesTime(said) ? { hour, minute } : { hour: 0, minute: 0 };
-  const today = wallTimeAt(now, zone);
+  const part = (name: Component): number => said.get(name) ?? 0;
+  const zone = said.isCertain("timezoneOffset")
+    ? FixedOffsetZone.instance(part("timezoneOffset"))
+    : defaultZone;
+  const time = namesTime(said) ? { hour: part("hour"), minute: part("minute") } : {};
+  const today = DateTime.fromMillis(now, { zone });
+  const date = DateTime.utc(part("year"), part("month"), part("day"));
 
-  // What the notice leaves out is filled in with the first choice that is not long past.
-  let dates = [-1, 0, 1].map((days) => ({ ...today, day: today.day + days }));
-  if (said.isCertain("year")) dates = [{ ...today, year, month, day }];
-  else if (said.isCertain("day")) {
-    dates = [-1, 0, 1].map((years) => ({ ...today, year: today.year + years, month, day }));
-  } else if (said.isCertain("weekday")) {
-    dates = [0, 7].map((days) => ({ ...today, year, month, day: day + days }));
-  }
+  // A notice may leave out the day or the year. Take the first choice that is not long past.
+  let dates = [-1, 0, 1].map((days) => today.plus({ days }));
+  if (said.isCertain("year")) dates = [date];
+  else if (said.isCertain("day"))
+    dates = [-1, 0, 1].map((years) => date.set({ year: today.year + years }));
+  else if (said.isCertain("weekday")) dates = [date, date.plus({ weeks: 1 })];
+
+  // When summer time ends, one clock time stands for two instants.
+  const instants = dates
+    .flatMap(({ year, month, day }): DateTime[] =>
+      DateTime.fromObject({ year, month, day, ...time }, { zone }).getPossibleOffsets(),
+    )
+    .map((instant) => instant.toMillis())
+    .sort((a, b) => a - b);
   const slack = said.isCertain("day") ? 30 * DAY_MS : JUST_PAST_MS;
-  const instants = dates.flatMap((date) => instantsOf({ ...date, ...time }, zone));
   return instants.find((instant) => instant > now - slack) ?? instants.at(-1);
 }
 
@@ -90,14 +93,11 @@ function namesDay(said: ParsedComponents): boolean {
 
 /** "10 de jul. de 2026," becomes "2026-07-10 at". */
 function inEnglish(whole: string, day: string, name: string, year: string): string {
-  for (const language of MONTH_LANGUAGES) {
-    const format = new Intl.DateTimeFormat(language, { month: "long", timeZone: "UTC" });
-    for (let month = 1; month <= 12; month++) {
-      const full = format.format(Date.UTC(2000, month - 1)).toLowerCase();
-      if (full.startsWith(name.toLowerCase())) {
-        return `${year}-${String(month).padStart(2, "0")}-${day.padStart(2, "0")} at`;
-      }
-    }
-  }
-  return whole;
+  const month = MONTH_LANGUAGES.map((locale) =>
+    Info.months("long", { locale }).findIndex((full) =>
+      full.toLowerCase().startsWith(name.toLowerCase()),
+    ),
+  ).find((index) => index >= 0);
+  if (month === undefined) return whole;
+  return `${year}-${String(month + 1).padStart(2, "0")}-${day.padStart(2, "0")} at`;
 }

@@ -1,3 +1,5 @@
+// Lists the agents and models that may be called for a role, in order of preference.
+
 import type { Role, Tier } from "../../store/settings/schema.ts";
 import type { Routing } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
@@ -8,11 +10,11 @@ export interface Candidate {
   agent: Agent;
   /** Undefined for the agent's own default. */
   model: string | undefined;
-  /** For `./loop models`. */
+  /** Why this candidate is listed, as `./loop models` shows it. */
   why: string;
 }
 
-/** Who could play the role, best first, installed or not. */
+/** Every candidate for the role, best first, whether or not it is installed. */
 export function allCandidates(track: Routing, role: Role): Candidate[] {
   const { settings, flags } = track;
   const own = flags.agent ? undefined : settings.roles[role];
@@ -20,7 +22,7 @@ export function allCandidates(track: Routing, role: Role): Candidate[] {
     ? agentNamed(track, own.agent, track.placeOf("roles", role, "agent"))
     : trackAgent(track);
 
-  // The track's model is meant for the track's agent, and another would not know it.
+  // The track's `model` applies only to the track's agent, since another agent would not know it.
   const inherited = own?.agent && own.agent !== settings.agent ? undefined : settings.model;
   const pinned = flags.model ?? own?.model ?? inherited;
   if (pinned) {
@@ -28,27 +30,26 @@ export function allCandidates(track: Routing, role: Role): Candidate[] {
     return agent ? [{ agent, model: pinned, why: `pinned by ${by}` }] : [];
   }
 
-  // A frontier role degrades to `thinking`, and no further. No other role degrades.
+  // A `frontier` role may fall back to the `thinking` tier. Other roles have no fallback tier.
   const { tier } = placementOf(role);
   const tiers: Tier[] = tier === "frontier" ? [tier, "thinking"] : [tier];
   const pinnedAgent = flags.agent || own?.agent ? agent : undefined;
   const listed = tiers.map((each) =>
-    listedIn(track, role, each).filter(
+    configuredCandidates(track, role, each).filter(
       (candidate) => !pinnedAgent || candidate.agent.name === pinnedAgent.name,
     ),
   );
-  const first = listed[0]?.length
-    ? listed[0]
-    : agent
-      ? shipped(track, role, agent, listed[1]?.length ? [tier] : tiers)
-      : [];
-  const candidates = [...first, ...(listed[1] ?? [])];
+  const [preferred = [], degraded = []] = listed;
+  if (preferred.length === 0 && agent) {
+    preferred.push(...defaultCandidates(track, role, agent, degraded.length > 0 ? [tier] : tiers));
+  }
+  const candidates = [...preferred, ...degraded];
   return candidates.filter(
     (candidate, at) => candidates.findIndex((other) => keyOf(other) === keyOf(candidate)) === at,
   );
 }
 
-/** The candidates that are installed. An agent that is not is never offered. */
+/** Returns the installed candidates, and throws if there are none. */
 export function requireCandidates(track: Routing, role: Role): [Candidate, ...Candidate[]] {
   const all = allCandidates(track, role);
   const [first, ...rest] = all.filter(
@@ -75,7 +76,7 @@ export function keyOf({ agent, model }: Pick<Candidate, "agent" | "model">): str
   return model ? `${agent.name} (${model})` : agent.name;
 }
 
-/** Whether nothing names the agent, so that it is the first one found on the PATH. */
+/** True if no setting names an agent, so that the first one found on the PATH is used. */
 export function isFoundOnPath({ settings }: Routing, role: Role): boolean {
   return !settings.agent && !settings.roles[role]?.agent && !settings.models;
 }
@@ -85,7 +86,7 @@ function trackAgent(track: Routing): Agent | undefined {
   return name === undefined ? undefined : agentNamed(track, name, track.placeOf("agent"));
 }
 
-function listedIn(track: Routing, role: Role, tier: Tier): Candidate[] {
+function configuredCandidates(track: Routing, role: Role, tier: Tier): Candidate[] {
   const { segment, tier: ownTier } = placementOf(role);
   const { models } = track.settings;
   const key = models?.[segment]?.[tier] ? ["models", segment, tier] : ["models", tier];
@@ -98,15 +99,15 @@ function listedIn(track: Routing, role: Role, tier: Tier): Candidate[] {
   });
 }
 
-function shipped({ settings }: Routing, role: Role, agent: Agent, tiers: Tier[]): Candidate[] {
+function defaultCandidates(
+  { settings }: Routing,
+  role: Role,
+  agent: Agent,
+  tiers: Tier[],
+): Candidate[] {
   if (role === "refiner" && !settings.models) {
-    return [
-      {
-        agent,
-        model: undefined,
-        why: "the refiner uses the agent's default unless `models` is set",
-      },
-    ];
+    const why = "the refiner uses the agent's default unless `models` is set";
+    return [{ agent, model: undefined, why }];
   }
   return tiers.map((tier, at) => {
     const model = shippedModel(agent.adapter.type, tier);

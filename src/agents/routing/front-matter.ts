@@ -1,3 +1,5 @@
+// Keeps the `model:` line of each prompt template in step with models.json.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROLES } from "../../store/settings/schema.ts";
@@ -16,7 +18,10 @@ export interface Drift {
 const FRONT_MATTER = /^---\n([\s\S]*?\n)?---\n/;
 const MODEL_LINE = /^model:[ \t]*["']?([^"'#\n]*?)["']?[ \t]*(#.*)?$/m;
 
-/** A template with no front matter recommends nothing, and is left alone. */
+/**
+ * Templates without front matter are skipped. A fix replaces the one line, since rewriting through
+ * a YAML library would reformat the user's file.
+ */
 export function driftIn(folder: string): Drift[] {
   return ROLES.flatMap((role) => {
     const [file, wanted] = [join(folder, `${role}.md`), recommendedModel(role)];

@@ -1,7 +1,7 @@
 import { keyOf } from "../../agents/routing/candidates.ts";
 import { driftIn } from "../../agents/routing/front-matter.ts";
 import { placementOf, tierCode } from "../../agents/routing/model-index.ts";
-import { routeOf, type Standing } from "../../agents/routing/route.ts";
+import { type CandidateStatus, routeOf } from "../../agents/routing/route.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { displayPath } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
@@ -29,7 +29,7 @@ export async function models(options: RunOptions): Promise<number> {
       model = null,
       why,
       skipped,
-    }: Omit<Standing, "model"> & { model?: string | null | undefined }): object => ({
+    }: Omit<CandidateStatus, "model"> & { model?: string | null | undefined }): object => ({
       agent: agent.name,
       model,
       why,
