@@ -1,10 +1,13 @@
+// Reads a task file in any supported format, and computes the edits that tick or add a task.
+
 import { readFileSync } from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
+import { dirname, extname, join } from "node:path";
 import { decodeExactly } from "../system/encoding.ts";
 import { InputError } from "../system/errors.ts";
 import { isFile } from "../system/files.ts";
 import { MIB, oneLine, sizeOf } from "../system/text.ts";
 import { checkpointBeside, idOf, readCheckpoint } from "./checkpoint.ts";
+import type { Format, TaskFile } from "./format.ts";
 import { agentsMd } from "./formats/agents-md.ts";
 import { checklist } from "./formats/checklist.ts";
 import { markdownPlan } from "./formats/markdown-plan.ts";
@@ -14,13 +17,19 @@ import { tasksYaml } from "./formats/tasks-yaml.ts";
 import { withIds } from "./ids.ts";
 import { checkDependencies } from "./order.ts";
 import { readJsonData } from "./syntax/json.ts";
-import { lookAlikesIn, outlineOf } from "./syntax/markdown.ts";
+import { malformedTaskWarnings, outlineOf } from "./syntax/markdown.ts";
 import { readYamlData } from "./syntax/yaml.ts";
-import type { Edit, FormatName, NewTask, Reading, Task } from "./task.ts";
+import type { Edit, NewTask, ParsedFile, Task } from "./task.ts";
 
-/** The first that recognises a file reads it. */
-const MARKDOWN_FORMATS = [agentsMd, markdownPlan, checklist];
-const DATA_FORMATS = [prdJson, taskmaster, tasksYaml];
+/** The first format that recognises a file reads it, so the more specific ones come first. */
+const FORMATS: Format[] = [
+  agentsMd,
+  markdownPlan,
+  checklist, // accepts any Markdown file with a checkbox
+  prdJson,
+  taskmaster,
+  tasksYaml,
+];
 
 const SIZE_LIMIT = 32 * MIB;
 
@@ -30,18 +39,18 @@ export interface Source {
   name: string;
 }
 
-/** A task file as it stood at one moment. Its edits return the whole file, and write nothing. */
+/** A parsed task file. Its editing methods return the new content, and write nothing. */
 export interface Backlog extends Source {
-  format: FormatName;
+  format: string;
   tasks: Task[];
   background: string | undefined;
   warnings: string[];
-  /** With these tasks marked done by the smallest edits: every other byte stays. */
+  /** The file with these tasks marked done. Every other byte stays the same. */
   ticked(ids: string[]): Buffer;
   withTask(task: NewTask): Buffer;
 }
 
-/** `content` stands in for the file's own. */
+/** If `content` is given, it is parsed instead of the file on disk. */
 export function readBacklog(source: Source, content?: Buffer): Backlog {
   const place = { file: source.name };
   if (!isFile(source.path)) {
@@ -70,40 +79,34 @@ export function readBacklog(source: Source, content?: Buffer): Backlog {
   return backlog;
 }
 
-/** An iteration reads the same backlog several times, and a long one is slow to parse. */
-let lastRead: { text: string; path: string; reading: Reading | undefined } | undefined;
-
 export function parseBacklog(bytes: Buffer, source: Source): Backlog {
   const { text, encode } = decodeExactly(bytes);
-  if (lastRead?.text !== text || lastRead.path !== source.path) {
-    lastRead = { text, path: source.path, reading: recognise(text, source) };
-  }
-  const { reading } = lastRead;
-  // An empty list is never "all done": far more often the file is in a form that we cannot read.
-  if (!reading || reading.found.length === 0) {
+  const parsed = recognise(parseSyntax(text, source));
+  // Finding no task is an error and not "all done", since it usually means an unsupported format.
+  if (!parsed || parsed.found.length === 0) {
     const remedy =
       'A task is a "- [ ] …" item, a "### Task: id" or "### Task 1: title" section, or an entry of `userStories` or `tasks`.';
     throw new InputError("no task was found in this file", remedy, { file: source.name });
   }
-  const tasks = withIds(reading.found);
+  const tasks = withIds(parsed.found);
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const edited = (edits: Edit[]): Buffer => encode(applyEdits(text, edits, newline));
   return {
     ...source,
-    format: reading.format,
+    format: parsed.format,
     tasks,
-    background: reading.background,
-    warnings: (reading.warnings ?? []).map((warning) => `${source.name}: ${warning}`),
+    background: parsed.background,
+    warnings: (parsed.warnings ?? []).map((warning) => `${source.name}: ${warning}`),
     ticked(ids) {
       const wanted = new Set(ids);
       return edited(
-        reading.found.flatMap((item, at) =>
+        parsed.found.flatMap((item, at) =>
           wanted.has(tasks[at]?.id ?? "") && !item.done ? item.tick() : [],
         ),
       );
     },
     withTask(task) {
-      const longer = edited([reading.append(asPlainText(task, reading.format))]);
+      const longer = edited([parsed.append(asPlainText(task, parsed.format))]);
       if (parseBacklog(longer, source).tasks.length > tasks.length) return longer;
       throw new InputError(
         "a task that is added after the last one would not be read",
@@ -114,27 +117,23 @@ export function parseBacklog(bytes: Buffer, source: Source): Backlog {
   };
 }
 
-function recognise(text: string, source: Source): Reading | undefined {
-  const first = <Document>(
-    formats: ((document: Document) => Reading | undefined)[],
-    document: Document,
-  ): Reading | undefined =>
-    formats.reduce<Reading | undefined>(
-      (reading, format) => reading ?? format(document),
-      undefined,
-    );
-  const extension = extname(basename(source.path)).toLowerCase();
-  if (extension === ".yaml" || extension === ".yml") {
-    return first(DATA_FORMATS, { ...readYamlData(text, source.name), ...source });
+function parseSyntax(text: string, { path, name }: Source): TaskFile {
+  const extension = extname(path).toLowerCase();
+  const isYaml = extension === ".yaml" || extension === ".yml";
+  const isJson = extension.startsWith(".json") || /^\s*\{/.test(text);
+  if (!isYaml && !isJson) return { path, text, outline: outlineOf(text) };
+  const data = isYaml ? readYamlData(text, name) : readJsonData(text, name);
+  return { path, text, data: { ...data, path, name } };
+}
+
+function recognise(file: TaskFile): ParsedFile | undefined {
+  for (const format of FORMATS) {
+    const parsed = format(file);
+    if (!parsed) continue;
+    const malformed = file.outline ? malformedTaskWarnings(file.outline) : [];
+    return { ...parsed, warnings: [...(parsed.warnings ?? []), ...malformed] };
   }
-  if (extension.startsWith(".json") || /^\s*\{/.test(text)) {
-    return first(DATA_FORMATS, { ...readJsonData(text, source.name), ...source });
-  }
-  const outline = outlineOf(text);
-  const reading = first(MARKDOWN_FORMATS, outline);
-  return (
-    reading && { ...reading, warnings: [...(reading.warnings ?? []), ...lookAlikesIn(outline)] }
-  );
+  return undefined;
 }
 
 function applyEdits(text: string, edits: Edit[], newline: string): string {
@@ -147,10 +146,10 @@ function applyEdits(text: string, edits: Edit[], newline: string): string {
   return result + text.slice(copied);
 }
 
-/** A model wrote it, and it must not become more tasks, a heading or a comment. */
+/** Strips Markdown syntax from a model's task, so it cannot add tasks, headings or comments. */
 function asPlainText(
   { title, description = "", criteria, coach_checks = [] }: NewTask,
-  format: FormatName,
+  format: string,
 ): NewTask {
   const plain = (text: string): string =>
     oneLine(text, 2000)
@@ -158,11 +157,11 @@ function asPlainText(
       .replace(/^([-*+#>`~<\s]|\[[ xX]\]|\d+[.)] )+/, "");
   // Only AGENTS.md has a place for Coach checks.
   const checks = coach_checks.map(plain).filter(Boolean);
-  const inWords =
+  const checksAsText =
     format !== "agents-md" && checks.length > 0 && `Coach checks: ${checks.join("; ")}`;
   return {
     title: plain(title) || "Untitled",
-    description: [plain(description), inWords].filter(Boolean).join(" ") || undefined,
+    description: [plain(description), checksAsText].filter(Boolean).join(" ") || undefined,
     coach_checks: checks,
     criteria: criteria?.map(plain).filter(Boolean),
   };

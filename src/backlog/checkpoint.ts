@@ -9,7 +9,7 @@ import { readJsonData } from "./syntax/json.ts";
 
 export interface Completion {
   task: string;
-  /** Null in the commit itself, which cannot hold its own sha. */
+  /** Null in the copy inside the task's commit, since a commit cannot contain its own sha. */
   sha: string | null;
   date: string;
   coach: string;
@@ -58,7 +58,7 @@ export function idOf(entry: Completion | string): string {
   return String(isMapping(entry) ? (entry.task ?? entry.id) : entry);
 }
 
-/** In the style of the file that it replaces. */
+/** Serialises with the existing file's indentation and encoding. */
 export function checkpointBytes(file: string, checkpoint: Checkpoint): Buffer {
   const { text, format } = decodeText(isFile(file) ? readFileSync(file) : Buffer.alloc(0));
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2;

@@ -1,22 +1,25 @@
 import { slugOf } from "../system/slug.ts";
-import type { Found, Task } from "./task.ts";
+import type { ParsedTask, Task } from "./task.ts";
 
-/** It depends on the title alone, so it holds when other tasks are inserted. */
+/**
+ * Gives each task a unique id. A task without its own id gets a slug of its title, which stays the
+ * same when other tasks are inserted.
+ */
 
-export function withIds(found: Found[]): Task[] {
-  const ids = new Map<Found, string>();
+export function withIds(found: ParsedTask[]): Task[] {
+  const ids = new Map<ParsedTask, string>();
   const taken = new Set<string>();
-  const twins = new Map<string, number>();
-  const claim = (item: Found, wanted: string): void => {
+  const copies = new Map<string, number>();
+  const claim = (item: ParsedTask, wanted: string): void => {
     let id = wanted;
     while (taken.has(id)) {
-      twins.set(wanted, (twins.get(wanted) ?? 1) + 1);
-      id = `${wanted}-${twins.get(wanted)}`;
+      copies.set(wanted, (copies.get(wanted) ?? 1) + 1);
+      id = `${wanted}-${copies.get(wanted)}`;
     }
     taken.add(id);
     ids.set(item, id);
   };
-  // The file's own ids come first, so that no slug can take one.
+  // Explicit ids are assigned first, so that a slug cannot take one of them.
   for (const item of found) if (item.ownId) claim(item, item.ownId);
   for (const item of found) if (!item.ownId) claim(item, slugOf(item.title));
 
@@ -39,10 +42,8 @@ export function withIds(found: Found[]): Task[] {
   });
 }
 
-/**
- * The id after the highest one of the form "US-007" or "7"; undefined if the file has none such.
- */
-export function nextId(found: Found[]): string | undefined {
+/** The id after the highest one like "US-007" or "7". Undefined if no id has that form. */
+export function nextId(found: ParsedTask[]): string | undefined {
   const numbered = found.flatMap(({ ownId = "" }) => {
     const [, prefix = "", digits] = /^(\D*)(\d+)$/.exec(ownId) ?? [];
     return digits ? { prefix, digits } : [];

@@ -1,3 +1,5 @@
+// Marks a task done, in the task file itself or, for AGENTS.md, in .checkpoint.json.
+
 import { readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -27,9 +29,7 @@ export interface Acceptance {
   date: string;
 }
 
-/**
- * The file that records the task as done, and its new content. Doing it twice changes nothing more.
- */
+/** Returns the file that records the task as done, with its new content. Safe to repeat. */
 export function markDone(backlog: Backlog, { task, sha, date }: Acceptance): Marking {
   if (backlog.format !== "agents-md") return { file: backlog.path, bytes: backlog.ticked([task]) };
 
@@ -45,7 +45,7 @@ export function markDone(backlog: Backlog, { task, sha, date }: Acceptance): Mar
   }));
 }
 
-/** Keys that the change does not name, known or not, are kept. */
+/** Keeps every key that `change` does not return, including unknown ones. */
 export function changeCheckpoint(
   backlog: Backlog,
   change: (old: Checkpoint) => Partial<Checkpoint>,
@@ -55,15 +55,15 @@ export function changeCheckpoint(
   return { file, bytes: checkpointBytes(file, { ...old, ...change(old) }) };
 }
 
-/** Whether all that happened to the backlog or its checkpoint is that this task was marked done. */
+/** True if the only change to `file`, the backlog or its checkpoint, is that `task` was ticked. */
 export function isOwnTick(backlog: Backlog, task: string, file: string): boolean {
   if (!isFile(file)) return false;
   try {
     if (file === backlog.path) {
-      const [mine, theirs] = [backlog, parseBacklog(readFileSync(file), backlog)].map((each) =>
+      const [expected, actual] = [backlog, parseBacklog(readFileSync(file), backlog)].map((each) =>
         comparable(each.ticked([task])),
       );
-      return mine === theirs;
+      return expected === actual;
     }
     if (file !== checkpointBeside(backlog.path)) return false;
     const listed = parseCheckpoint(readFileSync(file), file).completed.map(idOf);
@@ -78,7 +78,7 @@ export function isOwnTick(backlog: Backlog, task: string, file: string): boolean
   }
 }
 
-/** An agent may tick with a capital, or rewrite JSON with other spacing. */
+/** Ignores differences that do not matter: "[X]" for "[x]", and white space. */
 function comparable(bytes: Buffer): string {
   return bytes.toString("latin1").replaceAll("[X]", "[x]").replace(/\s+/g, "");
 }

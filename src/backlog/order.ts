@@ -3,10 +3,13 @@ import { InputError } from "../system/errors.ts";
 import { nearestName } from "../system/nearest.ts";
 import type { Task } from "./task.ts";
 
-/** Tasks with no priority stand among those of medium priority. */
-const USUAL_PRIORITY = 2;
+/** A task with no priority counts as medium. */
+const DEFAULT_PRIORITY = 2;
 
-/** Neither done nor dropped, and not below a parent that is. Parents come first in every format. */
+/**
+ * The tasks that are not done or dropped, and have no such ancestor. Relies on every format listing
+ * parents before their children.
+ */
 export function openTasks(tasks: Task[]): Task[] {
   const closed = new Set<string | null>();
   for (const { id, done, dropped, parent } of tasks) {
@@ -16,8 +19,8 @@ export function openTasks(tasks: Task[]): Task[] {
 }
 
 /**
- * For each open task, the open ones that must come first: its children, and its own and its
- * parents' dependencies.
+ * Maps each open task to the open tasks that must be done first: its children, its dependencies and
+ * its ancestors' dependencies.
  */
 function prerequisites(open: Task[]): Map<string, string[]> {
   const needs = new Map(open.map(({ id }): [string, string[]] => [id, []]));
@@ -33,14 +36,17 @@ function prerequisites(open: Task[]): Map<string, string[]> {
   return needs;
 }
 
-/** By dependencies, then priority, then position. What depends on a `parked` task waits for it. */
+/**
+ * Picks the ready task with the highest priority, and the earliest in the file among equals. A task
+ * is not ready if it is `parked` or has an open prerequisite.
+ */
 export function nextTask(tasks: Task[], parked: Set<string> = new Set()): Task | undefined {
   const open = openTasks(tasks);
   const needs = prerequisites(open);
   const priorities = new Map<string | null, number>();
   let best: { task: Task; priority: number } | undefined;
   for (const task of open) {
-    const priority = task.priority ?? priorities.get(task.parent) ?? USUAL_PRIORITY;
+    const priority = task.priority ?? priorities.get(task.parent) ?? DEFAULT_PRIORITY;
     priorities.set(task.id, priority);
     const isReady = !parked.has(task.id) && needs.get(task.id)?.length === 0;
     if (isReady && (!best || priority < best.priority)) best = { task, priority };
@@ -48,7 +54,7 @@ export function nextTask(tasks: Task[], parked: Set<string> = new Set()): Task |
   return best?.task;
 }
 
-/** Throws for an open task that depends on an unknown one, or on itself by any route. */
+/** Throws if an open task depends on an unknown task, or if the dependencies form a cycle. */
 export function checkDependencies(tasks: Task[], file: string): void {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const open = openTasks(tasks);
@@ -71,8 +77,9 @@ export function checkDependencies(tasks: Task[], file: string): void {
   );
 }
 
-/** Depth first, with a stack of its own: a chain can be thousands long. It uses the lists up. */
-export function findCycle(needs: Map<string, string[]>): string[] | undefined {
+/** Not a toposort library: the error must list the cycle, and a long chain must not recurse. */
+export function findCycle(graph: Map<string, string[]>): string[] | undefined {
+  const needs = structuredClone(graph); // the search pops each edge as it follows it
   const finished = new Set<string>();
   for (const first of needs.keys()) {
     const path = [first];

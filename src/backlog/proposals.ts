@@ -3,14 +3,14 @@ import type { NewTask, Task } from "./task.ts";
 
 /** A task that a model suggests. */
 export interface Proposal extends NewTask {
-  /** 3 blocks all use, 2 users hit it, 1.5 fragile infrastructure, 1 polish. */
+  /** The impact: 3 blocks all use, 2 users hit it, 1.5 fragile infrastructure, 1 polish. */
   weight?: number | undefined;
-  /** 1 seen, 0.7 strong evidence, 0.5 plausible, 0.2 a hunch. */
+  /** 1 if observed, 0.7 on strong evidence, 0.5 if plausible, 0.2 for a guess. */
   confidence?: number | undefined;
 }
 
 const LOWEST_SCORE = 1;
-const MOST_PROPOSALS = 5;
+const MAX_PROPOSALS = 5;
 const NEAR_DUPLICATE = 0.7;
 
 export function scoreOf({
@@ -20,7 +20,7 @@ export function scoreOf({
   return Math.min(weight, 3) * Math.min(confidence, 1);
 }
 
-/** The best few, without the weak ones and those that are nearly a known task or each other. */
+/** Picks the best few proposals, dropping low scores and near-duplicates of other tasks. */
 export function selectProposals<T extends Proposal>(
   proposals: T[],
   known: Pick<Task, "title">[],
@@ -28,7 +28,6 @@ export function selectProposals<T extends Proposal>(
   const ranked = proposals
     .filter((proposal) => scoreOf(proposal) >= LOWEST_SCORE)
     .sort((a, b) => scoreOf(b) - scoreOf(a));
-  if (ranked.length === 0) return [];
   const seen = known.map(({ title }) => wordsOf(title));
   return ranked
     .filter(({ title }) => {
@@ -41,14 +40,14 @@ export function selectProposals<T extends Proposal>(
       seen.push(words);
       return isNew;
     })
-    .slice(0, MOST_PROPOSALS);
+    .slice(0, MAX_PROPOSALS);
 }
 
 function wordsOf(title: string): Set<string> {
   return new Set(title.toLowerCase().match(/[\p{L}\p{N}]+/gu));
 }
 
-/** "GET /api/items/:id" and "PUT /api/items/:id" differ in one word, and are two tasks. */
+/** "GET /api/items/:id" and "PUT /api/items/:id" differ by one word, but are not duplicates. */
 function methodIn(words: Set<string>): string | undefined {
   return ["get", "post", "put", "patch", "delete"].find((method) => words.has(method));
 }

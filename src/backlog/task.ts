@@ -1,30 +1,30 @@
 export interface Task {
   id: string;
   title: string;
-  /** What the file says of this item, whatever it says of its parent or children. */
+  /** Whether this task itself is marked done, regardless of its parent or children. */
   done: boolean;
   criteria: string[];
   depends_on: string[];
   parent: string | null;
   description: string;
-  /** What the reviewer should look at, in words. They are never run. */
+  /** What the Coach should look at. These are sentences, not commands. */
   coachChecks: string[];
   /** Lower comes first. */
   priority: number | undefined;
-  /** Cancelled or deferred: it is not worked, and holds nothing up. */
+  /** Cancelled or deferred. The task is skipped, and does not block the tasks that depend on it. */
   dropped: boolean;
   line: number;
 }
 
-/** A task as a format finds it. Its id is made afterwards, if it has none. */
-export interface Found extends Partial<Omit<Task, "id" | "parent">> {
+/** A task as a format parses it. One without `ownId` is given an id afterwards. */
+export interface ParsedTask extends Partial<Omit<Task, "id" | "parent">> {
   title: string;
   line: number;
   ownId?: string | undefined;
-  parent?: Found | undefined;
-  /** Ids that its prose names. Unlike `depends_on`, an unknown one is no error. */
+  parent?: ParsedTask | undefined;
+  /** Dependencies mentioned in prose. Unlike in `depends_on`, an unknown id here is ignored. */
   mentions?: string[];
-  /** The smallest edits that mark it done. */
+  /** The smallest edits that mark the task done. */
   tick(): Edit[];
 }
 
@@ -41,21 +41,16 @@ export interface NewTask {
   coach_checks?: string[] | undefined;
 }
 
-export type FormatName =
-  "agents-md" | "checklist" | "markdown-plan" | "prd-json" | "tasks-yaml" | "taskmaster";
-
-export interface Reading {
-  format: FormatName;
-  found: Found[];
+export interface ParsedFile {
+  /** The format's name, as `./loop tasks` prints it. */
+  format: string;
+  found: ParsedTask[];
   /** What the file says about the whole project. */
   background?: string | undefined;
   warnings?: string[];
   /** The edit that adds a task, in the file's own style. Its text uses "\n". */
   append(task: NewTask): Edit;
 }
-
-/** Undefined if the document is not in this format. */
-export type Format<Document> = (document: Document) => Reading | undefined;
 
 const PRIORITIES: Record<string, number> = {
   critical: 0,
@@ -66,7 +61,7 @@ const PRIORITIES: Record<string, number> = {
   low: 3,
 };
 
-/** From 2, "P2" or "Medium". */
+/** Parses a priority written as 2, "P2" or "Medium". */
 export function priorityFrom(written: unknown): number | undefined {
   const text = String(written ?? "").toLowerCase();
   const number = /^\W*p?(\d+(?:\.\d+)?)\b/.exec(text)?.[1];

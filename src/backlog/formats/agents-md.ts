@@ -2,6 +2,7 @@
 
 import { slugOf } from "../../system/slug.ts";
 import { bullets, paragraphs } from "../../system/text.ts";
+import type { Format } from "../format.ts";
 import {
   bodyOf,
   boxesOutside,
@@ -11,14 +12,14 @@ import {
   plainText,
   type Section,
   sectionsOf,
-  warningsOfStrays,
+  strayCheckboxWarnings,
 } from "../syntax/markdown.ts";
-import { type Format, type Found, priorityFrom, saysDone, saysDropped } from "../task.ts";
+import { type ParsedTask, priorityFrom, saysDone, saysDropped } from "../task.ts";
 
 const TASK_HEADING = /^Task(?: \d+)? ?: ?(.+)$/i;
 const ID_AND_TITLE = /^(\S+?)(?::| [–—-]| (?=\()) ?\(?(.+?)\)?$/;
 
-// Real files drift: "**Description:**", "- **Description**:", "#### Description", or a bare label.
+// Field labels vary: "**Description:**", "- **Description**:", "#### Description", or plain text.
 const FIELD_NAMES =
   "description|(?:success|acceptance) criteria|coach checks?|priority|status|depends on|dependencies";
 const FIELD = new RegExp(
@@ -30,17 +31,18 @@ const LIST_ITEM = /^\s*(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?(.*)$/;
 
 const isTaskHeading = (heading: Heading): boolean => TASK_HEADING.test(plainText(heading));
 
-export const agentsMd: Format<Outline> = (outline) => {
+export const agentsMd: Format = ({ outline }) => {
+  if (!outline) return undefined;
   const isField = (heading: Heading): boolean => heading.depth > 2 && FIELD.test(heading.text);
   const sections = sectionsOf(outline, isTaskHeading, isField);
   const last = sections.at(-1);
-  // With every heading numbered it is a plan.
+  // If every task heading is numbered, the file is a Markdown plan instead.
   if (!last || !sections.some(({ heading }) => /^Task ?:/i.test(plainText(heading)))) {
     return undefined;
   }
   const found = sections.map((section) => readTask(outline, section));
   const strays = boxesOutside(outline, sections);
-  // A checklist may happen to have such a heading too.
+  // A checklist may also have a "Task:" heading, but has no fields under it.
   const hasFields = sections.some((section) =>
     [...fieldsOf(outline, section).keys()].some((name) => name !== "other"),
   );
@@ -48,7 +50,7 @@ export const agentsMd: Format<Outline> = (outline) => {
   return {
     format: "agents-md",
     found,
-    warnings: warningsOfStrays(strays),
+    warnings: strayCheckboxWarnings(strays),
     append({ title, description = title, criteria, coach_checks = [] }) {
       const block = paragraphs(
         `${"#".repeat(last.heading.depth)} Task: ${slugOf(title)}`,
@@ -61,7 +63,7 @@ export const agentsMd: Format<Outline> = (outline) => {
   };
 };
 
-function readTask(outline: Outline, section: Section): Found {
+function readTask(outline: Outline, section: Section): ParsedTask {
   const name = TASK_HEADING.exec(plainText(section.heading))?.[1] ?? "";
   const [, id = name, title] = ID_AND_TITLE.exec(name) ?? [];
   const fields = fieldsOf(outline, section);
@@ -92,13 +94,13 @@ function readTask(outline: Outline, section: Section): Found {
     ),
     priority: priorityFrom(firstLine("priority")),
     depends_on: idsIn("depends"),
-    mentions: idsIn("dependencies"), // which may also be packages
+    mentions: idsIn("dependencies"), // this field may also list packages
     line: section.heading.line + 1,
     tick: () => [],
   };
 }
 
-/** The block's lines by field name. Lines under no known name are "other". */
+/** Groups a task's lines by field name. Lines outside any known field go under "other". */
 function fieldsOf(
   { lines, codeLines }: Outline,
   { heading, endLine }: Section,
@@ -109,7 +111,7 @@ function fieldsOf(
     const line = lines[at]?.trimEnd() ?? "";
     const isProse = !codeLines.has(at);
     const [, label, rest = ""] = (isProse && FIELD.exec(line)) || [];
-    // Under a bare label, "- **Bold**: text" is an item of its list and not another field.
+    // Unless the fields are themselves bullets, "- **Bold**: text" is a list item, not a field.
     const isItem =
       /^[-*+] /.test(line) &&
       !/^[-*+] /.test(lines[heading.bodyLine + 1] || lines[heading.bodyLine] || "");
@@ -121,7 +123,7 @@ function fieldsOf(
   return fields;
 }
 
-/** A list's items; text that is no list is one item. */
+/** Splits lines into list items. Text without bullets is one item. */
 function itemsIn(lines: string[]): string[] {
   const items: string[] = [];
   for (const line of lines.filter((text) => text.trim())) {
@@ -140,7 +142,7 @@ export interface Guidance {
 
 export function guidanceIn(outline: Outline): Guidance {
   const under = (title: RegExp): string => {
-    // A task may stand under any heading, and is no part of its text.
+    // Task headings end a section, so that a task is never quoted as a convention.
     const sections = sectionsOf(
       outline,
       (heading) => isTaskHeading(heading) || (heading.depth <= 2 && title.test(heading.text)),

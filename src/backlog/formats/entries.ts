@@ -3,14 +3,14 @@ import { isMapping } from "../../store/settings/tidy.ts";
 import { InputError } from "../../system/errors.ts";
 import { paragraphs } from "../../system/text.ts";
 import { type Data, type Entry, type Path, textIn, textsIn } from "../syntax/data.ts";
-import { type Found, priorityFrom } from "../task.ts";
+import { type ParsedTask, priorityFrom } from "../task.ts";
 
 export interface DataFile extends Data {
   name: string;
   path: string;
 }
 
-export interface Listed {
+export interface ListEntry {
   entry: Entry;
   path: Path;
 }
@@ -22,8 +22,8 @@ export function valueAt(value: unknown, path: Path): unknown {
   );
 }
 
-/** Undefined if there is no list at `path`. An entry that cannot be a task is never passed over. */
-export function entriesAt(file: DataFile, path: Path): Listed[] | undefined {
+/** Returns undefined if there is no list at `path`. Throws for an entry that has no title. */
+export function entriesAt(file: DataFile, path: Path): ListEntry[] | undefined {
   const list = valueAt(file.value, path);
   if (!Array.isArray(list)) return undefined;
   return list.map((entry, index) => {
@@ -41,7 +41,7 @@ function titleOf(entry: Entry): string | undefined {
   return textIn(entry, "title", "name", "description");
 }
 
-export function commonFields(file: DataFile, { entry, path }: Listed): Omit<Found, "tick"> {
+export function commonFields(file: DataFile, { entry, path }: ListEntry): Omit<ParsedTask, "tick"> {
   return {
     ownId: textIn(entry, "id"),
     title: titleOf(entry) ?? "",

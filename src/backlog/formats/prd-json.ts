@@ -1,14 +1,17 @@
 // prd.json: `userStories`, each done when it `passes`.
+
+import type { Format } from "../format.ts";
 import { nextId } from "../ids.ts";
 import { type Entry, textIn } from "../syntax/data.ts";
-import { type Format, type Found, saysDone } from "../task.ts";
-import { commonFields, type DataFile, entriesAt } from "./entries.ts";
+import { type ParsedTask, saysDone } from "../task.ts";
+import { commonFields, entriesAt } from "./entries.ts";
 
 const LIST = ["userStories"];
 
-export const prdJson: Format<DataFile> = (file) => {
+export const prdJson: Format = ({ data: file }) => {
+  if (!file) return undefined;
   const found = entriesAt(file, LIST)?.map(
-    (listed): Found => ({
+    (listed): ParsedTask => ({
       ...commonFields(file, listed),
       done: saysDone(listed.entry.passes),
       tick: () => [file.set(listed.path, "passes", true)],

@@ -2,25 +2,27 @@
 import { dirname, join } from "node:path";
 import { isMapping } from "../../store/settings/tidy.ts";
 import { KIB, readClipped } from "../../system/text.ts";
+import type { Format } from "../format.ts";
 import { nextId } from "../ids.ts";
 import { type Path, textIn } from "../syntax/data.ts";
-import { type Format, type Found, saysDone, saysDropped } from "../task.ts";
-import { commonFields, type DataFile, entriesAt, type Listed, valueAt } from "./entries.ts";
+import { type ParsedTask, saysDone, saysDropped } from "../task.ts";
+import { commonFields, type DataFile, entriesAt, type ListEntry, valueAt } from "./entries.ts";
 
-export const taskmaster: Format<DataFile> = (file) => {
+export const taskmaster: Format = ({ data: file }) => {
+  if (!file) return undefined;
   const list = listPath(file);
   const entries = list && entriesAt(file, list);
-  const isOurs = entries?.some(
+  const hasTaskmasterFields = entries?.some(
     ({ entry }) => ("status" in entry || "subtasks" in entry) && !("completed" in entry),
   );
-  if (!list || !entries || (list.length === 1 && !isOurs)) return undefined;
+  if (!list || !entries || (list.length === 1 && !hasTaskmasterFields)) return undefined;
 
   const found = entries.flatMap((listed) => {
     const task = readTask(file, listed);
     const subtasks = (entriesAt(file, [...listed.path, "subtasks"]) ?? []).map((sub) =>
       readTask(file, sub),
     );
-    return [task, ...subtasks.map((subtask) => under(task, subtask, subtasks))];
+    return [task, ...subtasks.map((subtask) => asSubtaskOf(task, subtask, subtasks))];
   });
   return {
     format: "taskmaster",
@@ -41,7 +43,9 @@ export const taskmaster: Format<DataFile> = (file) => {
   };
 };
 
-/** The tag that Task Master itself has selected, else `master`, else the first. */
+/**
+ * Finds the task list: under the tag selected in Task Master, else `master`, else the first tag.
+ */
 function listPath({ value, path }: DataFile): Path | undefined {
   if (!isMapping(value)) return undefined;
   if (Array.isArray(value.tasks)) return ["tasks"];
@@ -53,7 +57,7 @@ function listPath({ value, path }: DataFile): Path | undefined {
   return tag === undefined ? undefined : [tag, "tasks"];
 }
 
-function readTask(file: DataFile, listed: Listed): Found {
+function readTask(file: DataFile, listed: ListEntry): ParsedTask {
   const { entry, path } = listed;
   const fields = commonFields(file, listed);
   const strategy = textIn(entry, "testStrategy");
@@ -66,8 +70,8 @@ function readTask(file: DataFile, listed: Listed): Found {
   };
 }
 
-/** A subtask's id, and its plain dependencies on its siblings, are relative to its parent. */
-function under(parent: Found, subtask: Found, siblings: Found[]): Found {
+/** Prefixes the parent's id to a subtask's id, and to its dependencies on sibling subtasks. */
+function asSubtaskOf(parent: ParsedTask, subtask: ParsedTask, siblings: ParsedTask[]): ParsedTask {
   const full = (id: string): string => (id.includes(".") ? id : `${parent.ownId}.${id}`);
   const depends_on = subtask.depends_on?.map((id) =>
     siblings.some(({ ownId }) => ownId === id) ? full(id) : id,

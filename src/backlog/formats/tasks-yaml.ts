@@ -1,13 +1,16 @@
 // tasks.yaml: `tasks`, each done when it is `completed`.
+
+import type { Format } from "../format.ts";
 import { nextId } from "../ids.ts";
-import { type Format, type Found, saysDone } from "../task.ts";
-import { commonFields, type DataFile, entriesAt } from "./entries.ts";
+import { type ParsedTask, saysDone } from "../task.ts";
+import { commonFields, entriesAt } from "./entries.ts";
 
 const LIST = ["tasks"];
 
-export const tasksYaml: Format<DataFile> = (file) => {
+export const tasksYaml: Format = ({ data: file }) => {
+  if (!file) return undefined;
   const found = entriesAt(file, LIST)?.map(
-    (listed): Found => ({
+    (listed): ParsedTask => ({
       ...commonFields(file, listed),
       done: saysDone(listed.entry.completed),
       tick: () => [file.set(listed.path, "completed", true)],

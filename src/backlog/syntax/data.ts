@@ -31,7 +31,7 @@ export function textIn(entry: Entry, ...keys: string[]): string | undefined {
   return value === undefined ? undefined : String(value).trim() || undefined;
 }
 
-/** One item counts as a list of one. */
+/** Reads a list of strings. A single value counts as a list of one. */
 export function textsIn(entry: Entry, ...keys: string[]): string[] {
   const value = keys.map((key) => entry[key]).find((each) => each !== undefined && each !== null);
   return [value ?? []]

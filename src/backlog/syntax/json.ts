@@ -30,7 +30,7 @@ export function readJsonData(text: string, name: string): Data {
   }
   const nodeAt = (path: Path): Node => findNodeAtLocation(root, path) ?? root;
 
-  /** After the last member, laid out as that one is. */
+  /** Inserts a member after the last one, with the same layout. */
   const addTo = (parent: Node, member: (indent: string | undefined) => string): Edit => {
     const last = parent.children?.at(-1);
     if (!last) return insertion(parent.offset + 1, member(undefined));
@@ -44,7 +44,7 @@ export function readJsonData(text: string, name: string): Data {
     value: getNodeValue(root),
     lineOf: (path) => lineAt(nodeAt(path).offset),
     set(path, key, value) {
-      // Of two equal keys, the last is the one that is read.
+      // If a key is duplicated, parsers use the last one.
       const old = nodeAt(path).children?.findLast(({ children }) => children?.[0]?.value === key)
         ?.children?.[1];
       if (old) {

@@ -13,24 +13,24 @@ export interface Heading {
   bodyLine: number;
 }
 
-export interface Box {
+export interface Checkbox {
   checked: boolean;
-  /** Its first paragraph, on one line. */
+  /** The item's first paragraph, on one line. */
   text: string;
   line: number;
   /** The first line after the whole item. */
   endLine: number;
-  /** Where the character between the brackets is. */
+  /** The offset of the character between the brackets. */
   offset: number;
-  parent: Box | undefined;
+  parent: Checkbox | undefined;
 }
 
 export interface Outline {
   text: string;
-  /** With comments and front matter blanked. */
+  /** The lines of `text`, with comments and front matter replaced by spaces. */
   lines: string[];
   headings: Heading[];
-  boxes: Box[];
+  boxes: Checkbox[];
   codeLines: Set<number>;
   offsetOf(line: number): number;
 }
@@ -38,16 +38,11 @@ export interface Outline {
 const BOX = /^\[([ xX])\]\s+(\S[\s\S]*)$/;
 const LOOKS_LIKE_A_BOX = /^[\s>]*(?:[-*+•–—]|\d+[.)])\s*\[([ xX~/!?>]?)\](?![(:[])\s*\S/;
 const LOOKS_LIKE_A_TASK_HEADING = /^\s*#{2,6}\s*Task(?: \d+)? ?:/i;
-/** As in text that was copied from a web page or a word processor. */
+/** Spaces that come with text copied from a web page or a word processor. */
 const UNUSUAL_SPACE = /[\u00a0\u2000-\u200a\u202f\u3000]/g;
 const FRONT_MATTER = /^---[ \t]*\r?\n(?:[\w-]+:|#)[\s\S]*?\n---[ \t]*(?=\r?\n|$)/;
 
-let parser: InstanceType<typeof MarkdownIt> | undefined;
-
-function tokensOf(text: string): Token[] {
-  parser ??= new MarkdownIt("commonmark", { maxNesting: 100 }).disable("inline");
-  return parser.parse(text, {});
-}
+const parser = new MarkdownIt("commonmark", { maxNesting: 100 }).disable("inline");
 
 function blanked(text: string): string {
   return text.replace(/[^\r\n]/g, " ");
@@ -67,12 +62,11 @@ function codeLinesOf(tokens: Token[]): Set<number> {
 }
 
 /**
- * To Markdown, a comment that opens in the middle of a line ends at the next list item. To the
- * person who wrote it, it ends at its `-->`, so comments are blanked before the real parse.
+ * Blanks HTML comments before parsing. Markdown ends a comment that opens mid-line at the next list
+ * item, but the author meant it to run to its `-->`.
  */
 function withoutComments(text: string, starts: number[]): string {
-  if (!text.includes("<!--")) return text;
-  const code = codeLinesOf(tokensOf(text));
+  const code = codeLinesOf(parser.parse(text, {}));
   const outsideCode = starts.map((start, line) => {
     const content = text.slice(start, starts[line + 1]);
     return code.has(line) ? blanked(content) : content.replace(/(`+)[^`].*?\1/g, blanked);
@@ -86,7 +80,7 @@ function withoutComments(text: string, starts: number[]): string {
   ) {
     const close = text.indexOf("-->", open);
     if (close < 0) break;
-    // Two tasks that each mention one end of a comment are no comment.
+    // If one task mentions "<!--" and another mentions "-->", the text between is not a comment.
     const span = text.slice(text.lastIndexOf("\n", open) + 1, close).split("\n");
     const isMention =
       span.length > 1 && [span[0], span.at(-1)].every((line = "") => LOOKS_LIKE_A_BOX.test(line));
@@ -101,11 +95,11 @@ export function outlineOf(text: string): Outline {
   const starts = lineStarts(text);
   const plain = text.replace(UNUSUAL_SPACE, " ").replace(FRONT_MATTER, blanked);
   const visible = withoutComments(plain, starts);
-  const tokens = tokensOf(visible);
+  const tokens = parser.parse(visible, {});
   const offsetOf = (line: number): number => starts[line] ?? text.length;
   const headings: Heading[] = [];
-  const boxes: Box[] = [];
-  const openItems: (Box | undefined)[] = [];
+  const boxes: Checkbox[] = [];
+  const openItems: (Checkbox | undefined)[] = [];
 
   for (const [at, { type, tag, map }] of tokens.entries()) {
     const [line = 0, endLine = 0] = map ?? [];
@@ -146,8 +140,8 @@ export function outlineOf(text: string): Outline {
   };
 }
 
-/** Warns of lines that their writer probably means as open tasks, though Markdown does not. */
-export function lookAlikesIn({ lines, headings, boxes, codeLines }: Outline): string[] {
+/** Warns about lines that look like open tasks, but are not valid Markdown tasks. */
+export function malformedTaskWarnings({ lines, headings, boxes, codeLines }: Outline): string[] {
   const real = new Set([...headings, ...boxes].map(({ line }) => line));
   const strays = lines.flatMap((text, line) => {
     if (real.has(line) || codeLines.has(line)) return [];
@@ -162,7 +156,7 @@ export function lookAlikesIn({ lines, headings, boxes, codeLines }: Outline): st
   ];
 }
 
-export function boxesOutside({ boxes }: Outline, sections: Section[]): Box[] {
+export function boxesOutside({ boxes }: Outline, sections: Section[]): Checkbox[] {
   let at = 0;
   return boxes.filter(({ line }) => {
     while ((sections[at]?.endLine ?? Number.POSITIVE_INFINITY) <= line) at++;
@@ -170,8 +164,8 @@ export function boxesOutside({ boxes }: Outline, sections: Section[]): Box[] {
   });
 }
 
-/** Warns of the open ones among boxes that belong to no task. */
-export function warningsOfStrays(strays: Box[]): string[] {
+/** Warns about unticked checkboxes that belong to no task. */
+export function strayCheckboxWarnings(strays: Checkbox[]): string[] {
   const open = strays.filter(({ checked }) => !checked);
   const named = shortList(
     open.map(({ text, line }) => `"${oneLine(text, 60)}" (line ${line + 1})`),
@@ -184,13 +178,13 @@ export function warningsOfStrays(strays: Box[]): string[] {
 
 export interface Section {
   heading: Heading;
-  /** The first line after it. */
+  /** The first line after the section. */
   endLine: number;
 }
 
 /**
- * Each runs to the next heading that is as high, or that starts another, unless that heading
- * `belongs` to it.
+ * A section begins at each heading that `starts` accepts. It ends at the next such heading, or at a
+ * heading of the same or a higher level for which `belongs` is false.
  */
 export function sectionsOf(
   { headings, lines }: Outline,
@@ -224,7 +218,7 @@ export function plainText(heading: Heading): string {
   return heading.text.replace(/\*\*|`|^[^\p{L}\p{N}]+/gu, "").replace(/\s+/g, " ");
 }
 
-export function ticking(box: Box): Edit[] {
+export function tickEdits(box: Checkbox): Edit[] {
   return box.checked ? [] : [{ start: box.offset, end: box.offset + 1, text: "x" }];
 }
 
@@ -233,7 +227,8 @@ export function insertBlock(outline: Outline, endLine: number, block: string): E
   const { text } = outline;
   const lastCharacter = text.slice(0, outline.offsetOf(endLine)).trimEnd().length;
   const start = lastCharacter + text.slice(lastCharacter).search(/[\r\n]|$/);
-  // Text on the very next line would read as the block's own.
-  const isCrowded = !block.endsWith("\n") && /^(\r\n?|\n)[ \t]*[^ \t\r\n]/.test(text.slice(start));
-  return { start, end: start, text: `\n${block}${isCrowded ? "\n" : ""}` };
+  // Without a blank line, text on the next line would become part of the block.
+  const needsBlankLine =
+    !block.endsWith("\n") && /^(\r\n?|\n)[ \t]*[^ \t\r\n]/.test(text.slice(start));
+  return { start, end: start, text: `\n${block}${needsBlankLine ? "\n" : ""}` };
 }

@@ -6,7 +6,7 @@ import type { Edit } from "../task.ts";
 import { type Data, insertion, type Path } from "./data.ts";
 
 export function readYamlData(written: string, name: string): Data {
-  const text = written.replace(/\r(?!\n)/g, "\n"); // every offset stays as it was
+  const text = written.replace(/\r(?!\n)/g, "\n"); // same length, so offsets stay valid
   const file = YamlFile.exactly(text, name);
   const lineAt = lineFinder(text);
   const nodeAt = (path: Path): Node | undefined => {
@@ -16,10 +16,7 @@ export function readYamlData(written: string, name: string): Data {
   const rangeOf = (node: unknown): [number, number] =>
     isNode(node) && node.range ? [node.range[0], node.range[1]] : [0, 0];
 
-  /**
-   * Adds a member: `flow` inside brackets, otherwise `block` on a new line at the collection's
-   * indent.
-   */
+  /** Adds `member.flow` to a collection in brackets, and otherwise `member.block` on a new line. */
   const addTo = (path: Path, member: { flow: string; block: string }): Edit => {
     const collection = nodeAt(path);
     const [start, end] = rangeOf(collection);
