@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { Corpus } from "../src/learn/corpus.ts";
+import { scoreTexts } from "../src/learn/bm25.ts";
 import { afterTrial, FRESH_BREAKER, nextGetsMemory } from "../src/learn/memory/breaker.ts";
 import { addObservation, confirm, contradict, update } from "../src/learn/memory/changes.ts";
 import {
@@ -9,10 +9,10 @@ import {
   parseObservationFile,
   readObservation,
 } from "../src/learn/memory/observation.ts";
-import { searchMemory, toInject } from "../src/learn/memory/search.ts";
-import { shelfOf } from "../src/learn/memory/shelf.ts";
+import { readMemory } from "../src/learn/memory/read.ts";
+import { observationsForPrompt, searchMemory } from "../src/learn/memory/search.ts";
 import { scoreOfTopic } from "../src/learn/skills/topics.ts";
-import { folded } from "../src/learn/words.ts";
+import { foldText } from "../src/learn/words.ts";
 import { Sandbox } from "./support/sandbox.ts";
 
 function memory(t) {
@@ -21,7 +21,8 @@ function memory(t) {
   return Object.assign(p, {
     project,
     add: (text, more) => addObservation(project, { text, scope: "project", ...more }),
-    titles: (query, asker = {}) => toInject(project, query, asker).map(({ title }) => title),
+    titles: (query, asker = {}) =>
+      observationsForPrompt(project, query, asker).map(({ title }) => title),
   });
 }
 
@@ -63,9 +64,8 @@ test("search finds a word's forms, in any script, and never a stop word or a wor
     "The rapid APIs",
     "ฐานข้อมูลต้องสำรอง",
   ];
-  const corpus = new Corpus(texts.map(folded));
   const found = (query) =>
-    [...corpus.score(query).scores].flatMap((score, at) => (score > 0 ? at : []));
+    scoreTexts(texts.map(foldText), query).flatMap(({ score }, at) => (score > 0 ? at : []));
   const cases = {
     "add a migration": [0],
     numbering: [0],
@@ -142,7 +142,7 @@ test("a hand-edited file is used and keeps its comments, and a broken one is nam
   p.write(`${file("folder")}/inside`, "");
   assert.deepEqual(p.titles("port"), ["Ports"]);
   assert.match(
-    shelfOf(p.project).read().faults.toSorted().join("\n"),
+    readMemory(p.project).faults.toSorted().join("\n"),
     /obs_bare\.md:1: the front matter is missing.*\n.*obs_folder\.md: EISDIR.*\n.*obs_trust\.md:3: trust cannot be "high".*skipped/,
   );
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Agent } from "../agents/agent.ts";
 import { unenforceable } from "../attempt/budget.ts";
 import type { Emit } from "../attempt/events.ts";
-import { shelfOf } from "../learn/memory/shelf.ts";
+import { readMemory } from "../learn/memory/read.ts";
 import { readSkills } from "../learn/skills/skill.ts";
 import { Journal } from "../store/journal.ts";
 import { ownerOf } from "../store/lock.ts";
@@ -64,7 +64,7 @@ export async function examineProject(
     ok(`Node.js ${process.versions.node}`),
     ...(await examineGit(project)),
     ...(await findings(() => checkOverrides(project).map((message) => warning(message)))),
-    ...[...shelfOf(project).read().faults, ...readSkills(project).faults].map((message) =>
+    ...[...readMemory(project).faults, ...readSkills(project).faults].map((message) =>
       warning(message),
     ),
     ...(await findings(() => examineTracks(readRegistry(project), trackId, signal))),

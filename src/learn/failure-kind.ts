@@ -1,4 +1,4 @@
-// What kind of failure a piece of output tells of. Ordered rules, and no model.
+// Classifies a failure from its output, with ordered regular expressions and no model.
 
 import type { Findings } from "../attempt/findings.ts";
 import type { StopReason } from "../attempt/stop.ts";
@@ -100,7 +100,7 @@ const RULES: [FailureClass, RegExp[]][] = [
       /\bexpect\(\w+\)\.|\b[Ee]xpected .{1,200} (to (be|equal|contain|have|match)|but got)\b/,
     ],
   ],
-  // After the tests' own failures, since these are bare names that any message may hold.
+  // These come after assertion failures, since a test's message may merely mention such a name.
   ["timeout", [/\bTimeout(Error|Expired|Exception)\b|\bETIMEDOUT\b/]],
   [
     "lint_error",
@@ -119,7 +119,7 @@ const RULES: [FailureClass, RegExp[]][] = [
   ],
 ];
 
-/** Lines that quote the project, and so may name any failure without being one. */
+/** Lines that quote the project's code or data. They may mention an error without being one. */
 const QUOTATIONS = [
   /^\s*(✔|✓|✖ (?!\d+ problem)|▶|(not )?ok \d+ |# Subtest: )/, // the names of tests
   /^\s*(E +)?(\+ |- ['"]|(expected|actual|received): )/i, // the values that a test compared
@@ -139,7 +139,10 @@ export function classifyFailure(text: string): FailureClass {
   return rule?.[0] ?? "unknown_failure";
 }
 
-/** Undefined where only the output can tell. */
+/**
+ * Maps a refusal or stop reason to a class. Undefined means that the output decides. `tests_bent`
+ * is the stored name for weakened tests.
+ */
 const CLASS_OF_CATEGORY: Record<Refusal["category"] | StopReason, FailureClass | undefined> = {
   checks_failed: undefined,
   tampering: "tampering",
@@ -157,7 +160,7 @@ const CLASS_OF_CATEGORY: Record<Refusal["category"] | StopReason, FailureClass |
   no_output: "no_output",
   no_progress: "no_output",
 
-  // Side by side, a conflict is a matter of timing.
+  // A conflict between parallel jobs comes from timing, not from bad work.
   conflict: "infrastructure",
   agent_failed: "infrastructure",
   needs_person: "infrastructure",
@@ -176,7 +179,7 @@ const KNOWN_CATEGORIES = new Map<string, FailureClass | undefined>([
   ...Object.entries(CLASS_OF_CATEGORY),
 ]);
 
-/** `category` is the bus's. `text` is the failed checks' output, or else the reason. */
+/** `category` is the event's. `text` is the failed checks' output, or else the refusal's reason. */
 export function classOfAttempt(attempt: {
   category?: string | undefined;
   text: string;
@@ -191,14 +194,14 @@ export function classOfFault(
   { category, reason }: { category: string; reason: string },
   { checks }: Findings,
 ): FailureClass {
-  // A check that is red but tolerated is not named, and is not the cause.
+  // The reason names only the checks that caused the refusal, not those allowed to fail.
   const outputs = failures(checks)
     .filter(({ check }) => reason.includes(check.name))
     .map((failed) => `${resultInWords(failed)}\n${excerptOf(failed, OUTPUT_CLASSIFIED)}`);
   return classOfAttempt({ category, text: paragraphs(...outputs, reason) });
 }
 
-/** Whether the fault is the machine's or the provider's, so that the work can teach nothing. */
+/** Whether the machine or the provider is at fault, so that there is nothing to learn. */
 export function isInfrastructure(failureClass: string): boolean {
   return failureClass === "infrastructure" || failureClass === "browser_disconnect";
 }

@@ -1,4 +1,4 @@
-// What earlier runs have to tell this one, and what its outcome says of that advice.
+// Picks the hints and skills for a prompt, and updates their trust once the outcome is known.
 
 import type { Emit } from "../attempt/events.ts";
 import type { Recalled } from "../attempt/workflow.ts";
@@ -8,19 +8,21 @@ import type { Track } from "../store/track.ts";
 import { paragraphs } from "../system/text.ts";
 import { afterTrial, changeBreaker, nextGetsMemory, readBreaker } from "./memory/breaker.ts";
 import { confirm, distrust, unlessUnwritable } from "./memory/changes.ts";
-import { asHints, toInject } from "./memory/search.ts";
-import { shelfOf } from "./memory/shelf.ts";
+import { readMemory } from "./memory/read.ts";
+import { asHints, observationsForPrompt } from "./memory/search.ts";
 import { matchingSkills, readSkills, skillForPrompt } from "./skills/skill.ts";
 
 const NOTHING = "Earlier runs have left nothing that bears on this.";
 
-/** It writes nothing, so that a dry run can show it. */
+/** Writes nothing, so that a dry run can call it. */
 export function recall(track: Track, query: string, task?: string): Recalled {
   const { project, settings, progress } = track;
   const usesMemory = settings.memory !== "off";
   const breaker = readBreaker(project);
   const found =
-    usesMemory && !breaker.tripped ? toInject(project, query, { track: track.id, task }) : [];
+    usesMemory && !breaker.tripped
+      ? observationsForPrompt(project, query, { track: track.id, task })
+      : [];
   const underWay = task === undefined || task === progress.task?.id ? progress.trial : undefined;
   const withMemory = underWay?.withMemory ?? nextGetsMemory(breaker);
   const observations = withMemory ? found : [];
@@ -36,11 +38,14 @@ export function recall(track: Track, query: string, task?: string): Recalled {
       found.length > 0 ? { withMemory, observations: observations.map(({ id }) => id) } : undefined,
     skills: skills.map(({ name }) => name),
     skillsFor: [...new Set(skills.flatMap(({ failureClasses }) => failureClasses))],
-    warnings: [...(usesMemory ? shelfOf(project).read().faults : []), ...faults],
+    warnings: [...(usesMemory ? readMemory(project).faults : []), ...faults],
   };
 }
 
-/** The run has been ruled on: trust follows, and the breaker takes note. */
+/**
+ * Call this after a verdict. Adjusts the trust of the hints that were used, and updates the
+ * breaker.
+ */
 export function settleTrial(
   project: Project,
   { withMemory, observations }: MemoryTrial,
@@ -58,10 +63,8 @@ export function settleTrial(
   }
 
   const wasTripped = readBreaker(project).tripped;
-  if (
-    changeBreaker(project, (breaker) => afterTrial(breaker, { withMemory, failed })).tripped &&
-    !wasTripped
-  ) {
+  const { tripped } = changeBreaker(project, (old) => afterTrial(old, { withMemory, failed }));
+  if (tripped && !wasTripped) {
     emit({
       type: "warning",
       message:

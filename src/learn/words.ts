@@ -1,4 +1,4 @@
-// Text as words, in any script.
+// Splits text in any script into words and search terms.
 
 const STOP_WORDS = new Set(
   `a about after all also an and any are as at be been before but by can could did do does each for from
@@ -11,6 +11,8 @@ who will with would you your`.split(/\s+/),
 const UNSPACED =
   "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}ー";
 const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
+/** A pattern for one letter or digit of a script that puts spaces between words. */
+export const SPACED_LETTER = `(?![${UNSPACED}])[\\p{L}\\p{N}]`;
 const WORD = new RegExp(`[${UNSPACED}]+|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])+`, "gu");
 
 export function isUnspaced(word: string): boolean {
@@ -18,22 +20,24 @@ export function isUnspaced(word: string): boolean {
 }
 
 /** The form in which texts are compared: lower case, and Latin letters without accents. */
-export function folded(text: string): string {
-  const lower = text.toLowerCase();
-  if (!/[^ -~\s]/.test(lower)) return lower;
-  return lower
+export function foldText(text: string): string {
+  return text
+    .toLowerCase()
     .normalize("NFKD")
     .replace(/(?<=[a-z])[\u0300-\u036f]+/g, "")
     .normalize();
 }
 
 export function wordsIn(text: string): string[] {
-  return (folded(text).match(WORD) ?? []).flatMap((word) =>
-    isUnspaced(word) ? runsOf([...word], 2) : word,
+  return (foldText(text).match(WORD) ?? []).flatMap((word) =>
+    isUnspaced(word) ? bigrams([...word]) : word,
   );
 }
 
-/** What to search for. A term without its English ending matches all of a word's forms. */
+/**
+ * The search terms of a text. English endings are cut off, so that a term is a prefix of all its
+ * forms. A Porter stemmer would not do: its stems ("happi") are not always prefixes.
+ */
 export function termsIn(text: string): string[] {
   const words = wordsIn(text).filter(
     (word) => !STOP_WORDS.has(word) && (word.length > 1 || isUnspaced(word)),
@@ -45,8 +49,8 @@ export function termsIn(text: string): string[] {
   ];
 }
 
-/** Each run of `length` neighbours; the whole, if it is shorter. */
-function runsOf(characters: string[], length: number): string[] {
-  const count = Math.max(1, characters.length - length + 1);
-  return Array.from({ length: count }, (_, at) => characters.slice(at, at + length).join(""));
+/** Each pair of neighbouring characters. A single character stands for itself. */
+function bigrams(characters: string[]): string[] {
+  if (characters.length === 1) return characters;
+  return characters.slice(1).map((second, at) => characters[at] + second);
 }

@@ -4,7 +4,7 @@ import {
   FRESH_BREAKER,
   readBreaker,
   TRIPS_AT,
-  tallyOfSide,
+  tallyTrials,
 } from "../../learn/memory/breaker.ts";
 import { counted } from "../../system/text.ts";
 import { type CommonOptions, projectToRead } from "../context.ts";
@@ -16,7 +16,7 @@ export async function memoryBreaker(options: CommonOptions & { reset?: boolean }
     ? changeBreaker(project, () => FRESH_BREAKER)
     : readBreaker(project);
   const state = tripped ? "tripped" : alarm ? "alarm" : "closed";
-  const [withMemory, baseline] = [tallyOfSide(recent, true), tallyOfSide(recent, false)];
+  const [withMemory, baseline] = [tallyTrials(recent, true), tallyTrials(recent, false)];
   if (options.json) {
     printJson({
       state,

@@ -4,8 +4,8 @@ import { classifyFailure, isInfrastructure } from "../../learn/failure-kind.ts";
 import { readBreaker } from "../../learn/memory/breaker.ts";
 import { addObservation, forget } from "../../learn/memory/changes.ts";
 import type { Observation } from "../../learn/memory/observation.ts";
-import { asHints, searchMemory, toInject } from "../../learn/memory/search.ts";
-import { shelfOf } from "../../learn/memory/shelf.ts";
+import { readMemory } from "../../learn/memory/read.ts";
+import { asHints, observationsForPrompt, searchMemory } from "../../learn/memory/search.ts";
 import { displayPath, type Project } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { InputError } from "../../system/errors.ts";
@@ -25,7 +25,7 @@ function printObservations(
   hits: { observation: Observation; score?: number }[],
   ifNone: string,
 ): number {
-  const { faults } = shelfOf(project).read();
+  const { faults } = readMemory(project);
   printWarnings(faults);
   const reach = ({ scope, track, task }: Observation): string =>
     [scope, task ?? track].filter(Boolean).join(" ");
@@ -101,9 +101,7 @@ export async function memoryForget(options: CommonOptions, id: string): Promise<
 
 export async function memoryList(options: CommonOptions): Promise<number> {
   const project = await projectToRead(options);
-  const all = shelfOf(project)
-    .read()
-    .observations.toSorted((a, b) => b.trust - a.trust);
+  const all = readMemory(project).observations.toSorted((a, b) => b.trust - a.trust);
   return printObservations(
     project,
     options,
@@ -128,9 +126,9 @@ export async function memoryInject(options: CommonOptions, words: string[]): Pro
     ? chosenPaths(project, options).id
     : readRegistry(project).value.active_track;
   const { tripped = false } = readBreaker(project);
-  const observations = tripped ? [] : toInject(project, words.join(" "), { track });
+  const observations = tripped ? [] : observationsForPrompt(project, words.join(" "), { track });
 
-  printWarnings(shelfOf(project).read().faults);
+  printWarnings(readMemory(project).faults);
   if (options.json) {
     printJson({
       observations: observations.map((each) => observationAsJson(project, each)),

@@ -1,5 +1,6 @@
-// Keeps what `export` needs, as a run goes. The diff is taken now and not when exporting, because
-// only the run knows which values in its environment are secrets.
+// Records prompts, replies and diffs for `export` during a run. The diff is taken now, because only
+// the run knows which values in its environment are secrets. An "effort" is all the work on one
+// task or goal, from the first prompt until the work is accepted.
 
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { Request } from "../../attempt/call.ts";
@@ -21,10 +22,12 @@ import { classOfFault, isInfrastructure } from "../failure-kind.ts";
 
 const LARGEST_WORK = MIB;
 
-/** These are no ruling on a reply and its work, or the work must not be copied. */
-const NOT_KEPT: Refusal["category"][] = ["timeout", "unverified", "plan_refused", "secret"];
+/**
+ * Refusals that are not exported: they say nothing about the work's quality, or it holds a secret.
+ */
+const NOT_EXPORTED: Refusal["category"][] = ["timeout", "unverified", "plan_refused", "secret"];
 
-/** After an editing role's call, once the workspace has been observed. */
+/** Call this after an editing role's call, once its changes have been snapshotted. */
 export function noteEffort(
   { track, journal, progress, start, now }: Attempt,
   { role, prompt }: Pick<Request, "role" | "prompt">,
@@ -40,7 +43,7 @@ export function noteEffort(
     workflow,
     task,
     role,
-    // No prompt of a build asks for all of its change: each is about one step.
+    // Each prompt of a build covers only one step, so the goal serves as the prompt.
     prompt: earlier?.prompt ?? redact(isBuild ? readGoal(track) : prompt),
     message: redact(message),
     agent,
@@ -57,7 +60,9 @@ interface Ending {
   progress: Progress;
 }
 
-/** The trajectory, if this iteration ruled on the work. Acceptance ends the effort. */
+/**
+ * Returns a trajectory if this iteration accepted or refused the work. Acceptance ends the effort.
+ */
 export async function concludeEffort(
   ending: Ending,
   workspace: Workspace,
@@ -68,12 +73,13 @@ export async function concludeEffort(
   const judgement = judgementOf(ending);
   if (!effort || !judgement) return undefined;
 
-  // Accepted work is taken as the checks left it. Refused work may have been undone by now.
+  // Accepted work is diffed as it is now. Refused work may have been undone, so its snapshots are
+  // used.
   const { from, to, ...exchange } = effort;
   const isAccepted = "acceptedBy" in judgement;
   const range = isAccepted ? { from: progress.start ?? from, to: now } : { from, to };
   if (isAccepted) Object.assign(progress, { effort: undefined, accepted: { ...range } });
-  // A track that was reopened keeps its start, but what was accepted is not the new work.
+  // A reopened track keeps its starting point, so leave out the work that was accepted earlier.
   if (earlier?.from === range.from) range.from = earlier.to;
 
   try {
@@ -82,7 +88,7 @@ export async function concludeEffort(
     const work = await readWork(ending, workspace, range);
     return { ...exchange, attempt, taskType, iteration, judgement, checks, ...work };
   } catch (error) {
-    // The record matters more than the training data.
+    // A failure to collect training data must not fail the iteration.
     const body = `\`export\` will leave this work out: ${oneLine(errorMessage(error))}.`;
     findings.sections.push({ title: "Not for export", body });
     return undefined;
@@ -95,7 +101,8 @@ function judgementOf({ result, findings }: Ending): Judgement | undefined {
 
   const { category, reason } = refusal;
   const failure_class = classOfFault(refusal, findings);
-  if (question || NOT_KEPT.includes(category) || isInfrastructure(failure_class)) return undefined;
+  if (question || NOT_EXPORTED.includes(category) || isInfrastructure(failure_class))
+    return undefined;
   return { refusedFor: { category, failure_class, reason: oneLine(reason, 500) } };
 }
 
@@ -114,7 +121,7 @@ async function readWork(
   }
 
   const diff = redact(whole);
-  // A diff's first column hides a secret of several lines from redaction.
+  // A diff's +/- column can hide a multi-line secret from redaction.
   if (secretsIn(diff.replace(/^[-+ ]/gm, "")).size > 0) throw new Error("it holds a secret");
   return { diff, draft: draftFile ? redact(readTail(draftFile, LARGEST_WORK)) : "" };
 }

@@ -35,7 +35,7 @@ const FORMATS: Record<ExportFormat, (success: Success) => Example[]> = {
     },
   ],
   preference: ({ track, accepted, refused }) =>
-    unlike(accepted, refused).map((rejected) => ({
+    distinctRefusals(accepted, refused).map((rejected) => ({
       prompt: [promptOf(accepted)],
       chosen: [replyOf(accepted)],
       rejected: [replyOf(rejected)],
@@ -61,9 +61,9 @@ export function* examplesOf(
   }
 }
 
-/** Only up to the track's count, since later iterations were rewound. */
+/** Stops at the track's iteration count, since any later files belong to rewound iterations. */
 function* trajectoriesOf(paths: TrackPaths, warn: Warn): Generator<Trajectory> {
-  const unlessBroken = <T>(what: string, read: () => T): T | undefined => {
+  const readOrWarn = <T>(what: string, read: () => T): T | undefined => {
     try {
       return read();
     } catch (error) {
@@ -72,18 +72,16 @@ function* trajectoriesOf(paths: TrackPaths, warn: Warn): Generator<Trajectory> {
       return undefined;
     }
   };
-  const count = unlessBroken(`Track ${paths.id}`, () => readMeta(paths).value.iteration) ?? 0;
+  const count = readOrWarn(`Track ${paths.id}`, () => readMeta(paths).value.iteration) ?? 0;
   for (let iteration = 1; iteration <= count; iteration++) {
     const what = `Iteration ${iteration} of ${paths.id}`;
-    const trajectory = unlessBroken(what, () => readTrajectory(paths, iteration));
+    const trajectory = readOrWarn(what, () => readTrajectory(paths, iteration));
     if (trajectory) yield trajectory;
   }
 }
 
-/**
- * The same work, once refused and once accepted, shows no preference. Nor is a repeat a new one.
- */
-function unlike(accepted: Trajectory, refused: Trajectory[]): Trajectory[] {
+/** Drops repeated refusals of the same work, and any whose work equals the accepted work. */
+function distinctRefusals(accepted: Trajectory, refused: Trajectory[]): Trajectory[] {
   const byWork = new Map(refused.map((each) => [workOf(each), each]));
   byWork.delete(workOf(accepted));
   return [...byWork.values()];
@@ -108,7 +106,7 @@ function metadataOf(track: string, accepted: Trajectory): object {
 }
 
 function factsOf({ attempt, iteration, agent, model, checks, judgement }: Trajectory): object {
-  const ruling =
+  const verdict =
     "acceptedBy" in judgement ? { verifier: judgement.acceptedBy } : judgement.refusedFor;
-  return { task_id: attempt, iteration, agent, model, checks, ...ruling };
+  return { task_id: attempt, iteration, agent, model, checks, ...verdict };
 }

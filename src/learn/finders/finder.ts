@@ -1,4 +1,5 @@
-// The one interface behind every gap check and outside source, for discovery and the radar alike.
+// A finder looks for possible work: a gap check examines the project, and a source reads history or
+// the web. Discovery and the radar both run finders, and each result is a `Find`.
 
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,7 +13,7 @@ import { fenced, oneLine } from "../../system/text.ts";
 import type { NotStarted } from "../../verify/app.ts";
 
 export interface Find {
-  /** The same whenever the same thing is found again. */
+  /** A stable id, used to recognise the same find in a later run. */
   key: string;
   /** For a gap, worded as the task that would close it. */
   title: string;
@@ -21,10 +22,11 @@ export interface Find {
   /** The files, as `path` or `path:line`, or the URL, where it was seen. */
   where: string[];
   /**
-   * Some of its text was written by strangers. Such a find is data, and leads to nothing unasked.
+   * True if the text comes from outside the project. It is untrusted, and tasks based on it need
+   * the user's approval.
    */
   isOutside: boolean;
-  /** As for a `Proposal`. A gap check sets both; a source may leave them to the model. */
+  /** See `Proposal`. A gap check sets both; a source may leave them to the model. */
   weight?: number | undefined;
   confidence?: number | undefined;
   published?: string | undefined;
@@ -32,18 +34,18 @@ export interface Find {
 
 export interface Search {
   project: Project;
-  /** Where the code is: the project, or the track's worktree. */
+  /** The folder that holds the code: the project, or the track's checkout. */
   root: string;
   settings: Settings;
-  /** The track whose backlog is being refilled. The radar has none. */
+  /** The track whose backlog is being refilled. Undefined for the radar. */
   track?: Track | undefined;
   /** What to look for: discovery's hypotheses, or the radar's topics. */
   topics: string[];
   /** For a finder that needs a model. A dry run has none. */
   attempt?: Attempt | undefined;
-  /** For screenshots and the like. A dry run has none, and writes nothing. */
+  /** Where screenshots go. Undefined in a dry run. */
   outputFolder?: string | undefined;
-  /** Why the app is not up, if `withAppRunning` was to start it and could not. */
+  /** Set if `withAppRunning` failed to start the app. */
   notStarted?: NotStarted | undefined;
   /** Aborted at the finder's hard limit. */
   signal: AbortSignal;
@@ -51,33 +53,34 @@ export interface Search {
 
 export interface Finder {
   name: string;
-  /** How long it should take, and after how long it is stopped. */
+  /** A finder that exceeds `targetMs` is reported as slow, and at `limitMs` it is aborted. */
   targetMs: number;
   limitMs: number;
   /**
-   * It may call a model, so even once stopped it is waited for: an attempt has one call at a time.
+   * Wait for this finder even after aborting it. Set this if it may call a model, since an attempt
+   * runs one call at a time.
    */
   mustFinish?: boolean;
-  /** Why it cannot run, with what would set it up. */
+  /** If the finder is not configured, returns what the user must set. */
   notSetUp?(search: Search): string | undefined;
-  /** What it yields before it fails, or is stopped, is kept. */
+  /** Finds that were yielded before a failure or an abort are kept. */
   find(search: Search): AsyncIterable<Find>;
 }
 
 export interface FinderReport {
   name: string;
   status: "done" | "partial" | "skipped";
-  /** Why it is not done, or that it was slow. */
+  /** Why the finder did not finish, or that it was slow. */
   note: string | undefined;
   duration_ms: number;
   finds: Find[];
 }
 
-const MOST_FINDS = 200;
-/** How long a finder that was stopped may take to let go of what it holds. */
+const MAX_FINDS = 200;
+/** How long an aborted finder gets to clean up. */
 const GRACE_MS = 5000;
 
-/** Side by side. One that fails or hangs never stops the rest. */
+/** Runs the finders in parallel. One that fails or hangs does not affect the others. */
 export async function runFinders(finders: Finder[], search: Search): Promise<FinderReport[]> {
   const reports = await Promise.all(finders.map((finder) => runFinder(finder, search)));
   search.signal.throwIfAborted();
@@ -99,8 +102,8 @@ async function runFinder(finder: Finder, search: Search): Promise<FinderReport> 
 
   const collect = async (): Promise<void> => {
     for await (const find of finder.find({ ...search, signal: stopping.signal })) {
-      if (stopping.signal.aborted || finds.size >= MOST_FINDS) break;
-      finds.set(find.key, tidied(find));
+      if (stopping.signal.aborted || finds.size >= MAX_FINDS) break;
+      finds.set(find.key, sanitised(find));
     }
   };
   const givenUp = once(stopping.signal, "abort").then(() =>
@@ -112,13 +115,13 @@ async function runFinder(finder: Finder, search: Search): Promise<FinderReport> 
   search.signal.removeEventListener("abort", stop);
 
   const duration_ms = Date.now() - began;
-  const trouble = stopping.signal.aborted
+  const problem = stopping.signal.aborted
     ? `stopped at its limit of ${formatDuration(limitMs)}`
     : failure;
   const slowness =
     duration_ms > targetMs ? `slower than its target of ${formatDuration(targetMs)}` : undefined;
-  const status = !trouble ? "done" : finds.size > 0 ? "partial" : "skipped";
-  return { name, status, note: trouble ?? slowness, duration_ms, finds: [...finds.values()] };
+  const status = !problem ? "done" : finds.size > 0 ? "partial" : "skipped";
+  return { name, status, note: problem ?? slowness, duration_ms, finds: [...finds.values()] };
 }
 
 export function whyFailed(error: unknown): string {
@@ -128,8 +131,8 @@ export function whyFailed(error: unknown): string {
   );
 }
 
-/** Short, redacted, and harmless on a terminal. */
-function tidied(find: Find): Find {
+/** Shortens and redacts the text, and removes control characters. */
+function sanitised(find: Find): Find {
   return {
     ...find,
     title: oneLine(find.title),
@@ -138,7 +141,7 @@ function tidied(find: Find): Find {
   };
 }
 
-/** Finds for a prompt: numbered from 1, as JSON in a fence, so that no text can pass for ours. */
+/** Formats finds for a prompt as numbered, fenced JSON, so that none can pose as an instruction. */
 export function findsAsData(finds: Find[]): string {
   const lines = finds.map(({ title, detail, where, weight, confidence, published }, at) =>
     JSON.stringify({ number: at + 1, title, detail, where, weight, confidence, published }),

@@ -7,7 +7,5 @@ import { routes } from "./gaps/routes.ts";
 import { stubs } from "./gaps/stubs.ts";
 import { velocity } from "./gaps/velocity.ts";
 
-export { withAppRunning } from "./gaps/evidence/live-app.ts";
-
-/** They hold the spec against the code and the live system. */
+/** Finders that compare the spec with the code and the running app. */
 export const GAP_CHECKS: Finder[] = [routes, endpoints, components, images, stubs, velocity, dom];

@@ -1,5 +1,7 @@
-// The circuit breaker: does memory make runs fail more often? A run is the work from a prompt to
-// the next ruling on it. Only runs for which memory had something to say are counted.
+// A circuit breaker that turns memory off if it makes runs fail more often. Every fifth run goes
+// without memory, as a baseline. If memory looks worse, an alarm is raised and runs alternate in
+// pairs until memory catches up or falls `TRIPS_AT` failures behind. A run is the work from one
+// prompt to its verdict, and counts only if memory had hints for it.
 
 import { join } from "node:path";
 import type { Project } from "../../store/project.ts";
@@ -14,16 +16,14 @@ export interface Trial {
 export interface Breaker {
   runs: number;
   recent: Trial[];
-  /**
-   * While the alarm is raised: memory's failures less the baseline's, and the runs not yet paired.
-   */
+  /** `behind` is failures with memory minus failures without. `unpaired` runs await a partner. */
   alarm?: { behind: number; unpaired: Trial[] } | undefined;
   tripped?: boolean;
 }
 
 const BASELINE_EVERY = 5;
 const WINDOW = 20;
-const LEAST_ON_EACH_SIDE = 3;
+const MIN_ON_EACH_SIDE = 3;
 const ALARM_GAP = 0.15;
 export const TRIPS_AT = 8;
 const CLEARS_AT = -1;
@@ -42,7 +42,7 @@ export function afterTrial(breaker: Breaker, trial: Trial): Breaker {
     return looksHarmful(next.recent) ? { ...next, alarm: { behind: 0, unpaired: [] } } : next;
   }
 
-  // Runs side by side may end in any order, so several of one kind can wait for a partner.
+  // Parallel runs end in any order, so several of one kind can be waiting for a partner.
   const { behind, unpaired } = breaker.alarm;
   const [partner, ...rest] = unpaired;
   if (!partner || partner.withMemory === trial.withMemory) {
@@ -55,7 +55,7 @@ export function afterTrial(breaker: Breaker, trial: Trial): Breaker {
   return { ...next, alarm: { behind: now, unpaired: rest }, tripped: now >= TRIPS_AT };
 }
 
-export function tallyOfSide(
+export function tallyTrials(
   trials: Trial[],
   withMemory: boolean,
 ): { runs: number; failed: number } {
@@ -64,8 +64,8 @@ export function tallyOfSide(
 }
 
 function looksHarmful(recent: Trial[]): boolean {
-  const [memory, baseline] = [tallyOfSide(recent, true), tallyOfSide(recent, false)];
-  if (Math.min(memory.runs, baseline.runs) < LEAST_ON_EACH_SIDE) return false;
+  const [memory, baseline] = [tallyTrials(recent, true), tallyTrials(recent, false)];
+  if (Math.min(memory.runs, baseline.runs) < MIN_ON_EACH_SIDE) return false;
   return memory.failed / memory.runs - baseline.failed / baseline.runs > ALARM_GAP;
 }
 

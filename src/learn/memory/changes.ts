@@ -1,4 +1,4 @@
-// Every change to memory. Each reads and writes in one turn, so that two runs lose no update.
+// Every change to memory. Each holds the project's lock, so that parallel runs lose no update.
 
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
@@ -11,15 +11,16 @@ import { jaccard } from "../../system/jaccard.ts";
 import { clip, KIB, oneLine, withoutControls } from "../../system/text.ts";
 import { wordsIn } from "../words.ts";
 import {
-  FIRST_TRUST,
   type FrontMatter,
+  INITIAL_TRUST,
   type Observation,
   observationText,
   parseObservationFile,
   type Scope,
+  scopeFolder,
 } from "./observation.ts";
-import { type Asker, isFor, searchMemory } from "./search.ts";
-import { shelfOf } from "./shelf.ts";
+import { readMemory } from "./read.ts";
+import { appliesTo, type SearchContext, searchMemory } from "./search.ts";
 
 const GAIN = 0.02;
 const LOSS = 0.05;
@@ -33,7 +34,7 @@ export interface Lesson {
   text: string;
 }
 
-export interface NewObservation extends Lesson, Asker {
+export interface NewObservation extends Lesson, SearchContext {
   scope: Scope;
   learnedFrom?: string | undefined;
 }
@@ -43,14 +44,16 @@ export interface Changed {
   observation: Observation;
 }
 
-/** A title's words count twice. All words count, so that "do not" differs from "do". */
-export function likeness(a: Required<Lesson>, b: Required<Lesson>): number {
+/**
+ * Similarity from 0 to 1. Title words count twice. Stop words count, so "do not" differs from "do".
+ */
+export function similarity(a: Required<Lesson>, b: Required<Lesson>): number {
   const features = ({ title = "", text }: Lesson): Set<string> =>
     new Set([...wordsIn(`${title} ${text}`), ...wordsIn(title).map((word) => `title ${word}`)]);
   return jaccard(features(a), features(b));
 }
 
-function tidied({ title, text }: Lesson): { title: string; text: string } {
+function normaliseLesson({ title, text }: Lesson): { title: string; text: string } {
   const body = clip(withoutControls(text), TEXT_LIMIT).trim();
   return {
     title: oneLine(title?.trim() || (body.split(/(?<=[.!?。])\s|\n/)[0] ?? ""), TITLE_LIMIT),
@@ -58,21 +61,21 @@ function tidied({ title, text }: Lesson): { title: string; text: string } {
   };
 }
 
-/** One that is nearly an old one confirms that one instead. */
+/** Adds an observation. If a near-duplicate exists, confirms that one instead. */
 export function addObservation(project: Project, wanted: NewObservation): Changed {
-  const lesson = tidied(wanted);
+  const lesson = normaliseLesson(wanted);
   const { scope, track, task, learnedFrom } = wanted;
   return withStateLock(project, () => {
-    const twin = searchMemory(project, `${lesson.title} ${lesson.text}`, CANDIDATES, (old) =>
-      isFor(wanted, old),
-    ).find(({ observation }) => likeness(lesson, observation) >= DUPLICATE);
-    const confirmed = twin && confirm(project, twin.observation.id);
+    const duplicate = searchMemory(project, `${lesson.title} ${lesson.text}`, CANDIDATES, (old) =>
+      appliesTo(wanted, old),
+    ).find(({ observation }) => similarity(lesson, observation) >= DUPLICATE);
+    const confirmed = duplicate && confirm(project, duplicate.observation.id);
     if (confirmed) return confirmed;
 
     const now = new Date().toISOString();
     const front: FrontMatter = {
       title: lesson.title,
-      trust: FIRST_TRUST,
+      trust: INITIAL_TRUST,
       confirmations: 0,
       contradictions: 0,
       created_at: now,
@@ -87,9 +90,10 @@ export function addObservation(project: Project, wanted: NewObservation): Change
       id,
       scope,
       text: lesson.text,
-      file: join(shelfOf(project).folderOf(scope), `${id}.md`),
+      file: join(scopeFolder(project, scope), `${id}.md`),
     };
-    write(project, observation, observationText(front, lesson.text));
+    writeAtomic(observation.file, observationText(front, lesson.text));
+    backUp(project, [observation.file]);
     return { what: "added", observation };
   });
 }
@@ -101,7 +105,7 @@ export function confirm(project: Project, id: string): Changed | undefined {
 export function update(project: Project, id: string, lesson: Lesson): Changed | undefined {
   return amend(project, id, "updated", (old) => ({
     ...confirmation(old),
-    ...tidied({ title: lesson.title || old.title, text: lesson.text }),
+    ...normaliseLesson({ title: lesson.title || old.title, text: lesson.text }),
   }));
 }
 
@@ -112,12 +116,12 @@ export function contradict(project: Project, id: string): Changed | undefined {
   }));
 }
 
-/** It was in the prompt of a run that failed. */
+/** Lowers the trust of an observation that was in the prompt of a failed run. */
 export function distrust(project: Project, id: string): Changed | undefined {
   return amend(project, id, "distrusted", ({ trust }) => ({ trust: trust - LOSS }));
 }
 
-/** For a change during a run: no work is lost over a lesson. Our own faults are thrown on. */
+/** Turns a file or input error into a warning, so that a memory update cannot fail a run. */
 export function unlessUnwritable(
   change: () => Changed | undefined,
   warn: (message: string) => void,
@@ -141,7 +145,7 @@ function confirmation({ trust, confirmations }: Observation): Amendment {
   return { trust: trust + GAIN, confirmations: confirmations + 1 };
 }
 
-/** Undefined if there is no such observation, or no longer. */
+/** Deletes the observation if its trust reaches 0. Returns undefined for an unknown id. */
 function amend(
   project: Project,
   id: string,
@@ -149,31 +153,17 @@ function amend(
   change: (old: Observation) => Amendment,
 ): Changed | undefined {
   return withStateLock(project, () => {
-    const shelf = shelfOf(project);
-    const known = shelf.read().observations.find((each) => each.id === id);
-    const old = known && shelf.reread(known);
+    const old = readMemory(project).observations.find((each) => each.id === id);
     if (!old) return undefined;
 
     const { text, trust: exact, ...keys } = change(old);
     const trust = Math.min(1, Math.max(0, Math.round(exact * 1000) / 1000));
     const changes = { ...keys, trust, updated_at: new Date().toISOString() };
     const observation = { ...old, ...changes, text: text ?? old.text };
-    write(
-      project,
-      old,
-      trust > 0 ? parseObservationFile(project, old.file).edited(changes, text) : undefined,
-    );
+    if (trust > 0)
+      writeAtomic(old.file, parseObservationFile(project, old.file).edited(changes, text));
+    else remove(old.file);
+    backUp(project, [old.file]);
     return { what: trust > 0 ? what : "removed", observation };
   });
-}
-
-function write(
-  project: Project,
-  observation: Observation,
-  content: string | Buffer | undefined,
-): void {
-  if (content === undefined) remove(observation.file);
-  else writeAtomic(observation.file, content);
-  backUp(project, [observation.file]);
-  shelfOf(project).noteWritten(observation);
 }

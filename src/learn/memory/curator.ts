@@ -1,4 +1,5 @@
-// Turns findings into changes of memory. A model decides; the runner applies.
+// Turns findings into changes to memory. The curator role proposes them, and this file applies
+// them.
 
 import * as z from "zod/mini";
 import type { Answer } from "../../attempt/ask.ts";
@@ -23,22 +24,23 @@ import {
   unlessUnwritable,
   update,
 } from "./changes.ts";
-import { type Asker, isFor, searchMemory } from "./search.ts";
+import type { Scope } from "./observation.ts";
+import { appliesTo, type SearchContext, searchMemory } from "./search.ts";
 
 const repliesSchema = z.object({ observations: z.array(observationSchema) });
 
-const MOST_DECISIONS = 5;
-const MOST_FINDINGS = 40;
-const MOST_KNOWN = 10;
+const MAX_DECISIONS = 5;
+const MAX_FINDINGS = 40;
+const MAX_KNOWN = 10;
 
-export interface Curation extends Asker {
+export interface Curation extends SearchContext {
   /** The task or goal. */
   subject: string;
   outcome: string;
   findings: string[];
 }
 
-/** Unset, tasks and builds learn, and a refine track only uses what is there. */
+/** By default, a refine track only reads memory, and the other workflows also add to it. */
 export function learnsMemory({ settings }: Track): boolean {
   return settings.memory ? settings.memory === "learn" : settings.workflow !== "refine";
 }
@@ -52,12 +54,12 @@ export function curatorPrompt(
   project: Project,
   { subject, outcome, findings, ...asker }: Curation,
 ): string {
-  const latest = findings.slice(-MOST_FINDINGS);
+  const latest = findings.slice(-MAX_FINDINGS);
   const known = searchMemory(
     project,
     `${subject}\n${latest.toReversed().join("\n")}`,
-    MOST_KNOWN,
-    (each) => isFor(asker, each),
+    MAX_KNOWN,
+    (each) => appliesTo(asker, each),
   );
   return renderPrompt(project, "curator", {
     subject,
@@ -87,7 +89,7 @@ export async function askCurator(
   return answer.ok ? { ok: true, reply: decisionsIn(answer.reply.observations) } : answer;
 }
 
-/** Returns what the curator decided. Its failure is only a warning: no work waits on a lesson. */
+/** Returns the curator's decisions. If the curator fails, that is only a warning. */
 export async function curate(attempt: Attempt, curation: Curation): Promise<MemoryDecision[]> {
   const answer = await askCurator(attempt, curation);
   if (!answer.ok) {
@@ -100,10 +102,10 @@ export async function curate(attempt: Attempt, curation: Curation): Promise<Memo
 
 export type MemoryDecision = Exclude<ProposedObservation, string>;
 
-/** A bare sentence is an Add. */
+/** A plain string means "add". */
 export function decisionsIn(proposed: ProposedObservation[]): MemoryDecision[] {
   return proposed
-    .slice(0, MOST_DECISIONS)
+    .slice(0, MAX_DECISIONS)
     .map((each) =>
       typeof each === "string"
         ? { action: "add", text: each }
@@ -147,23 +149,13 @@ function apply(
   if (!text?.trim() || (action !== "add" && action !== "update")) return undefined;
 
   const updated = action === "update" && id ? update(project, id, { title, text }) : undefined;
-  const reach =
-    scope === "task" && task
-      ? "task"
-      : scope !== undefined && scope !== "project" && track
-        ? "track"
-        : "project";
-  return (
-    updated ??
-    addObservation(project, {
-      title,
-      text,
-      scope: reach,
-      track,
-      task,
-      learnedFrom: subject.split("\n")[0],
-    })
-  );
+  if (updated) return updated;
+
+  let reach: Scope = "project";
+  if (scope === "task" && task) reach = "task";
+  else if (scope !== undefined && scope !== "project" && track) reach = "track";
+  const learnedFrom = subject.split("\n")[0];
+  return addObservation(project, { title, text, scope: reach, track, task, learnedFrom });
 }
 
 /** A refusal, with enough of the failed checks' output to learn from. */
@@ -174,5 +166,5 @@ export function findingOf({ findings }: Attempt, { reason, category }: Refusal):
 
 /** Keeps a finding until it is curated. */
 export function noteFinding({ progress }: Attempt, finding: string): void {
-  progress.uncurated = [...(progress.uncurated ?? []), redact(finding)].slice(-MOST_FINDINGS);
+  progress.uncurated = [...(progress.uncurated ?? []), redact(finding)].slice(-MAX_FINDINGS);
 }

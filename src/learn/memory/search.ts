@@ -1,83 +1,81 @@
 import type { Project } from "../../store/project.ts";
 import { jaccard } from "../../system/jaccard.ts";
 import { bullets, oneLine } from "../../system/text.ts";
-import { folded } from "../words.ts";
+import { scoreTexts } from "../bm25.ts";
+import { foldText } from "../words.ts";
 import type { Observation } from "./observation.ts";
-import { shelfOf } from "./shelf.ts";
+import { readMemory } from "./read.ts";
 
 export interface Hit {
   observation: Observation;
   score: number;
 }
 
-/** Who is asking. An observation about another track or task is not for them. */
-export interface Asker {
+/** The track and task that a search is for. Observations scoped to others are left out. */
+export interface SearchContext {
   track?: string | undefined;
   task?: string | undefined;
 }
 
-const MOST_INJECTED = 3;
-const LEAST_TRUST = 0.3;
-const LEAST_LIKENESS = 0.25;
+const MAX_INJECTED = 3;
+const MIN_TRUST = 0.3;
+const MIN_SIMILARITY = 0.25;
 const LONGEST_FOR_FALLBACK = 400;
 
-/** The best `most`, by BM25 × trust. If no word matches, titles that are spelt much alike. */
+/** The top `most` observations by BM25 × trust. If no word matches, looks for similar titles. */
 export function searchMemory(
   project: Project,
   query: string,
   most: number,
   accepts: (observation: Observation) => boolean = () => true,
 ): Hit[] {
-  const { observations, corpus } = shelfOf(project).read();
-  if (observations.length === 0) return [];
-
-  const best = (scores: ArrayLike<number>): Hit[] => {
-    const hits: Hit[] = [];
-    observations.forEach((observation, at) => {
-      const score = (scores[at] ?? 0) * observation.trust;
-      if (score <= (hits[most - 1]?.score ?? 0) || !accepts(observation)) return;
-      hits.push({ observation, score });
-      hits.sort((a, b) => b.score - a.score).splice(most);
-    });
-    return hits;
-  };
-  const hits = best(corpus.score(query).scores);
-  return hits.length > 0 || query.length > LONGEST_FOR_FALLBACK
-    ? hits
-    : best(likenessTo(query, observations));
+  const { observations } = readMemory(project);
+  const best = (scores: number[]): Hit[] =>
+    observations
+      .map((observation, at) => ({ observation, score: (scores[at] ?? 0) * observation.trust }))
+      .filter(({ observation, score }) => score > 0 && accepts(observation))
+      .sort((a, b) => b.score - a.score)
+      .slice(0, most);
+  const hits = best(scoreTexts(observations.map(searchableText), query).map(({ score }) => score));
+  if (hits.length > 0 || query.length > LONGEST_FOR_FALLBACK) return hits;
+  return best(titleSimilarities(query, observations));
 }
 
-/** Jaccard's index over runs of three characters, which forgives a typo. */
-function likenessTo(query: string, observations: Observation[]): number[] {
+export function searchableText({ title, text, learned_from = "" }: Observation): string {
+  return foldText(`${title}\n${text}\n${learned_from}`);
+}
+
+/** Trigram similarity between the query and each title, which tolerates typos. */
+function titleSimilarities(query: string, observations: Observation[]): number[] {
   const wanted = trigramsOf(query);
   return observations.map(({ title }) => {
-    // The index cannot be above the ratio of the two sizes.
-    const likeness =
-      title.length < LEAST_LIKENESS * wanted.size ? 0 : jaccard(trigramsOf(title), wanted);
-    return likeness >= LEAST_LIKENESS ? likeness : 0;
+    const similarity = jaccard(trigramsOf(title), wanted);
+    return similarity >= MIN_SIMILARITY ? similarity : 0;
   });
 }
 
 function trigramsOf(text: string): Set<string> {
-  const plain = folded(text.trim());
+  const plain = foldText(text.trim());
   const trigrams = new Set<string>();
   for (let at = 0; at + 3 <= plain.length; at++) trigrams.add(plain.slice(at, at + 3));
   return trigrams;
 }
 
-export function isFor({ track, task }: Asker, observation: Observation): boolean {
+export function appliesTo({ track, task }: SearchContext, observation: Observation): boolean {
   if (observation.scope === "project") return true;
   if (observation.track && observation.track !== track) return false;
   return observation.scope === "track" || !observation.task || observation.task === task;
 }
 
-/** What goes into a prompt. */
-export function toInject(project: Project, query: string, asker: Asker): Observation[] {
+/** The observations to put in a prompt. */
+export function observationsForPrompt(
+  project: Project,
+  query: string,
+  context: SearchContext,
+): Observation[] {
   const accepts = (observation: Observation): boolean =>
-    observation.trust >= LEAST_TRUST && isFor(asker, observation);
-  return searchMemory(project, query, MOST_INJECTED, accepts)
-    .flatMap(({ observation }) => shelfOf(project).reread(observation) ?? [])
-    .filter(accepts);
+    observation.trust >= MIN_TRUST && appliesTo(context, observation);
+  return searchMemory(project, query, MAX_INJECTED, accepts).map(({ observation }) => observation);
 }
 
 const HINT_LIMIT = 1200;

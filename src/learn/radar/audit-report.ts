@@ -65,7 +65,9 @@ export function auditSections(audit: Audit): AuditSection[] {
   ];
 }
 
-/** To be scored beside the outside items. One that persists is news again each month. */
+/**
+ * The audit's findings as radar items. The key has the month, so a lasting problem recurs monthly.
+ */
 export function auditFinds(audit: Audit, month: string): Find[] {
   return auditSections(audit).flatMap(({ title, findings }) =>
     findings.map(({ subject, text }) => ({

@@ -16,8 +16,8 @@ const AUDIT_WINDOW_MS = 30 * DAY_MS;
 const IDLE_AFTER_DAYS = 7;
 const REWORKED_FROM = 2;
 
-/** An attempt that ended so was never ruled on. */
-const NO_RULING: string[] = [
+/** Attempts that ended for these reasons got no verdict, so they do not count as refused. */
+const NO_VERDICT: string[] = [
   "agent_failed",
   "no_output",
   "timeout",
@@ -60,7 +60,7 @@ export async function auditProject(registry: Registry, windowMs = AUDIT_WINDOW_M
   const attempts: Closed[] = [];
   const flakes: BusEvent[] = [];
   const lastActive = new Map<unknown, number>();
-  // All of it, since an idle track's last event is likely to lie before the window.
+  // Reads the whole bus, since an idle track's last event is probably before the window.
   walkEvents(project, 0, (event) => {
     const atMs = Date.parse(event.ts);
     lastActive.set(event.track, Math.max(atMs, lastActive.get(event.track) ?? 0));
@@ -70,7 +70,7 @@ export async function auditProject(registry: Registry, windowMs = AUDIT_WINDOW_M
   });
 
   const refused = attempts.filter(
-    ({ failure, event }) => failure && !NO_RULING.includes(event.category ?? ""),
+    ({ failure, event }) => failure && !NO_VERDICT.includes(event.category ?? ""),
   );
   return {
     since: sinceMs > 0 ? new Date(sinceMs).toISOString() : null,
@@ -118,7 +118,7 @@ function byCategory(refused: Closed[]): Audit["refused"]["by_category"] {
 
 /** A track without a backlog is one task. */
 function reworkedTasks(refused: Closed[]): Audit["reworked_tasks"] {
-  // A round that was no better is how optimizing goes, and no rework.
+  // An optimize round that brought no gain is normal, and does not count as rework.
   const sentBack = refused.filter(({ event }) => event.category !== "not_better");
   return grouped(sentBack, ({ track, event }) => `${track}/${event.task}`).flatMap(([, group]) => {
     const last = group.at(-1);
@@ -155,7 +155,7 @@ function flakyChecks(flakes: BusEvent[]): Audit["flaky_checks"] {
   }));
 }
 
-/** A skill that has had no attempt since it was written has had no chance. */
+/** Only attempts made after a skill was written count against it. */
 function unusedSkills(skills: Skill[], attempts: Closed[]): Audit["unused_skills"] {
   const loaded = new Set(attempts.flatMap((attempt) => attempt.skills));
   return skills

@@ -2,11 +2,11 @@
 
 import { bullets, counted, numbered, paragraphs } from "../../system/text.ts";
 import { auditHeadline, auditSections } from "./audit-report.ts";
-import { escaped, linked, quoted } from "./inert.ts";
+import { escaped, linked, quoted } from "./escape.ts";
 import type { Scan, SourceReport } from "./scan.ts";
 import { type Rating, type Scored, type Spec, type Synthesis, totalOf } from "./synthesis.ts";
 
-/** `specLinks` has each BUILD's spec, from the brief's folder. */
+/** `specLinks` holds the path of each BUILD item's spec, relative to the brief. */
 export function briefAsMarkdown(
   scan: Scan,
   { summary, scored }: Synthesis,
@@ -55,7 +55,9 @@ export function unscoredIn({ items, deferred }: Scan, scored: Scored[]): number 
   return deferred + items.length - scored.length;
 }
 
-/** It quotes nothing of the item, since an agent that can write will read it. */
+/**
+ * Quotes none of the item's untrusted text, since an agent with write access will read the spec.
+ */
 export function specAsMarkdown(spec: Spec, scored: Scored, day: string): string {
   const list = (items: string[]): string => bullets(items.map(escaped));
   return `${paragraphs(

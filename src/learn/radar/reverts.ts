@@ -23,7 +23,7 @@ const REVERTS = /^This reverts commit ([0-9a-f]{7,64})\b/gm;
 export async function revertedApprovals(project: Project, sinceMs: number): Promise<Reverted[]> {
   if (!project.repository) return [];
   const since = sinceMs > 0 ? [`--since=${new Date(sinceMs).toISOString()}`] : [];
-  // A track's worktree commits on a branch of its own.
+  // A track may commit on a branch of its own, so all branches are searched.
   const reverts = await log(project, [
     "--grep=^This reverts commit ",
     ...since,

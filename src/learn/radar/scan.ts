@@ -1,4 +1,5 @@
-// The part of the radar that needs no model, and writes nothing: what is new, outside and inside.
+// The radar's first step: collects new items from the sources and the self-audit. It calls no model
+// and writes nothing.
 
 import type { Registry } from "../../store/registry.ts";
 import { routingOf } from "../../store/track.ts";
@@ -9,11 +10,11 @@ import { type Find, type Finder, type FinderReport, runFinders } from "../finder
 import { radarFinders } from "../finders/sources.ts";
 import { type Audit, auditProject } from "./audit.ts";
 import { auditFinds } from "./audit-report.ts";
-import { markOf, readSeen } from "./seen.ts";
+import { readSeen, seenKey } from "./seen.ts";
 
 const DEFAULT_DAYS = 30;
-/** As many as one call can weigh with care. */
-const MOST_ITEMS = 60;
+/** The most items that one model call is asked to score. */
+const MAX_ITEMS = 60;
 
 export interface Item extends Find {
   source: string;
@@ -32,7 +33,7 @@ export interface Scan {
   audit: Audit;
   /** What this run scores. */
   items: Item[];
-  /** New items beyond those, which stay unseen. */
+  /** The number of new items beyond that limit. They are left for the next run. */
   deferred: number;
 }
 
@@ -62,9 +63,9 @@ export async function scanForNews(registry: Registry, signal: AbortSignal): Prom
     signal,
   });
   const audit = await auditProject(registry);
-  const inside = auditFinds(audit, day.slice(0, 7)).filter((find) => !seen.has(markOf(find)));
+  const inside = auditFinds(audit, day.slice(0, 7)).filter((find) => !seen.has(seenKey(find)));
 
-  const items = takingTurns([...reports, { name: "self-audit", finds: inside }]);
+  const items = interleave([...reports, { name: "self-audit", finds: inside }]);
   return {
     day,
     topics,
@@ -74,12 +75,12 @@ export async function scanForNews(registry: Registry, signal: AbortSignal): Prom
       seen: finders[at]?.skipped.size ?? 0,
     })),
     audit,
-    items: items.slice(0, MOST_ITEMS),
-    deferred: Math.max(0, items.length - MOST_ITEMS),
+    items: items.slice(0, MAX_ITEMS),
+    deferred: Math.max(0, items.length - MAX_ITEMS),
   };
 }
 
-/** As they are found, so that old items do not use up a finder's allowance. */
+/** Drops seen items as they arrive, so that they do not count toward a finder's limit. */
 function skippingSeen(finder: Finder, seen: Set<string>): Finder & { skipped: Set<string> } {
   const skipped = new Set<string>();
   return {
@@ -87,15 +88,15 @@ function skippingSeen(finder: Finder, seen: Set<string>): Finder & { skipped: Se
     skipped,
     async *find(search) {
       for await (const find of finder.find(search)) {
-        if (seen.has(markOf(find))) skipped.add(find.key);
+        if (seen.has(seenKey(find))) skipped.add(find.key);
         else yield find;
       }
     },
   };
 }
 
-/** Each source's first, then each one's second: a busy source must not crowd out the rest. */
-function takingTurns(reports: Pick<FinderReport, "name" | "finds">[]): Item[] {
+/** Interleaves the sources, so that a busy one cannot crowd out the rest. */
+function interleave(reports: Pick<FinderReport, "name" | "finds">[]): Item[] {
   const ranked = reports
     .flatMap(({ name, finds }) =>
       finds.map((find, rank) => ({ item: { ...find, source: name }, rank })),

@@ -18,7 +18,7 @@ function seenFile(project: Project): string {
   return join(strategyFolder(project), "seen.txt");
 }
 
-export function markOf({ key }: Find): string {
+export function seenKey({ key }: Find): string {
   return hashOf(key);
 }
 
@@ -29,7 +29,7 @@ export function readSeen(project: Project): Set<string> {
 
 export function markSeen(project: Project, finds: Find[]): void {
   withStateLock(project, () => {
-    const marks = new Set([...readSeen(project), ...finds.map(markOf)]);
+    const marks = new Set([...readSeen(project), ...finds.map(seenKey)]);
     writeAtomic(seenFile(project), `${[...marks].sort().join("\n")}\n`);
     backUp(project, [seenFile(project)]);
   });

@@ -37,16 +37,16 @@ export function writeStrategy(project: Project, scan: Scan, synthesis: Synthesis
   };
 }
 
-/** Never over an earlier file, which a person may have edited, and a task may name. */
+/** Never overwrites a file, since the user may have edited it or a task may refer to it. */
 function writeNew(project: Project, stem: string, text: string): string {
   let file = `${stem}.md`;
-  for (let twin = 2; lstatIfPresent(file); twin++) file = `${stem}-${twin}.md`;
+  for (let copy = 2; lstatIfPresent(file); copy++) file = `${stem}-${copy}.md`;
   writeAtomic(file, redact(text));
   backUp(project, [file]);
   return file;
 }
 
-/** The specs' tasks, less those that are nearly one of the `known` titles, or each other. */
+/** The specs' tasks, without near-duplicates of the `known` titles or of each other. */
 export function proposalsFrom({ specs }: Strategy, known: string[]): Proposal[] {
   const proposals: Proposal[] = [];
   for (const [{ spec, item }, file] of specs) {

@@ -1,4 +1,4 @@
-// The strategist scores the items. It only reads, and what a score leads to is decided here.
+// Asks the strategist to score the items, and derives each item's rating from its scores.
 
 import * as z from "zod/mini";
 import type { Answer } from "../../attempt/ask.ts";
@@ -11,7 +11,7 @@ import { findsAsData } from "../finders/finder.ts";
 import { auditHeadline } from "./audit-report.ts";
 import type { Item, Scan } from "./scan.ts";
 
-const MOST_KNOWN_TASKS = 100;
+const MAX_KNOWN_TASKS = 100;
 
 export interface Scores {
   relevance: number;
@@ -104,7 +104,7 @@ export async function synthesize(
   { topics, audit, items }: Scan,
   known: string[],
 ): Promise<Answer<Synthesis>> {
-  const titles = known.slice(-MOST_KNOWN_TASKS).map((title) => oneLine(title));
+  const titles = known.slice(-MAX_KNOWN_TASKS).map((title) => oneLine(title));
   const prompt = renderPrompt(attempt.track.project, "strategist", {
     topics: bullets(topics.map((topic) => oneLine(topic))) || NONE,
     known: titles.length > 0 ? fenced(titles.join("\n")) : NONE,

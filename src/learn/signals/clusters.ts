@@ -1,4 +1,4 @@
-// Outcomes add up to clusters, and a cluster is routed to an action. No I/O.
+// Groups outcomes into clusters, and picks a recommended action for each. No I/O.
 
 import { randomUUID } from "node:crypto";
 import { classOfAttempt, isInfrastructure } from "../failure-kind.ts";
@@ -6,10 +6,10 @@ import type { Outcome } from "./outcome.ts";
 import type { Signal } from "./signal.ts";
 
 const PATTERN_SIZE = 3;
-const MOST_EXAMPLES = 10;
-const MOST_ERRORS = 3;
+const MAX_EXAMPLES = 10;
+const MAX_ERRORS = 3;
 
-/** Its size does not grow with its count. */
+/** A summary of similar outcomes. Its lists are capped, so it stays small. */
 export interface Cluster {
   type: Signal["signal_type"];
   taskType: string;
@@ -22,7 +22,7 @@ export interface Cluster {
   errors: string[];
   tracks: string[];
   skills: string[];
-  /** The latest attempt's that had one. */
+  /** The verifier of the latest attempt that had one. */
   verifier: string | undefined;
   scores: { sum: number; count: number };
   firstMs: number;
@@ -38,7 +38,7 @@ function keyOf({ type, taskType, category, verifier }: Kind): string {
 export class Clusters {
   private readonly byKey: Map<string, Cluster>;
 
-  /** `open` are those that earlier runs left too small to act on. */
+  /** `open` holds the clusters that were too small to act on in earlier runs. */
   constructor(open: Cluster[]) {
     this.byKey = new Map(open.map((cluster) => [keyOf(cluster), structuredClone(cluster)]));
   }
@@ -77,10 +77,10 @@ export class Clusters {
 
     cluster.count++;
     if (failure?.hadSkill) cluster.despiteSkill++;
-    keepLatest(cluster.examples, outcome.taskId, MOST_EXAMPLES);
-    keepLatest(cluster.errors, failure?.error, MOST_ERRORS);
-    keepLatest(cluster.tracks, outcome.track, MOST_EXAMPLES);
-    for (const skill of outcome.skills) keepLatest(cluster.skills, skill, MOST_EXAMPLES);
+    keepLatest(cluster.examples, outcome.taskId, MAX_EXAMPLES);
+    keepLatest(cluster.errors, failure?.error, MAX_ERRORS);
+    keepLatest(cluster.tracks, outcome.track, MAX_EXAMPLES);
+    for (const skill of outcome.skills) keepLatest(cluster.skills, skill, MAX_EXAMPLES);
     cluster.verifier = verifier ?? cluster.verifier;
     if (score !== undefined) {
       cluster.scores.sum += score;

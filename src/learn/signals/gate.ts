@@ -1,4 +1,4 @@
-// `signals --verify`: is the closed loop really running? It writes nothing.
+// `signals --verify`: checks that events are recorded and mined on schedule. It writes nothing.
 
 import { countEvents } from "../../store/bus.ts";
 import type { Project } from "../../store/project.ts";
@@ -10,12 +10,12 @@ import { previewSignals } from "./mine.ts";
 import { recentRunTimes } from "./run-log.ts";
 import { readSignals } from "./signal.ts";
 
-/** A scheduler is never on the second. */
+/** A scheduled run may be this much later than its cadence, as a factor. */
 const LATENESS_ALLOWED = 1.5;
 
 interface Finding {
   detail: string;
-  /** Set if it failed. */
+  /** Set only if the condition failed. */
   remedy?: string;
 }
 

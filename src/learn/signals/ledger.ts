@@ -1,6 +1,6 @@
-// What earlier runs have consumed. An event is known by a hash of its content, and not by its time
-// or place, so it counts once even if it arrives late or the bus is trimmed. The hashes are filed
-// by the event's day, so a run reads only those of its window.
+// Records which events earlier runs of `signals` have consumed. Events are identified by a hash of
+// their content, so each counts once even if it arrives late or the bus is trimmed. There is one
+// file of hashes for each day, so a run reads only the days in its window.
 
 import { fsyncSync, ftruncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -15,11 +15,11 @@ import type { Cluster } from "./clusters.ts";
 import type { Signal } from "./signal.ts";
 
 const HASH_DIGITS = 16;
-const MOST_HASHES_HELD = 50_000;
+const MAX_HASHES_HELD = 50_000;
 
-/** Saving this commits a run. */
+/** The content of ledger.json. Writing that file is what commits a run. */
 interface Saved {
-  /** The length of each day's file. What lies beyond it is a dead run's, and does not count. */
+  /** The committed length of each day's file. Anything beyond it was left by a crashed run. */
   lengths: Record<number, number>;
   open: Cluster[];
   /** Signals that are committed, but perhaps not yet written or handed to the hook. */
@@ -38,13 +38,14 @@ export function ledgerFolder(project: Project): string {
 export class Ledger {
   readonly saved: Saved;
   private readonly folder: string;
-  private readonly mode: "read" | "write";
   private readonly days = new Map<number, Day>();
 
-  /** To write, the caller holds the lock. */
-  constructor(project: Project, mode: "read" | "write") {
+  /** In "write" mode, the caller must hold the lock. */
+  constructor(
+    project: Project,
+    private readonly mode: "read" | "write",
+  ) {
     this.folder = ledgerFolder(project);
-    this.mode = mode;
     try {
       this.saved = readJson<Saved>(this.file) ?? { lengths: {}, open: [], outbox: [] };
     } catch (error) {
@@ -68,7 +69,7 @@ export class Ledger {
   }
 
   commit(changes: Partial<Pick<Saved, "open" | "outbox">>): void {
-    this.putDaysAway();
+    this.flushDays();
     writeJson(this.file, Object.assign(this.saved, changes));
   }
 
@@ -88,7 +89,7 @@ export class Ledger {
     const held = this.days.get(number);
     if (held) return held;
     const count = [...this.days.values()].reduce((sum, { hashes }) => sum + hashes.size, 0);
-    if (count > MOST_HASHES_HELD) this.putDaysAway();
+    if (count > MAX_HASHES_HELD) this.flushDays();
 
     const length = this.lengthOf(number);
     const text = length > 0 ? readRange(this.fileOf(number), 0, length).toString() : "";
@@ -97,7 +98,7 @@ export class Ledger {
     return day;
   }
 
-  private putDaysAway(): void {
+  private flushDays(): void {
     for (const [number, { added }] of this.days) {
       if (this.mode === "read" || added.length === 0) continue;
       const length = this.lengthOf(number);

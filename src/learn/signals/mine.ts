@@ -1,4 +1,4 @@
-// One run of `signals`: observe, cluster, route, emit, delegate, journal. It calls no model.
+// One run of `signals`: reads new events, clusters them, and writes the signals. It calls no model.
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -17,7 +17,7 @@ import { appendSignals, type Signal } from "./signal.ts";
 
 export const DEFAULT_WINDOW_MS = 6 * HOUR_MS;
 
-const LOCK_PATIENCE_MS = 60_000;
+const LOCK_TIMEOUT_MS = 60_000;
 const LOCK_POLL_MS = 50;
 
 export interface Mining extends BusTally {
@@ -32,7 +32,7 @@ export function previewSignals(project: Project, windowMs: number): Mining {
   return mine(project, new Ledger(project, "read"), windowMs).mining;
 }
 
-/** `deliver` hands a signal on, once it is in its file. */
+/** `deliver` is called for each signal after the signal has been written to its file. */
 export async function emitSignals(
   project: Project,
   windowMs: number,
@@ -42,7 +42,7 @@ export async function emitSignals(
   try {
     writeLoopIgnores(project);
     const ledger = new Ledger(project, "write");
-    await emptyOutbox(project, ledger, deliver); // what a run that died left undone
+    await emptyOutbox(project, ledger, deliver); // finishes the work of a run that crashed
 
     const { mining, open } = mine(project, ledger, windowMs);
     const { ts, events, skipped, consumed, signals } = mining;
@@ -90,9 +90,9 @@ async function emptyOutbox(
   }
 }
 
-/** A second run waits its turn, and then finds the events consumed. */
+/** A concurrent run waits for the lock, and then finds the events already consumed. */
 async function awaitLock(project: Project): Promise<Lock> {
-  const deadline = Date.now() + LOCK_PATIENCE_MS;
+  const deadline = Date.now() + LOCK_TIMEOUT_MS;
   for (;;) {
     const result = tryLock(join(ledgerFolder(project), "lock"));
     if (isLock(result)) return result;

@@ -16,7 +16,7 @@ export interface Outcome {
   failure: { category: string; error: string | undefined; hadSkill: boolean } | undefined;
 }
 
-/** Background jobs are trackloop's own calls of a model, and no work of the project's. */
+/** True for an attempt's final event, except in background jobs, which are not project work. */
 export function isTrainingMaterial(event: BusEvent): boolean {
   if (awaitsReview(event)) return false;
   return isClosing(event) && !(typeof event.track === "string" && isBackgroundJob(event.track));
@@ -34,7 +34,7 @@ export function outcomeOf(event: BusEvent): Outcome {
     verifier: textIn(event.verifier),
     score,
     skills: textsIn(event.skills_loaded),
-    // An iteration that goes on with red checks is complete too, but no success.
+    // An iteration can complete with failing checks, which is not a success.
     isSuccess: !hasFailed && event.status !== "blocked" && !hasRedCheck(event),
     failure: hasFailed ? failureOf(event) : undefined,
   };

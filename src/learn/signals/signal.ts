@@ -82,7 +82,9 @@ export function appendSignals(project: Project, signals: Signal[]): void {
   appendLines(project, file, signals.filter(({ id }) => !written.has(id)).map(redactedJson));
 }
 
-/** Never glued to a torn line, and backed up, in case a running agent tidies the project. */
+/**
+ * Starts a new line after a partly written one, and backs the file up in case an agent deletes it.
+ */
 export function appendLines(project: Project, file: string, lines: string[]): void {
   if (lines.length === 0) return;
   const isTorn = !["", "\n"].includes(readTail(file, 1));

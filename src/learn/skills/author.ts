@@ -1,4 +1,4 @@
-// Has the skill-author write about the best topics. It only reads; the runner writes its text.
+// Asks the skill-author role to write skills. The role is read-only, so this file saves its text.
 
 import { join } from "node:path";
 import * as z from "zod/mini";
@@ -30,9 +30,9 @@ import {
 } from "./skill.ts";
 import { findTopics, type RankedTopic, type Topic } from "./topics.ts";
 
-const MOST_TOPICS = 3;
-const MOST_TRIES = 2;
-/** A new skill whose description is this close to an old one's is that skill. */
+const MAX_TOPICS = 3;
+const MAX_TRIES = 2;
+/** A new skill whose description is this similar to an existing one replaces that one. */
 const SAME_SKILL = 0.6;
 
 const replySchema = z
@@ -49,7 +49,7 @@ const replySchema = z
     ),
   );
 
-/** Private to this checkout. */
+/** Kept in the state folder, and never committed. */
 interface Ledger {
   /** By topic: its `lastSeen` when the author last looked at it. */
   considered: Record<string, number>;
@@ -73,16 +73,16 @@ export function changeLedger(project: Project, change: (ledger: Ledger) => void)
   });
 }
 
-/** The best few that have news since the author last looked. */
+/** The top few topics that have new evidence since the author last saw them. */
 export async function dueTopics(registry: Registry): Promise<RankedTopic[]> {
   const { skills } = readSkills(registry.project);
   const { considered } = readLedger(registry.project);
-  // In a fresh clone only the skill itself knows what it covers. A signal is always news there.
+  // A fresh clone has no ledger, so use the skills' own topics. A signal is always due there.
   const isDue = ({ key, lastSeen, source }: RankedTopic): boolean =>
     key in considered
       ? lastSeen > (considered[key] ?? 0)
       : source === "signal" || !skills.some(({ topics }) => topics.includes(key));
-  return (await findTopics(registry, skills)).filter(isDue).slice(0, MOST_TOPICS);
+  return (await findTopics(registry, skills)).filter(isDue).slice(0, MAX_TOPICS);
 }
 
 export interface Authored {
@@ -91,7 +91,7 @@ export interface Authored {
   skill?: string;
   /** Why it was skipped. */
   reason?: string;
-  /** Brings the earlier version back. */
+  /** A command that restores the earlier version. */
   restore_command?: string | undefined;
 }
 
@@ -121,11 +121,11 @@ async function authorSkill(attempt: Attempt, topic: Topic): Promise<Answer<Autho
   let closest =
     ownSkill(skills, topic) ?? skillsAbout(skills, `${topic.title} ${topic.evidence.join(" ")}`)[0];
 
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
     const answer = await askAuthor(attempt, topic, closest);
     if (!answer.ok) return answer;
     const { name, description, body, skip = "" } = answer.reply;
-    if (!name || !description || !body) return noted(project, topic, skipped(topic, skip));
+    if (!name || !description || !body) return recordInLedger(project, topic, skipped(topic, skip));
 
     const written = {
       name,
@@ -134,14 +134,13 @@ async function authorSkill(attempt: Attempt, topic: Topic): Promise<Answer<Autho
     };
     const earlier = skillToReplace(project, topic, written);
     if (!earlier && isFile(skillFile(project, name))) {
-      return {
-        ok: true,
-        reply: skipped(topic, `${name} exists, but cannot be read. Fix or remove it.`),
-      };
+      const reason = `${name} exists, but cannot be read. Fix or remove it.`;
+      return { ok: true, reply: skipped(topic, reason) };
     }
-    // It may name a skill that it was not shown, or the user may have edited that one meanwhile.
+    // Only replace text that the author has seen. It may have named another skill, or the user may
+    // have edited the skill during the call; in those cases it is asked again.
     if (!earlier || earlier.body === closest?.body) {
-      return noted(project, topic, await writeSkill(project, topic, written, earlier));
+      return recordInLedger(project, topic, await writeSkill(project, topic, written, earlier));
     }
     closest = earlier;
   }
@@ -170,7 +169,7 @@ function skipped(topic: Topic, reason: string): Authored {
   return { topic: topic.title, what: "skipped", reason: oneLine(reason) };
 }
 
-function noted(project: Project, topic: Topic, authored: Authored): Answer<Authored> {
+function recordInLedger(project: Project, topic: Topic, authored: Authored): Answer<Authored> {
   changeLedger(project, ({ considered, uncommitted }) => {
     considered[topic.key] = topic.lastSeen;
     if (authored.skill && !uncommitted.includes(authored.skill)) uncommitted.push(authored.skill);
@@ -186,15 +185,13 @@ function askAuthor(
   const { project } = attempt.track;
   const { skills } = readSkills(project);
   const related = searchMemory(project, `${topic.title} ${topic.evidence.join(" ")}`, 5);
+  const evidence = [
+    ...topic.evidence,
+    ...related.map(({ observation }) => `From memory: ${observation.text}`),
+  ];
   const prompt = renderPrompt(project, "skill-author", {
     topic: topic.title,
-    evidence:
-      bullets(
-        [
-          ...topic.evidence,
-          ...related.map(({ observation }) => `From memory: ${observation.text}`),
-        ].map((line) => oneLine(line, 2000)),
-      ) || NONE,
+    evidence: bullets(evidence.map((line) => oneLine(line, 2000))) || NONE,
     skills:
       bullets(skills.map(({ name, description }) => `${name}: ${oneLine(description)}`)) || NONE,
     closest: closest
@@ -216,11 +213,9 @@ async function writeSkill(
   written: Written,
   earlier: Skill | undefined,
 ): Promise<Authored> {
-  const name =
-    earlier?.name ??
-    (redact(written.name) === written.name
-      ? written.name
-      : `skill-${hashOf(topic.key).slice(0, 6)}`);
+  const nameHoldsSecret = redact(written.name) !== written.name;
+  const newName = nameHoldsSecret ? `skill-${hashOf(topic.key).slice(0, 6)}` : written.name;
+  const name = earlier?.name ?? newName;
   const purpose = {
     topics: [topic.key],
     failureClasses: topic.failureClass ? [topic.failureClass] : [],

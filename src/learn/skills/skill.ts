@@ -11,9 +11,9 @@ import { text } from "../../store/settings/fields.ts";
 import { InputError } from "../../system/errors.ts";
 import { isFile, listFolder } from "../../system/files.ts";
 import { clip, KIB, oneLine, paragraphs } from "../../system/text.ts";
-import { Corpus } from "../corpus.ts";
+import { scoreTexts } from "../bm25.ts";
 import { skippedBecause } from "../skipped.ts";
-import { folded, wordsIn } from "../words.ts";
+import { foldText, wordsIn } from "../words.ts";
 
 const NAME_WANTED = "at most 64 lower-case letters, digits and single hyphens";
 export const skillName = z
@@ -27,7 +27,7 @@ const frontMatterSchema = z.object({
   metadata: z.optional(z.record(z.string(), z.unknown())),
 });
 
-/** The format's `metadata` holds only strings, so each of ours is a list with commas. */
+/** The format allows only strings in `metadata`, so these lists are stored comma-separated. */
 const METADATA = {
   topics: "trackloop-topics",
   failureClasses: "trackloop-failure-classes",
@@ -44,7 +44,7 @@ export interface Skill extends Purpose {
   file: string;
 }
 
-const MOST_LOADED = 3;
+const MAX_LOADED = 3;
 const BODY_LIMIT = 6 * KIB;
 
 export function skillsFolder(project: Project): string {
@@ -99,7 +99,7 @@ export function readSkills(project: Project): { skills: Skill[]; faults: string[
   return { skills, faults };
 }
 
-/** The file's content. That of an `earlier` version keeps its other keys, and all its purposes. */
+/** Builds a SKILL.md. If there is an `earlier` version, its other keys and purposes are kept. */
 export function skillContent(
   project: Project,
   skill: Omit<Skill, "file">,
@@ -118,32 +118,29 @@ export function skillContent(
   const bytes = old
     ? old.edited(keys, body)
     : Buffer.from(withFrontMatter(stringify(keys, { lineWidth: 0 }), body));
-  parseSkill(project, file, bytes); // what we write must load
+  parseSkill(project, file, bytes); // throws if the new file could not be loaded
   return bytes;
 }
 
 /**
- * Best first: those whose name and description share two words with the work, or one that is the
- * name.
+ * The skills whose name and description share two terms with the query, or whose name is a word of
+ * the query. Best first.
  */
 export function skillsAbout(skills: Skill[], query: string): Skill[] {
-  const corpus = new Corpus(
-    skills.map(({ name, description }) => folded(`${name} ${description}`)),
-  );
+  const texts = skills.map(({ name, description }) => foldText(`${name} ${description}`));
+  const matches = scoreTexts(texts, query);
   const words = new Set(wordsIn(query));
-  const { scores, terms } = corpus.score(query);
   return skills
-    .map((skill, at) => ({ skill, score: scores[at] ?? 0, shared: terms[at] ?? 0 }))
-    .filter(({ skill, shared }) => shared > 1 || words.has(skill.name))
+    .map((skill, at) => ({ skill, score: 0, sharedTerms: 0, ...matches[at] }))
+    .filter(({ skill, sharedTerms }) => sharedTerms > 1 || words.has(skill.name))
     .sort((a, b) => b.score - a.score)
     .map(({ skill }) => skill);
 }
 
-/** Those about the work, then those that were written for failures of this type of task. */
+/** The skills that match the query, followed by those written for this type of task. */
 export function matchingSkills(skills: Skill[], query: string, taskType: string): Skill[] {
-  if (skills.length === 0) return [];
   const forType = skills.filter(({ taskTypes }) => taskTypes.includes(taskType));
-  return [...new Set([...skillsAbout(skills, query), ...forType])].slice(0, MOST_LOADED);
+  return [...new Set([...skillsAbout(skills, query), ...forType])].slice(0, MAX_LOADED);
 }
 
 export function skillForPrompt(

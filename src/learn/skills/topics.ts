@@ -1,4 +1,4 @@
-// What a skill could be written about. All of it is found without a model.
+// Finds and ranks the topics that a skill could be written about. It calls no model.
 
 import { dirname, join } from "node:path";
 import { isOwnPath, learningsFolder, type Project } from "../../store/project.ts";
@@ -10,7 +10,9 @@ import { tryGit } from "../../system/git.ts";
 import { slugOf } from "../../system/slug.ts";
 import { oneLine } from "../../system/text.ts";
 import { DAY_MS } from "../../system/time-units.ts";
-import { shelfOf } from "../memory/shelf.ts";
+import { scoreTexts } from "../bm25.ts";
+import { readMemory } from "../memory/read.ts";
+import { searchableText } from "../memory/search.ts";
 import { readSignals } from "../signals/signal.ts";
 import { termsIn } from "../words.ts";
 import type { Skill } from "./skill.ts";
@@ -38,7 +40,7 @@ export interface RankedTopic extends Topic {
 
 const LOOK_BACK_MS = 30 * DAY_MS;
 const HALF_LIFE_MS = 14 * DAY_MS;
-const MOST_EVIDENCE = 6;
+const MAX_EVIDENCE = 6;
 /** An area with fewer recent commits is not worth a skill. */
 const BUSY_AREA = 5;
 const PRIORITIES: Record<string, number> = { high: 3, medium: 2, low: 1 };
@@ -79,13 +81,13 @@ export async function findTopics(registry: Registry, skills: Skill[]): Promise<R
     ...fromLearnings(project),
     ...tracks.flatMap(fromReflection),
   ];
-  return merged(topics)
+  return mergeByKey(topics)
     .map((topic) => ({ ...topic, score: scoreOfTopic(topic, activity, now) }))
     .sort((a, b) => b.score - a.score);
 }
 
-/** Topics with one key are one topic that recurred. */
-function merged(topics: Topic[]): Topic[] {
+/** Merges topics that have the same key, adding up their recurrence. */
+function mergeByKey(topics: Topic[]): Topic[] {
   const byKey = new Map<string, Topic>();
   for (const topic of topics) {
     const earlier = byKey.get(topic.key);
@@ -95,7 +97,7 @@ function merged(topics: Topic[]): Topic[] {
       recurrence: topic.recurrence + (earlier?.recurrence ?? 0),
       lastSeen: Math.max(topic.lastSeen, earlier?.lastSeen ?? 0),
       evidence: [...new Set([...(earlier?.evidence ?? []), ...topic.evidence])].slice(
-        -MOST_EVIDENCE,
+        -MAX_EVIDENCE,
       ),
     });
   }
@@ -130,35 +132,28 @@ function fromSignals(project: Project): Topic[] {
 
 /** Kinds of failure that no skill was written for, and that no observation speaks of. */
 function uncoveredFailures(project: Project, skills: Skill[], now: number): Topic[] {
+  const covered = new Set(skills.flatMap(({ failureClasses }) => failureClasses));
   const topics = judgedAttempts(project, now - LOOK_BACK_MS).flatMap(
-    ({ failure, taskType, atMs }): Topic[] => {
+    ({ failure, taskType, atMs }): Topic | [] => {
       const { category: failureClass, error = "" } = failure ?? {};
-      if (
-        !failureClass ||
-        skills.some(({ failureClasses }) => failureClasses.includes(failureClass))
-      ) {
-        return [];
-      }
-      return [
-        {
-          ...aboutFailures(taskType, failureClass),
-          source: "blind spot",
-          evidence: [error],
-          priority: 1,
-          recurrence: 1,
-          lastSeen: atMs,
-        },
-      ];
+      if (!failureClass || covered.has(failureClass)) return [];
+      return {
+        ...aboutFailures(taskType, failureClass),
+        source: "blind spot",
+        evidence: [error],
+        priority: 1,
+        recurrence: 1,
+        lastSeen: atMs,
+      };
     },
   );
-  const { corpus } = shelfOf(project).read();
+  const texts = readMemory(project).observations.map(searchableText);
   const isObserved = ({ evidence }: Topic): boolean =>
-    evidence.every(
-      (error) =>
-        Math.max(0, ...new Set(corpus.score(error).terms)) >=
-        Math.max(1, termsIn(error).length / 2),
-    );
-  return merged(topics).filter((topic) => topic.recurrence > 1 && !isObserved(topic));
+    evidence.every((error) => {
+      const needed = Math.max(1, termsIn(error).length / 2);
+      return scoreTexts(texts, error).some(({ sharedTerms }) => sharedTerms >= needed);
+    });
+  return mergeByKey(topics).filter((topic) => topic.recurrence > 1 && !isObserved(topic));
 }
 
 /** Busy folders that no skill, check or observation names. */
@@ -172,9 +167,7 @@ function uncoveredAreas(
     ...tracks.flatMap(({ settings }) =>
       settings.checks.map(({ run, inputs = [] }) => `${run} ${inputs.join(" ")}`),
     ),
-    ...shelfOf(project)
-      .read()
-      .observations.map(({ title, text }) => `${title} ${text}`),
+    ...readMemory(project).observations.map(({ title, text }) => `${title} ${text}`),
   ].join("\n");
   return [...byArea]
     .filter(([area, count]) => count >= BUSY_AREA && !known.includes(area))
@@ -188,7 +181,7 @@ function uncoveredAreas(
       priority: 1,
       area,
       recurrence: 1,
-      // By the month, so that a topic that was declined does not return with the next commit.
+      // Rounded down to 30 days, so that a declined topic does not return with each commit.
       lastSeen: now - (now % LOOK_BACK_MS),
     }));
 }
@@ -197,16 +190,9 @@ async function recentCommits(
   { root, repository, tracksFolder }: Project,
   since: number,
 ): Promise<{ commits: number; byArea: Map<string, number> }> {
-  const args = [
-    "log",
-    "-1000",
-    `--since=${new Date(since).toISOString()}`,
-    "--no-show-signature",
-    "--no-renames",
-    "--relative",
-    "--name-only",
-    "--format=%x00",
-  ];
+  const range = ["-1000", `--since=${new Date(since).toISOString()}`];
+  const format = ["--no-show-signature", "--no-renames", "--relative", "--name-only"];
+  const args = ["log", ...range, ...format, "--format=%x00"];
   const commits = repository ? (await tryGit(args, { cwd: root })).stdout.split("\0").slice(1) : [];
   const byArea = new Map<string, number>();
   for (const files of commits) {
@@ -221,10 +207,7 @@ async function recentCommits(
   return { commits: commits.length, byArea };
 }
 
-/**
- * Each heading with no heading below it, in .learnings/*.md, is a lesson. A build's dated entry is
- * none.
- */
+/** Each section of .learnings/*.md is a topic, except a build's entry, whose heading is a date. */
 function fromLearnings(project: Project): Topic[] {
   const files = listFolder(learningsFolder(project))
     .filter((name) => name.endsWith(".md"))
@@ -260,7 +243,7 @@ function fromLearnings(project: Project): Topic[] {
   });
 }
 
-/** What an agent thought as its track got stuck. */
+/** The agent's last reflection, for a track that stopped without finishing. */
 function fromReflection({ id, meta, paths }: Track): Topic[] {
   const reflection = readAgentText(paths.reflection);
   if (!reflection || !["no_progress", "max_iterations"].includes(meta.termination_reason)) {

@@ -23,9 +23,9 @@ export interface Tally {
 
 export interface SkillUsage {
   uses: number;
-  /** Attempts at the types of task that it is for, until it was first loaded. */
+  /** Attempts at the skill's types of task, before the skill was first loaded. */
   before: Tally;
-  /** Attempts that had it. */
+  /** Attempts that loaded the skill. */
   since: Tally;
 }
 

@@ -1,5 +1,5 @@
 import { readBreaker } from "../../learn/memory/breaker.ts";
-import { shelfOf } from "../../learn/memory/shelf.ts";
+import { readMemory } from "../../learn/memory/read.ts";
 import { readSignals, signalFiles } from "../../learn/signals/signal.ts";
 import type { Project } from "../../store/project.ts";
 import { isOwnFile, requireOwnFile } from "./own-files.ts";
@@ -9,7 +9,7 @@ const MAX_OBSERVATIONS = 200;
 const MAX_SIGNALS = 50;
 
 export function learningView(project: Project): Learning {
-  const { observations, faults } = shelfOf(project).read();
+  const { observations, faults } = readMemory(project);
   const own = observations.filter(({ file }) => isOwnFile(project, file));
   for (const file of signalFiles(project)) requireOwnFile(project, file);
   const signals = readSignals(project);

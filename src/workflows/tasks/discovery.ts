@@ -13,7 +13,8 @@ import {
   runFinders,
   type Search,
 } from "../../learn/finders/finder.ts";
-import { GAP_CHECKS, withAppRunning } from "../../learn/finders/gap-checks.ts";
+import { GAP_CHECKS } from "../../learn/finders/gap-checks.ts";
+import { withAppRunning } from "../../learn/finders/gaps/evidence/live-app.ts";
 import { SOURCES } from "../../learn/finders/sources.ts";
 import { text, texts } from "../../store/settings/fields.ts";
 import { renderPrompt } from "../../store/templates.ts";

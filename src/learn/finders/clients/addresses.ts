@@ -1,4 +1,4 @@
-// Where a request goes, and which token may go with it.
+// Builds the sources' URLs, and decides which token may be sent to them.
 
 import type { Connection } from "../../../store/settings/sources.ts";
 import { InputError } from "../../../system/errors.ts";
@@ -22,7 +22,7 @@ export function endpoint(
   return url;
 }
 
-/** The variable that the source names. Only GitHub's own API has one by default. */
+/** Reads the token from the variable named by `token_env`. Only api.github.com has a default. */
 export function tokenFor({ url, token_env }: Connection, usualBase: string): Service["token"] {
   const { origin, protocol, hostname } = new URL(url ?? usualBase);
   const isGitHub = origin === GITHUB_API;
@@ -41,18 +41,18 @@ export function tokenFor({ url, token_env }: Connection, usualBase: string): Ser
   if (protocol !== "https:" && !LOOPBACK.test(hostname)) {
     throw new InputError(`the token would go to ${hostname} unencrypted`, "Use an https:// url.");
   }
-  learnSecrets({ TOKEN: value }); // its variable's name may not look like a secret's
+  learnSecrets({ TOKEN: value }); // redact it even if its variable has an innocent name
   return { origin, value };
 }
 
-/** An address out of a reply, if a browser could open it. */
+/** Resolves a URL from a reply. Returns undefined unless it is http or https. */
 export function webAddress(written: string | null | undefined, base?: URL): string | undefined {
   if (!written || !URL.canParse(written, base?.href)) return undefined;
   const { protocol, href } = new URL(written, base);
   return /^https?:$/.test(protocol) ? href : undefined;
 }
 
-/** A reply's link to its next page. It is followed only within the site that gave it. */
+/** Resolves a link to the next page. A link to another origin is ignored. */
 export function nextPage(written: string | undefined, current: URL): URL | undefined {
   const address = webAddress(written, current);
   const next = address ? new URL(address) : undefined;

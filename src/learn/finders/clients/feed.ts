@@ -1,11 +1,13 @@
-// RSS 1.0, RSS 2.0 and Atom, which arXiv and YouTube speak too.
+// Reads RSS 1.0, RSS 2.0 and Atom. This uses fast-xml-parser and not a feed library, in order to
+// turn off entity expansion, accept sloppy XML and still reject a truncated feed.
 
 import { DecodingMode, decodeHTML } from "entities/decode";
+import { XMLParser } from "fast-xml-parser";
 import { isMapping } from "../../../store/settings/tidy.ts";
 import type { Find } from "../finder.ts";
 import { nextPage, webAddress } from "./addresses.ts";
 import type { Http, HttpReply } from "./http.ts";
-import { isoDate, isSince, MOST_PAGES, plainText } from "./replies.ts";
+import { isoDate, isSince, MAX_PAGES, plainText } from "./replies.ts";
 
 export interface Feed {
   entries: Find[];
@@ -19,13 +21,13 @@ export const FEED_HEADERS = {
   accept: "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.5",
 };
 
-/** Their content is kept as written, since it may be markup. */
+/** The parser leaves these elements' content as it is, since it may be HTML. */
 const TEXT_ELEMENTS = ["title", "summary", "content", "description", "content:encoded"];
 
 export async function* readFeed(http: Http, first: URL, sinceMs = 0): AsyncIterable<Find> {
   let url: URL | undefined = first;
-  for (let pages = 0; url && pages < MOST_PAGES; pages++) {
-    const { entries, next } = await parseFeed(await http.get(url));
+  for (let pages = 0; url && pages < MAX_PAGES; pages++) {
+    const { entries, next } = parseFeed(await http.get(url));
     const recent = entries.filter(({ published }) => isSince(published, sinceMs));
     if (recent.length === 0) return;
     yield* recent;
@@ -33,8 +35,8 @@ export async function* readFeed(http: Http, first: URL, sinceMs = 0): AsyncItera
   }
 }
 
-export async function parseFeed({ url, text }: HttpReply): Promise<Feed> {
-  const document = await parseXml(text.trim());
+export function parseFeed({ url, text }: HttpReply): Feed {
+  const document = parseXml(text.trim());
   const rdf = child(document, "rdf:RDF");
   const root = child(document, "feed") ?? child(child(document, "rss"), "channel") ?? rdf;
   if (root === undefined) {
@@ -48,14 +50,13 @@ export async function parseFeed({ url, text }: HttpReply): Promise<Feed> {
   };
 }
 
-async function parseXml(xml: string): Promise<unknown> {
-  // Many feeds are not quite XML, so the parser is lenient. One that was cut short must not pass.
+function parseXml(xml: string): unknown {
+  // The parser is lenient, because many feeds are invalid XML, so check for truncation here.
   if (!/<\/(feed|rss|rdf:RDF)\s*>/.test(xml)) return undefined;
-  const { XMLParser } = await import("fast-xml-parser");
   const parser = new XMLParser({
     ignoreAttributes: false,
     parseTagValue: false,
-    // A feed's own entities could expand without end. The standard ones are decoded below.
+    // Custom entities could expand without limit. `textOf` decodes the standard ones.
     processEntities: false,
     stopNodes: TEXT_ELEMENTS.map((name) => `*.${name}`),
   });
@@ -100,7 +101,7 @@ function textOf(element: unknown, name: string): string {
   const found = child(element, name);
   const written = isMapping(found) ? found["#text"] : found;
   if (typeof written !== "string") return "";
-  // Splitting puts the CDATA sections, which are literal, at the odd places.
+  // After the split, the CDATA sections are at the odd indexes. They must not be decoded.
   const parts = written.split(/<!\[CDATA\[([\s\S]*?)(?:\]\]>|$)/);
   return parts
     .map((part, at) => (at % 2 === 1 ? part : decodeHTML(part, DecodingMode.Strict)))
@@ -108,7 +109,10 @@ function textOf(element: unknown, name: string): string {
     .trim();
 }
 
-/** Atom says whether its text is markup. An RSS description may always be. */
+/**
+ * Returns an element as plain text. Atom declares HTML in `type`; RSS descriptions may always be
+ * HTML.
+ */
 function proseOf(entry: unknown, name: string): string {
   const text = textOf(entry, name);
   const isMarkup = /html/.test(textOf(child(entry, name), "@_type"));

@@ -1,5 +1,6 @@
-// The one HTTP client of the sources. Whatever a server does, the time and memory spent are
-// bounded.
+// The sources' HTTP client, with limits on time, size and waiting. It wraps `fetch`, since the
+// rules that matter are not an HTTP library's: a rate limit is recognised by its body too and
+// delays later requests, and each redirect is checked before a token is sent.
 
 import type { Connection } from "../../../store/settings/sources.ts";
 import { clock } from "../../../system/clock.ts";
@@ -10,17 +11,17 @@ import { MIB, oneLine } from "../../../system/text.ts";
 
 export const REQUEST_TIMEOUT_MS = 20_000;
 export const LARGEST_REPLY = 5 * MIB;
-const MOST_REDIRECTS = 5;
-const MOST_TRIES = 3;
+const MAX_REDIRECTS = 5;
+const MAX_TRIES = 3;
 const LONGEST_WAIT_MS = 90_000;
-/** GitHub asks for at least this where it names no time, and no other service names less. */
-const UNSTATED_WAIT_MS = 60_000;
-const NAP_MS = 250;
+/** The wait for a rate limit that gives no time. GitHub's documentation asks for a minute. */
+const DEFAULT_WAIT_MS = 60_000;
+const POLL_MS = 250;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 export interface Service extends Pick<Connection, "timeout"> {
   headers?: Record<string, string>;
-  /** Sent to that origin, and no other. */
+  /** The token is sent only to its `origin`, even after a redirect. */
   token?: { origin: string; value: string } | undefined;
   /** The least time between two requests. */
   gapMs?: number;
@@ -34,24 +35,22 @@ export interface HttpReply {
   text: string;
 }
 
-/** For one request at a time. It remembers when the service wants the next. */
+/** Makes one request at a time, and remembers when the service will accept the next. */
 export class Http {
-  private readonly service: Service;
-  private readonly signal: AbortSignal;
   private notBefore = 0;
 
-  constructor(service: Service, signal: AbortSignal) {
-    this.service = service;
-    this.signal = signal;
-  }
+  constructor(
+    private readonly service: Service,
+    private readonly signal: AbortSignal,
+  ) {}
 
   /** Messages name only the host, since a private feed's address is a secret. */
   async get(url: URL): Promise<HttpReply> {
     for (let tries = 1; ; tries++) {
-      await this.awaitTurn(url);
+      await this.waitForRateLimit(url);
       const reply = await this.request(url);
       const isLimited = isRateLimit(reply);
-      const waitMs = statedWaitMs(reply) ?? (isLimited ? UNSTATED_WAIT_MS : 0);
+      const waitMs = statedWaitMs(reply) ?? (isLimited ? DEFAULT_WAIT_MS : 0);
       this.notBefore = clock.now() + Math.max(waitMs, this.service.gapMs ?? 0);
 
       if (reply.status < 300) return reply;
@@ -59,19 +58,19 @@ export class Http {
         const said = oneLine(reply.text.replace(/<[^<>]*>/g, " "), 160);
         throw new Error(`${url.host} answered ${reply.status}${said && `: ${said}`}`);
       }
-      if (tries === MOST_TRIES) {
+      if (tries === MAX_TRIES) {
         throw new Error(`${url.host} is still at its rate limit after ${tries} tries`);
       }
     }
   }
 
-  private async awaitTurn({ host }: URL): Promise<void> {
+  private async waitForRateLimit({ host }: URL): Promise<void> {
     const waitMs = this.notBefore - clock.now();
     if (waitMs > LONGEST_WAIT_MS) {
       throw new Error(`${host} is at its rate limit for another ${formatDuration(waitMs)}`);
     }
     while (clock.now() < this.notBefore && !this.signal.aborted) {
-      await clock.sleep(Math.min(NAP_MS, this.notBefore - clock.now()));
+      await clock.sleep(Math.min(POLL_MS, this.notBefore - clock.now()));
     }
     this.signal.throwIfAborted();
   }
@@ -79,31 +78,28 @@ export class Http {
   /** The time limit covers the redirects and the body. */
   private async request(url: URL): Promise<HttpReply> {
     const { timeout = REQUEST_TIMEOUT_MS } = this.service;
-    const ending = new AbortController();
-    const end = (): void => ending.abort();
-    const timer = setTimeout(end, timeout);
-    this.signal.addEventListener("abort", end);
+    const controller = new AbortController();
+    const timer = setTimeout(() => controller.abort(), timeout);
     try {
-      return await this.follow(url, ending.signal);
+      return await this.follow(url, AbortSignal.any([this.signal, controller.signal]));
     } catch (error) {
       this.signal.throwIfAborted();
-      if (ending.signal.aborted) {
+      if (controller.signal.aborted) {
         throw new Error(`${url.host} did not answer within ${formatDuration(timeout)}`);
       }
-      // All that fetch itself says is "fetch failed".
+      // The error's own message is only "fetch failed".
       const cause = (error as Error).cause ?? error;
       throw new Error(`${url.host} failed: ${errorMessage(cause) || errorCode(cause)}`);
     } finally {
       clearTimeout(timer);
-      this.signal.removeEventListener("abort", end);
-      end(); // lets go of any body that was left unread
+      controller.abort(); // releases any body that was left unread
     }
   }
 
   private async follow(first: URL, signal: AbortSignal): Promise<HttpReply> {
     const { token } = this.service;
     let url = first;
-    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const sent = {
         "user-agent": "trackloop",
         ...this.service.headers,
@@ -120,11 +116,11 @@ export class Http {
       }
       url = next;
     }
-    throw new Error(`it redirects more than ${MOST_REDIRECTS} times`);
+    throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);
   }
 }
 
-/** Counted after decompression, which a Content-Length says nothing of. */
+/** Limits the decompressed size, which Content-Length does not give. */
 async function textOf({ body }: Response): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -136,7 +132,7 @@ async function textOf({ body }: Response): Promise<string> {
   return decodeText(Buffer.concat(chunks)).text;
 }
 
-/** GitHub also says it with 403, and arXiv with 503. */
+/** Besides 429, GitHub reports a rate limit with 403 and arXiv with 503. */
 function isRateLimit(reply: HttpReply): boolean {
   const { status, text } = reply;
   if (status !== 403 && status !== 503) return status === 429;
@@ -149,6 +145,6 @@ function statedWaitMs({ headers }: HttpReply): number | undefined {
   const isUsedUp = headers.get("x-ratelimit-remaining") === "0";
   const until =
     Date.parse(retryAfter) || (isUsedUp && Number(headers.get("x-ratelimit-reset")) * 1000);
-  // These times are in whole seconds, and "after" is meant strictly.
+  // These times are rounded to seconds, so wait one second more.
   return until ? Math.max(0, until - clock.now()) + 1000 : undefined;
 }

@@ -1,4 +1,4 @@
-// What the sources share in reading a reply.
+// Helpers that the sources share for parsing replies.
 
 import { decodeHTML } from "entities/decode";
 import * as z from "zod/mini";
@@ -6,9 +6,9 @@ import { type Search, whyFailed } from "../finder.ts";
 import type { HttpReply } from "./http.ts";
 
 export const PAGE_SIZE = 20;
-export const MOST_PAGES = 3;
+export const MAX_PAGES = 3;
 
-/** The limit leaves room to sit out one minute's rate limit twice. */
+/** The limit leaves time to wait out a one-minute rate limit twice. */
 export const NETWORK_TIMES = { targetMs: 30_000, limitMs: 180_000 };
 
 const LONGEST_MARKUP = 20_000;
@@ -29,13 +29,14 @@ export function parsedJson(text: string): unknown {
   }
 }
 
-/** One odd item must not cost its page. If none fits, the service has changed, and that is said. */
+/** Skips malformed items. Throws if all are malformed, since the API has then probably changed. */
 export function itemsIn<T>(list: unknown[], schema: z.ZodMiniType<T>): T[] {
   const items = list.flatMap((item) => schema.safeParse(item).data ?? []);
   if (items.length > 0 || list.length === 0) return items;
   throw new Error("the reply is malformed: none of its items has the expected fields");
 }
 
+/** Strips tags for a one-line excerpt. It is never rendered as HTML, so it needs no parser. */
 export function plainText(html: string): string {
   const withoutTags = html
     .slice(0, LONGEST_MARKUP)
@@ -48,12 +49,12 @@ export function isoDate(written: string | null | undefined): string | undefined 
   return Number.isNaN(instant) ? undefined : new Date(instant).toISOString();
 }
 
-/** What has no date may be new. */
+/** An item without a date counts as recent. */
 export function isSince(published: string | undefined, sinceMs: number): boolean {
   return !published || Date.parse(published) >= sinceMs;
 }
 
-/** Reads each in turn, also after one fails. The failures are thrown at the end. */
+/** Reads every target, even after one fails, and throws the failures together at the end. */
 export async function* fromEach<Target, Item>(
   targets: Target[],
   signal: AbortSignal,
@@ -71,7 +72,7 @@ export async function* fromEach<Target, Item>(
   if (failures.size > 0) throw new Error([...failures].join("; "));
 }
 
-/** The `notSetUp` of a source that searches. */
+/** The `notSetUp` method for sources that search by topic. */
 export function needsTopics({ topics }: Search): string | undefined {
   return topics.length === 0 ? "it has nothing to search for: set `radar.topics`" : undefined;
 }

@@ -18,7 +18,7 @@ interface SearchCommand {
   timeout: number | undefined;
 }
 
-/** Search tools agree on `title`, and on little else. */
+/** `title` is the only field that all search tools have in common. */
 const resultSchema = z.looseObject({ title: z.string() });
 const LINK_FIELDS = ["url", "link", "href"];
 const SUMMARY_FIELDS = ["snippet", "summary", "description", "abstract", "content", "body"];
@@ -40,9 +40,9 @@ async function outputFor(
 ): Promise<string> {
   const outputFolder = makeTemporaryFolder("search");
   const errors = join(outputFolder, "stderr");
-  // A check's two streams share a file, and a progress meter would spoil the JSON.
+  // `runCheck` merges stdout and stderr, so divert stderr: a progress meter would break the JSON.
   const check = { ...plainCheck(`exec 2>"$TRACKLOOP_STDERR"\n${command}`), timeoutMs: timeout };
-  // A model wrote the query, so it is never part of the command line, nor looks like a flag.
+  // A model wrote the query, so it goes in a variable, without any leading "-" or "@".
   const env = {
     TRACKLOOP_QUERY: oneLine(query, 500).replace(/^[-@ ]+/, ""),
     TRACKLOOP_STDERR: errors,

@@ -12,7 +12,7 @@ const replySchema = z.object({
   unavailable: z.optional(z.string()),
 });
 
-/** The only call in which a reading role has its CLI's search tool. */
+/** Searches with the agent CLI's own web search tool. No other read-only call gets that tool. */
 export async function searchByScout(
   attempt: Attempt,
   queries: string[],

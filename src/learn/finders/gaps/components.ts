@@ -1,15 +1,15 @@
 import type { Finder } from "../finder.ts";
 import { isComment, linesOf, sourceFiles } from "./evidence/code.ts";
-import { wantedBySpec } from "./evidence/spec.ts";
+import { specItems } from "./evidence/spec.ts";
 import { CONFIDENCE, WEIGHT } from "./scores.ts";
 
-/** Components that the spec names, and the code does not: neither its own nor a library's. */
+/** Finds components that the spec names, but that no source file defines or imports. */
 export const components: Finder = {
   name: "components",
   targetMs: 10_000,
   limitMs: 60_000,
   async *find(search) {
-    let missing = wantedBySpec(search, "component").filter(({ isPlanned }) => !isPlanned);
+    let missing = specItems(search, "component").filter(({ isPlanned }) => !isPlanned);
     for await (const file of sourceFiles(search)) {
       if (missing.length === 0) return;
       const code = [file.path, ...linesOf(file).filter((line) => !isComment(line))].join("\n");

@@ -1,5 +1,5 @@
 import type { Finder } from "../finder.ts";
-import { unserved } from "./evidence/served.ts";
+import { findUnserved } from "./evidence/served.ts";
 
 /** API endpoints that the spec names, and that are missing or broken. */
 export const endpoints: Finder = {
@@ -7,7 +7,7 @@ export const endpoints: Finder = {
   targetMs: 15_000,
   limitMs: 90_000,
   find: (search) =>
-    unserved(search, "endpoint", {
+    findUnserved(search, "endpoint", {
       missing: (endpoint) => `Implement ${endpoint}`,
       broken: (endpoint) => `Fix ${endpoint}`,
     }),

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
-import type { PNG } from "pngjs";
+import pixelmatch from "pixelmatch";
+import { PNG } from "pngjs";
 import { errorMessage, InputError } from "../../../system/errors.ts";
 import { isFile, writeAtomic } from "../../../system/files.ts";
 import { makeTemporaryFolder } from "../../../system/process/temporary.ts";
@@ -41,7 +42,7 @@ export const images: Finder = {
         }
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        faults.push(error); // one bad entry does not hide what the others show
+        faults.push(error); // thrown after the other entries have been checked
       }
     }
     if (faults[0]) throw faults[0];
@@ -60,8 +61,7 @@ function matching({ root, track }: Search, glob: string): Reference[] {
   });
 }
 
-async function readPng(file: string, name = file): Promise<PNG> {
-  const { PNG } = await import("pngjs");
+function readPng(file: string, name = file): PNG {
   try {
     return PNG.sync.read(readFileSync(file));
   } catch (error) {
@@ -75,7 +75,7 @@ async function* compare(
   kit: BrowserPaths,
   { image, page, tolerance = DEFAULT_TOLERANCE }: Reference,
 ): AsyncIterable<Find> {
-  const wanted = await readPng(resolve(search.root, image), image);
+  const wanted = readPng(resolve(search.root, image), image);
   const scale = Number(SCALE_IN_NAME.exec(image)?.[1] ?? 1);
   const [width, height] = [Math.ceil(wanted.width / scale), Math.ceil(wanted.height / scale)];
   const folder = search.outputFolder ?? makeTemporaryFolder("screenshots");
@@ -84,7 +84,7 @@ async function* compare(
   const [seen] = await snapshotPages(kit, [visit], search.signal);
   if (seen.failure) return yield notLoading(page, seen);
 
-  const { percent, picture } = await difference(wanted, await readPng(screenshot));
+  const { percent, picture } = difference(wanted, readPng(screenshot));
   if (percent <= tolerance) return;
   const differenceFile = screenshotFile(folder, [page, image], "difference");
   writeAtomic(differenceFile, picture);
@@ -99,12 +99,8 @@ async function* compare(
   };
 }
 
-/** Pixels that only smooth an edge do not count. */
-async function difference(wanted: PNG, seen: PNG): Promise<{ percent: number; picture: Buffer }> {
-  const [{ PNG }, { default: pixelmatch }] = await Promise.all([
-    import("pngjs"),
-    import("pixelmatch"),
-  ]);
+/** Anti-aliasing differences do not count. */
+function difference(wanted: PNG, seen: PNG): { percent: number; picture: Buffer } {
   const { width, height } = wanted;
   const [cropped, marked] = [new PNG({ width, height }), new PNG({ width, height })];
   PNG.bitblt(seen, cropped, 0, 0, width, height); // a scaled window is rounded up

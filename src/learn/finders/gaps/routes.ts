@@ -1,10 +1,8 @@
 import type { Finder } from "../finder.ts";
-import { unserved } from "./evidence/served.ts";
+import { findUnserved } from "./evidence/served.ts";
 import { CONFIDENCE, WEIGHT } from "./scores.ts";
 
-/**
- * Pages that the spec names, and that are missing or broken. All are, if the app does not start.
- */
+/** Finds pages that the spec names but are missing or broken, and an app that fails to start. */
 export const routes: Finder = {
   name: "routes",
   targetMs: 15_000,
@@ -19,11 +17,11 @@ export const routes: Finder = {
         where: [settings.discovery?.app ?? ""],
         isOutside: false,
         weight: WEIGHT.blocksAllUse,
-        // One that runs and does not answer may only be slow, or be at another address.
+        // An app that runs but does not answer may just be slow, or listen at another address.
         confidence: notStarted.cause === "ended" ? CONFIDENCE.seen : CONFIDENCE.plausible,
       };
     }
-    yield* unserved(search, "page", {
+    yield* findUnserved(search, "page", {
       missing: (path) => `Add the ${path} page`,
       broken: (path) => `Make ${path} load`,
     });

@@ -1,5 +1,5 @@
-/** How much a gap is in the way. */
+/** A gap's impact. */
 export const WEIGHT = { blocksAllUse: 3, usersHitIt: 2, fragile: 1.5, polish: 1 };
 
-/** How sure it is that there is one. */
+/** How certain it is that the gap is real. */
 export const CONFIDENCE = { seen: 1, strong: 0.7, plausible: 0.5 };

@@ -9,11 +9,11 @@ const STUB =
 const NOTE = /(?:\/\/|\/\*|^\s*\*|#|<!--)[\s*/]*(TODO|FIXME)\b(?:\([^)]*\))?[:\s-]*(?=(.*))/g;
 const DEFINITION =
   /\b(?:function\*?|def|fn|fun|func(?: \([^)]*\))?) (?:self\.)?(\w+)|\b(\w+) = (?:async )?(?:\([^)]*\)|\w+)(?::[^=]+)? =>|^\s*(?:[\w<>[\]]+ )*(?!(?:if|for|while|switch|catch)\b)(\w+)\([^)]*\)[^;()]*\{/;
-/** A refusal of one case, or a method that is left to subclasses, is finished code. */
+/** Signs that "not implemented" is deliberate: one unsupported case, or an abstract method. */
 const ON_PURPOSE =
   /\b(if|else|elif|unless|case|default|except|catch)\b|abstract|subclass|overrid|_ =>/i;
 
-/** Functions that only say they are not written yet, and then TODO and FIXME comments. */
+/** Finds "not implemented" stubs, followed by TODO and FIXME comments. */
 export const stubs: Finder = {
   name: "stubs",
   targetMs: 10_000,
@@ -70,7 +70,7 @@ function stubFind(path: string, line: number, name: string | undefined, code: st
     where: [`${path}:${line}`],
     isOutside: false,
     weight: WEIGHT.usersHitIt,
-    confidence: CONFIDENCE.strong, // it is there for certain, but nothing may call it
+    confidence: CONFIDENCE.strong, // the stub certainly exists, but may be unused
   };
 }
 

@@ -14,35 +14,35 @@ import { CONFIDENCE, WEIGHT } from "./scores.ts";
 const WINDOW_MS = 30 * DAY_MS;
 const TOO_OFTEN = 3;
 const FIX = /^(fix(es|ed)?|hotfix|bugfix|revert|rework|redo)\b(?!.*\b(typos?|lint|format\w*)\b)/i;
-/** A commit that touches more is a sweep, and says nothing of any one file. */
-const MOST_FILES = 10;
+/** Larger commits are ignored, since a sweeping change says nothing about any one file. */
+const MAX_FILES = 10;
 
 const FRAGILE = { isOutside: false, weight: WEIGHT.fragile };
 
-/** What keeps failing or being reworked, and has not been put right since. */
+/** Finds tasks, checks and files that keep failing or being reworked. */
 export const velocity: Finder = {
   name: "velocity",
   targetMs: 5000,
   limitMs: 30_000,
   async *find(search) {
     const since = Date.now() - WINDOW_MS;
-    const endings: BusEvent[] = [];
+    const closingEvents: BusEvent[] = [];
     walkEvents(search.project, since, (event) => {
-      const isOurs = !search.track || !event.track || event.track === search.track.id;
+      const isThisTrack = !search.track || !event.track || event.track === search.track.id;
       // An outage or a usage limit says nothing about the work.
-      const isTelling = isClosing(event) && !isInfrastructure(event.failure_class ?? "");
-      if (isOurs && isTelling && !awaitsReview(event)) endings.push(event);
+      const reflectsWork = isClosing(event) && !isInfrastructure(event.failure_class ?? "");
+      if (isThisTrack && reflectsWork && !awaitsReview(event)) closingEvents.push(event);
     });
-    yield* refusedTasks(search, endings);
-    yield* redChecks(endings);
+    yield* refusedTasks(search, closingEvents);
+    yield* failingChecks(closingEvents);
     yield* reworkedFiles(search, await commitsSince(search, since));
   },
 };
 
-function* refusedTasks(search: Search, endings: BusEvent[]): Iterable<Find> {
+function* refusedTasks(search: Search, closingEvents: BusEvent[]): Iterable<Find> {
   const tasks = tasksOf(search);
-  for (const id of new Set(endings.flatMap(({ task }) => task || []))) {
-    const attempts = endings.filter(({ task }) => task === id);
+  for (const id of new Set(closingEvents.flatMap(({ task }) => task || []))) {
+    const attempts = closingEvents.filter(({ task }) => task === id);
     const refusals = attempts.filter(({ type }) => type === "task.error");
     const task = tasks?.find((each) => each.id === id);
     const isOpen = tasks
@@ -61,12 +61,12 @@ function* refusedTasks(search: Search, endings: BusEvent[]): Iterable<Find> {
   }
 }
 
-/** A check that fails for one task alone is that task's trouble. */
-function* redChecks(endings: BusEvent[]): Iterable<Find> {
+/** Only counts checks that fail on several tasks. Otherwise the one task is the problem. */
+function* failingChecks(closingEvents: BusEvent[]): Iterable<Find> {
   for (const name of new Set(
-    endings.flatMap(({ evidence }) => Object.keys(evidence?.checks ?? {})),
+    closingEvents.flatMap(({ evidence }) => Object.keys(evidence?.checks ?? {})),
   )) {
-    const runs = endings.filter(({ evidence }) => evidence?.checks?.[name] !== undefined);
+    const runs = closingEvents.filter(({ evidence }) => evidence?.checks?.[name] !== undefined);
     const red = runs.slice(runs.findLastIndex(({ evidence }) => evidence?.checks[name]) + 1);
     const tasks = [...new Set(red.flatMap(({ task }) => task || []))];
     if (red.length < TOO_OFTEN || tasks.length < 2) continue;
@@ -81,17 +81,13 @@ function* redChecks(endings: BusEvent[]): Iterable<Find> {
   }
 }
 
-/**
- * Rework is a fix, a revert, or a task that is committed again. A test for the file ends the count.
- */
+/** Rework is a fix, a revert, or a task committed again. Testing the file resets its count. */
 function* reworkedFiles(search: Search, commits: Commit[]): Iterable<Find> {
   const isTest = testMatcher(search.settings.tests);
   const reworks = new Map<string, string[]>();
   const landed = new Set<string>();
 
-  for (const { subject, task, files } of commits.filter(
-    ({ files }) => files.length <= MOST_FILES,
-  )) {
+  for (const { subject, task, files } of commits.filter(({ files }) => files.length <= MAX_FILES)) {
     const tests = files.filter(isTest);
     for (const file of files.filter((path) => isSource(path) && !isTest(path))) {
       const isRework = FIX.test(subject) || landed.has(`${task}\0${file}`);

@@ -4,7 +4,7 @@ import type { Connection } from "../../../store/settings/sources.ts";
 import { endpoint, tokenFor } from "../clients/addresses.ts";
 import { FEED_HEADERS, parseFeed } from "../clients/feed.ts";
 import { Http } from "../clients/http.ts";
-import { isSince, MOST_PAGES, NETWORK_TIMES, needsTopics, PAGE_SIZE } from "../clients/replies.ts";
+import { isSince, MAX_PAGES, NETWORK_TIMES, needsTopics, PAGE_SIZE } from "../clients/replies.ts";
 import type { Finder } from "../finder.ts";
 
 const API = "https://export.arxiv.org/api";
@@ -24,10 +24,10 @@ export function arxiv(source: Connection, sinceMs: number): Finder {
         sortOrder: "descending",
         max_results: PAGE_SIZE,
       };
-      for (let pages = 0, start = 0; pages < MOST_PAGES; pages++) {
+      for (let pages = 0, start = 0; pages < MAX_PAGES; pages++) {
         const reply = await http.get(endpoint(source, API, "query", { ...query, start }));
-        const { entries, total = Number.POSITIVE_INFINITY } = await parseFeed(reply);
-        // It reports an error as a feed with one entry.
+        const { entries, total = Number.POSITIVE_INFINITY } = parseFeed(reply);
+        // arXiv reports an error as a feed with one entry.
         const error = entries.find(({ key }) => key.includes("/api/errors"));
         if (error) throw new Error(`${reply.url.host} refused the query: ${error.detail}`);
 

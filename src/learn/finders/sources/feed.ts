@@ -5,7 +5,7 @@ import { Http } from "../clients/http.ts";
 import { NETWORK_TIMES } from "../clients/replies.ts";
 import type { Finder } from "../finder.ts";
 
-/** The user chose the feed, so its entries are not sifted by topic. */
+/** The user chose this feed, so its entries are not filtered by topic. */
 export function feed(source: Connection, sinceMs: number): Finder {
   const url = new URL(source.url ?? "");
   return {

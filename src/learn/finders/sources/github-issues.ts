@@ -29,7 +29,7 @@ export const githubIssues: Finder = {
     };
     const github = new GitHub(source, signal);
     for await (const issue of github.list(`repos/${source.repo}/issues`, query, issueSchema)) {
-      // To this endpoint, a pull request is an issue too.
+      // This endpoint also lists pull requests.
       if (issue.pull_request) continue;
       const labels = issue.labels.map((label) => (typeof label === "string" ? label : label.name));
       yield {

@@ -21,7 +21,7 @@ const releaseSchema = z.object({
   published_at: maybeText,
 });
 
-/** What competitors have shipped. Drafts and pre-releases have not been. */
+/** Finds the listed repositories' releases, except drafts and pre-releases. */
 export function githubReleases(source: RadarSource, sinceMs: number): Finder {
   return {
     name: "github releases",
@@ -32,7 +32,7 @@ export function githubReleases(source: RadarSource, sinceMs: number): Finder {
         let tooOld = 0;
         for await (const release of github.list(`repos/${repo}/releases`, {}, releaseSchema)) {
           const published = isoDate(release.published_at);
-          // The list is only roughly by date, so one old release does not end it.
+          // The list is only roughly sorted by date, so stop after a page's worth of old releases.
           if (!isSince(published, sinceMs)) {
             if (++tooOld === PAGE_SIZE) return;
           } else if (!release.draft && !release.prerelease) {

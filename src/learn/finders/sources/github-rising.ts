@@ -6,7 +6,7 @@ import { GitHub } from "../clients/github.ts";
 import { fromEach, isoDate, maybeText, NETWORK_TIMES, needsTopics } from "../clients/replies.ts";
 import type { Finder } from "../finder.ts";
 
-const FEWEST_STARS = 5;
+const MIN_STARS = 5;
 
 const repositorySchema = z.object({
   full_name: z.string(),
@@ -25,7 +25,7 @@ export function githubRising(source: Connection, sinceMs: number): Finder {
     find({ topics, signal }) {
       const github = new GitHub(source, signal);
       return fromEach(topics, signal, async function* (topic) {
-        const q = `${topic} created:>=${day} stars:>=${FEWEST_STARS}`;
+        const q = `${topic} created:>=${day} stars:>=${MIN_STARS}`;
         const query = { q, sort: "stars", order: "desc" };
         for await (const found of github.list("search/repositories", query, repositorySchema)) {
           yield {

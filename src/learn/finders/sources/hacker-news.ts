@@ -9,7 +9,7 @@ import {
   isoDate,
   itemsIn,
   jsonIn,
-  MOST_PAGES,
+  MAX_PAGES,
   maybeText,
   NETWORK_TIMES,
   needsTopics,
@@ -39,7 +39,7 @@ export function hackerNews(source: Connection, sinceMs: number): Finder {
       numericFilters: `created_at_i>${Math.floor(sinceMs / 1000)}`,
       hitsPerPage: PAGE_SIZE,
     };
-    for (let page = 0; page < MOST_PAGES; page++) {
+    for (let page = 0; page < MAX_PAGES; page++) {
       const reply = await http.get(endpoint(source, API, "search", { ...parameters, page }));
       const { hits, nbPages } = jsonIn(reply, pageSchema);
       yield* itemsIn(hits, storySchema).map(storyAsFind);

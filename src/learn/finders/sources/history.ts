@@ -9,7 +9,7 @@ import { hashOf } from "../../../system/hash.ts";
 import type { Find, Finder } from "../finder.ts";
 
 const RECENT_ITERATIONS = 30;
-const MOST_PER_TRACK = 20;
+const MAX_PER_TRACK = 20;
 const LOOSE_END =
   /\b(todo|follow[- ]up|not yet|for (now|later)|left (out|open|as)|out of scope|workaround|hard-?coded|fragile|brittle|untested|still (needs?|lacks?|fails?|missing)|(should|could) (also|still)|(does|did|do)( not|n't) (handle|cover|test|support))\b/i;
 
@@ -21,7 +21,7 @@ export const history: Finder = {
     settings.discovery?.history === false ? "`discovery.history` is false" : undefined,
   async *find({ project }) {
     for (const track of readableTracks(readRegistry(project))) {
-      yield* [...parkedTasks(track), ...looseEnds(track)].slice(0, MOST_PER_TRACK);
+      yield* [...parkedTasks(track), ...looseEnds(track)].slice(0, MAX_PER_TRACK);
     }
   },
 };
@@ -57,7 +57,7 @@ function looseEnds(track: Track): Find[] {
   return [...finds.values()];
 }
 
-/** reflection.md holds only the last. The earlier ones are private to this checkout. */
+/** reflection.md holds only the latest reflection. Earlier ones are in the iteration snapshots. */
 function reflectionsOf({ paths }: Track): { text: string; file: string }[] {
   const earlier = listRecords(paths)
     .filter(({ counted }) => counted)

@@ -10,8 +10,8 @@ import { GitHub } from "../clients/github.ts";
 import { fromEach, NETWORK_TIMES, plainText } from "../clients/replies.ts";
 import type { Find, Finder } from "../finder.ts";
 
-const MOST_SECTIONS = 10;
-const HOUSEKEEPING =
+const MAX_SECTIONS = 10;
+const BOILERPLATE =
   /^\W*(licen[cs]e|install|contribut|sponsor|acknowledg|credits|authors?\b|(table of )?contents|star history)/i;
 
 const readmeSchema = z.object({ content: z.string(), html_url: z.string() });
@@ -52,13 +52,13 @@ async function readmeOnGitHub(github: GitHub, repo: string): Promise<Readme> {
 }
 
 function sectionsOf(repo: string, { text, where }: Readme): Find[] {
-  // A comment in a shell example looks like a heading.
+  // Code blocks are removed, since a shell comment looks like a heading.
   const prose = text.replace(/^```[\s\S]*?^```/gm, "");
   return prose.split(/^(?=#{1,3} )/m).flatMap((section) => {
     const heading = /^#{1,3} (.*)/.exec(section);
     const title = plainText(heading?.[1] ?? "Overview");
     const detail = plainText(section.slice(heading?.[0].length));
-    if (!detail || HOUSEKEEPING.test(title)) return [];
+    if (!detail || BOILERPLATE.test(title)) return [];
     return {
       key: `${where}#${title}`,
       title: `${repo}: ${title}`,
@@ -76,6 +76,6 @@ function closestTo(topics: string[], sections: Find[]): Find[] {
   return sections
     .map((section) => ({ section, closeness: shared(section) }))
     .sort((a, b) => b.closeness - a.closeness)
-    .slice(0, MOST_SECTIONS)
+    .slice(0, MAX_SECTIONS)
     .map(({ section }) => section);
 }

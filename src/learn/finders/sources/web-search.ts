@@ -2,7 +2,7 @@ import { searchByCommand } from "../clients/search-command.ts";
 import { searchByScout } from "../clients/search-scout.ts";
 import type { Finder, Search } from "../finder.ts";
 
-const MOST_QUERIES = 6;
+const MAX_QUERIES = 6;
 
 export const webSearch: Finder = {
   name: "web search",
@@ -26,5 +26,5 @@ export const webSearch: Finder = {
 
 function queriesOf({ settings, topics }: Search): string[] {
   const standing = settings.discovery?.web_search?.queries ?? [];
-  return [...new Set([...topics, ...standing])].slice(0, MOST_QUERIES);
+  return [...new Set([...topics, ...standing])].slice(0, MAX_QUERIES);
 }

@@ -1,4 +1,4 @@
-// What the two checks that use a browser share.
+// Helpers for the gap checks that use a browser.
 
 import { InputError } from "../../../../system/errors.ts";
 import { type BrowserPaths, locateBrowser } from "../../../../verify/browser/locate.ts";
@@ -15,7 +15,7 @@ export async function readyBrowser(search: Search): Promise<BrowserPaths> {
   return kit;
 }
 
-/** A server that is not there at all is a matter of set-up, and no gap in the app. */
+/** Reports a page that failed to load. An unreachable server is a setup error, so that throws. */
 export function notLoading(page: string, sight: PageSnapshot): Find {
   const { failure = "" } = sight;
   if (/ERR_(CONNECTION_REFUSED|NAME_NOT_RESOLVED|UNSAFE_PORT)/.test(failure)) {

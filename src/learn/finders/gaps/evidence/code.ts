@@ -17,7 +17,7 @@ export interface SourceFile {
 
 const SOURCE =
   /\.([cm]?[jt]sx?|vue|svelte|astro|html?|py|rb|go|rs|java|kt|scala|cs|razor|cshtml|php|exs?|swift|dart|c|cc|cpp|h|sh)$/;
-const NOT_OURS = new Set([
+const EXCLUDED_FOLDERS = new Set([
   ...DEPENDENCY_FOLDERS,
   ...".git .next .nuxt .svelte-kit dist target coverage third_party fixtures".split(" "),
 ]);
@@ -26,16 +26,16 @@ const LARGEST_FILE = 512 * KIB;
 const LONGEST_LINE = 2000;
 
 export function isSource(path: string): boolean {
-  return SOURCE.test(path) && !/\.(min\.js|d\.ts)$/.test(path) && !isForeign(path);
+  return SOURCE.test(path) && !/\.(min\.js|d\.ts)$/.test(path) && !isInExcludedFolder(path);
 }
 
-function isForeign(path: string): boolean {
-  return path.split("/").some((name) => NOT_OURS.has(name));
+function isInExcludedFolder(path: string): boolean {
+  return path.split("/").some((name) => EXCLUDED_FOLDERS.has(name));
 }
 
 export async function projectFiles({ project, root }: Search): Promise<string[]> {
   const listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-  const isLeftOut = (path: string): boolean => isOwnPath(project, path) || isForeign(path);
+  const isLeftOut = (path: string): boolean => isOwnPath(project, path) || isInExcludedFolder(path);
   const paths = project.repository
     ? await gitList(listing, { cwd: root })
     : walkFiles(root, (path) => isLeftOut(relative(root, path))).map((path) =>
@@ -44,7 +44,7 @@ export async function projectFiles({ project, root }: Search): Promise<string[]>
   return [...new Set(paths)].filter((path) => !isLeftOut(path)).sort();
 }
 
-/** One at a time, so that memory stays flat and a time limit can end the reading. */
+/** Yields one file at a time, which bounds memory and lets an abort stop the reading. */
 export async function* sourceFiles(search: Search): AsyncIterable<SourceFile> {
   const isTest = testMatcher(search.settings.tests);
   for (const path of (await projectFiles(search)).filter(isSource)) {
@@ -61,7 +61,7 @@ export function isGenerated({ text }: SourceFile): boolean {
   return GENERATED.test(text.slice(0, 500));
 }
 
-/** Those of minified code are left empty. */
+/** Very long lines, as in minified code, are returned empty. */
 export function linesOf({ text }: SourceFile): string[] {
   return text.split(/\r?\n/).map((line) => (line.length > LONGEST_LINE ? "" : line));
 }

@@ -4,7 +4,7 @@ import type { Search } from "../../finder.ts";
 
 export interface Commit {
   subject: string;
-  /** The backlog's id of the task that it finished. */
+  /** The id of the task that the commit finished, or "". */
   task: string;
   files: string[];
 }

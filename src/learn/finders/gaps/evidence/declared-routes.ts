@@ -1,13 +1,13 @@
-// The routes that code declares, by the conventions of the common frameworks. It errs toward
-// seeing a route: that loses a find, where the other error would raise a false alarm.
+// Finds the routes that code declares, by patterns for the common frameworks. In doubt it assumes
+// that a route exists: that may hide a gap, but the opposite error would create a false task.
 
 import { isComment, linesOf, type SourceFile } from "./code.ts";
 
 export interface Route {
   segments: string[];
-  /** Undefined if it takes any, or the code does not say. Such a route may also be a prefix. */
+  /** Undefined if the route takes any method, or is unclear. Such a route may also be a prefix. */
   method?: string | undefined;
-  /** It starts at the app's root for certain. Others may be mounted under a prefix. */
+  /** True if the route certainly starts at the app's root. Others may be mounted under a prefix. */
   isAbsolute?: boolean;
   where: string;
 }
@@ -15,7 +15,7 @@ export interface Route {
 const ANY = ":";
 const REST = "*";
 
-/** With each framework's way to write a parameter made one. */
+/** Splits a path, and normalises each framework's parameter syntax to `ANY` or `REST`. */
 function segmentsOf(path: string): string[] {
   return path
     .replace(/^\^|\$$/g, "")
@@ -27,7 +27,7 @@ function segmentsOf(path: string): string[] {
     });
 }
 
-/** `/users/:id`, and `/users/42`, which is an example of it. */
+/** True for `/users/:id`, and for an example of it such as `/users/42`. */
 export function hasParameter(path: string): boolean {
   return segmentsOf(path).some(standsForValue);
 }
@@ -40,7 +40,7 @@ const PAGE_FILE =
   /(?:^|\/)(?:(?:app|routes)\/(?<folder>.*?)\/?(?:\+?page|route|\+server)\.\w+|(?:pages|routes|server(?=\/api\/))\/(?<file>.+)\.(?:[jt]sx?|vue|svelte|astro|mdx?|cshtml)|(?<api>api\/.+)\.(?:[jt]s|py|php))$/i;
 const STATIC_FILE = /^(?:.*\b(?:public|static|www|site|content|docs)\/)?(.+)\.(?:html?|php|mdx?)$/;
 
-/** Next.js, Nuxt, SvelteKit, Astro, Remix and plain files. */
+/** File-based routes: Next.js, Nuxt, SvelteKit, Astro, Remix and static files. */
 export function routesOfPath(path: string): Route[] {
   const groups = PAGE_FILE.exec(path)?.groups;
   const name = groups?.folder ?? groups?.file ?? groups?.api ?? STATIC_FILE.exec(path)?.[1];
@@ -57,18 +57,16 @@ export function routesOfPath(path: string): Route[] {
 
 const STRING = /(["'`])(?:(GET|POST|PUT|PATCH|DELETE) )?([^\s"'`]*)\1/g;
 const VERB = /(?:\b|Map|Http)(get|post|put|patch|delete)(?:Mapping)?[( ]\s*(?:\w+\s*=\s*)?$/i;
-/** Where a path counts even with no slash in front. */
+/** Code after which a string is a route, even without a leading slash. */
 const ROUTING =
   /(?:\b(?:(?:re_)?path|url|route|prefix|register|Controller|\w+Mapping|setGlobalPrefix)|[@[](?:Http)?(?:Get|Post|Put|Patch|Delete)|Route::\w+|^\s*(?:get|post|put|patch|delete|scope)(?= ))\s*[(:= ]\s*r?$/i;
-/** Where a path is visited, not served. */
+/** Code after which a path is a link or a request, not a route. */
 const VISITING =
   /(?:\b(?:href|to|action|src)\s*[=:]\s*\{?|\b(?:fetch|navigate|redirect|push|goto|useSWR|(?:axios|http|client|requests|\$)\.\w+)\(|\bawait [\w.]+\()\s*$/i;
 const RESOURCE = /\b(?:resources?|apiResource|namespace|router\.register)[ (]r?[:"']([\w-]+)/;
 const BARE_VERB = /[@[](?:Http)?(Get|Post|Put|Patch|Delete)(?:Mapping\s*$|\(\)|\])/;
 
-/**
- * Express and its kin, React and Vue routers, Flask, FastAPI, Django, Rails, Spring, Go and more.
- */
+/** Routes in code: Express, React and Vue routers, Flask, FastAPI, Django, Rails, Spring and Go. */
 export function routesInCode(file: SourceFile): Route[] {
   const lines = linesOf(file);
   const controller = /(\w+)Controller\.cs$/.exec(file.path)?.[1] ?? ANY;
@@ -110,7 +108,7 @@ export function routeFor(routes: Route[], path: string, method?: string): Route 
 }
 
 function fits({ segments, isAbsolute }: Route, wanted: string[]): boolean {
-  // A fallback for unknown paths, or `/:id` under some prefix, would pass for every page.
+  // Otherwise a catch-all route, or `/:id` under some prefix, would match every page.
   const isOpen = segments[0] === REST || segments[0] === ANY;
   if (isOpen && !isAbsolute && !standsForValue(wanted[0] ?? "")) return false;
   const rest = segments.indexOf(REST);

@@ -1,4 +1,4 @@
-// The running app. It is sent nothing but GET, and only at the address that the user gave.
+// Starts and queries the user's app. It is sent only GET requests, at the configured address.
 
 import { join } from "node:path";
 import { InputError } from "../../../../system/errors.ts";
@@ -18,8 +18,8 @@ import type { Search } from "../../finder.ts";
 const REQUEST_TIMEOUT_MS = 20_000;
 
 /**
- * Starts the app once for all finders, if `discovery.start` says how. An app that does not come up
- * stops none of them: the search that `work` is handed says what happened.
+ * Runs `work` with the app started, if `discovery.start` is set. If the app fails to start, `work`
+ * still runs, with `search.notStarted` set.
  */
 export function withAppRunning<T>(
   search: Search,
@@ -50,7 +50,7 @@ export function withAppRunning<T>(
   });
 }
 
-/** A whole URL stays as it is. A path is taken to be below `app`. */
+/** Resolves a path against `discovery.app`. A full URL is returned unchanged. */
 export function urlOf({ settings, track }: Search, page: string): string {
   if (isWebAddress(page)) return page;
   const app = settings.discovery?.app;
@@ -73,7 +73,7 @@ export async function askApp(search: Search, path: string, accept?: string): Pro
   return answer;
 }
 
-/** Undefined if it is up, or if there is meant to be none. */
+/** Returns undefined if the app is up, or if no app is configured. */
 export async function whyAppIsDown(search: Search): Promise<Error | undefined> {
   if (search.notStarted) return new Error(`the app was not started: ${search.notStarted.detail}`);
   if (!search.settings.discovery?.app) return undefined;

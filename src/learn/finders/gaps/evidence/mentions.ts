@@ -1,4 +1,4 @@
-// The pages, endpoints and components that a Markdown text names. Where in doubt, it names none.
+// Extracts the pages, endpoints and components that a Markdown text names, skipping doubtful ones.
 
 import { outlineOf } from "../../../../backlog/syntax/markdown.ts";
 
@@ -28,7 +28,7 @@ const NOT_WANTED_LINE =
   /~~|\b(no longer|deprecated|removed|renamed?|replaced|formerly|out of scope|not yet|(do|must|will|should) not|there is no|e\.g\.|for example|such as|404s)(?!\w)|^\W*(x\W+)?(remove|drop)\b.*\b(page|route|endpoint|component)/i;
 const ABOUT_ANOTHER_SERVICE = /https?:\/\/(?!localhost|127\.)|\b[A-Z]\w+'s (\w+ )?API\b/;
 
-/** What leads a list item, a table row or a heading. */
+/** The markup that starts a list item, a table row or a heading. */
 const LEAD = /^\s*(?:[-*+|#]+|\d+[.)])\s*(?:\[.\]\s*)?[*`]*$/;
 const LONGEST_LINE = 4000;
 
@@ -88,12 +88,12 @@ function lonePaths(text: string, section: string): Named[] {
 }
 
 const NAME = "([A-Z][a-z][A-Za-z0-9]*)";
-const TWO_HUMPS = "([A-Z][a-z0-9]+[A-Z][a-z][A-Za-z0-9]*)";
+const MULTI_WORD_NAME = "([A-Z][a-z0-9]+[A-Z][a-z][A-Za-z0-9]*)";
 const AS_COMPONENT = [
   String.raw`\x60<${NAME}(?: [^\x60]*)?\/>\x60`,
   String.raw`\x60<?${NAME}>?\x60\**\s+component\b`,
   String.raw`\b[Cc]omponent:?\s+\**\x60<?${NAME}>?\x60`,
-  String.raw`\b${TWO_HUMPS}\**\s+component\b`,
+  String.raw`\b${MULTI_WORD_NAME}\**\s+component\b`,
 ].map((source) => new RegExp(source, "g"));
 const IN_CODE_SPAN = new RegExp(String.raw`\x60<?${NAME}>?\x60`);
 

@@ -1,5 +1,5 @@
-// Whether the pages or endpoints that the spec names are served. The live app has the last word,
-// and the code is asked where the app cannot tell.
+// Checks that the spec's pages and endpoints are served. The running app's answer decides, and the
+// routes in the code are the fallback.
 
 import type { Answer } from "../../../../verify/app.ts";
 import type { Find, Search } from "../../finder.ts";
@@ -13,7 +13,7 @@ import {
   routesOfPath,
 } from "./declared-routes.ts";
 import { askApp, whyAppIsDown } from "./live-app.ts";
-import { labelOf, type Wanted, wantedBySpec } from "./spec.ts";
+import { labelOf, type SpecItem, specItems } from "./spec.ts";
 
 export interface Wording {
   missing(label: string): string;
@@ -22,7 +22,7 @@ export interface Wording {
 
 interface Evidence {
   route: Route | undefined;
-  /** The project declares routes in a way that we can read. */
+  /** True if any routes were recognised in the project. */
   hasRoutes: boolean;
   answer: Answer | undefined;
   /** The app's status for a path that cannot exist. Some answer 200 or 401 to anything. */
@@ -35,16 +35,16 @@ interface Gap {
   detail: string;
 }
 
-/** Careless apps act on a GET of these. */
-const ACTS =
+/** Paths that are never requested, because some apps change data on a GET. */
+const HAS_SIDE_EFFECTS =
   /(^|[^a-z])(log-?out|sign-?out|delete|destroy|remove|reset|purge|clear|drop|cancel|unsubscribe|shutdown|restart|seed|migrate|send|trigger|run|sync|toggle|cron)/i;
 
-export async function* unserved(
+export async function* findUnserved(
   search: Search,
   kind: "page" | "endpoint",
   wording: Wording,
 ): AsyncIterable<Find> {
-  const allWanted = wantedBySpec(search, kind);
+  const allWanted = specItems(search, kind);
   if (allWanted.length === 0) return;
   const routes = await routesOf(search);
   const hasRoutes = routes.some(({ where, method }) => method || !/\.mdx?$/.test(where));
@@ -55,7 +55,8 @@ export async function* unserved(
 
   for (const wanted of allWanted) {
     const route = routeFor(routes, wanted.name, kind === "page" ? "GET" : wanted.method);
-    const answer = isLive && mayAsk(wanted) ? await askApp(search, wanted.name, accept) : undefined;
+    const answer =
+      isLive && isSafeToRequest(wanted) ? await askApp(search, wanted.name, accept) : undefined;
     const gap = gapIn({ route, hasRoutes, answer, fallback: fallback?.status });
     if (!gap || (gap.fault === "missing" && wanted.isPlanned)) continue;
     yield {
@@ -77,8 +78,10 @@ async function routesOf(search: Search): Promise<Route[]> {
   return routes;
 }
 
-function mayAsk({ kind, method, name }: Wanted): boolean {
-  return (kind === "page" || method === "GET") && !hasParameter(name) && !ACTS.test(name);
+function isSafeToRequest({ kind, method, name }: SpecItem): boolean {
+  return (
+    (kind === "page" || method === "GET") && !hasParameter(name) && !HAS_SIDE_EFFECTS.test(name)
+  );
 }
 
 function gapIn({ route, hasRoutes, answer, fallback }: Evidence): Gap | undefined {
@@ -87,7 +90,7 @@ function gapIn({ route, hasRoutes, answer, fallback }: Evidence): Gap | undefine
     if (status === undefined) return { fault: "broken", confidence: CONFIDENCE.plausible, detail };
     if (status >= 500) return { fault: "broken", confidence: CONFIDENCE.seen, detail };
     if (status === 404) {
-      // If the code has it, it may be served on another port.
+      // If the code declares the route, it may be served on another port.
       return route
         ? { fault: "broken", confidence: CONFIDENCE.plausible, detail }
         : { fault: "missing", confidence: CONFIDENCE.seen, detail };

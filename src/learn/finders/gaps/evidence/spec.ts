@@ -8,17 +8,17 @@ import { filesMatching } from "../../../../verify/files-matching.ts";
 import type { Search } from "../../finder.ts";
 import { type Mention, mentionsIn } from "./mentions.ts";
 
-export interface Wanted extends Mention {
+export interface SpecItem extends Mention {
   /** Each `path:line` that names it. */
   where: string[];
-  /** An unfinished task names it, so its absence is no news. */
+  /** True if an unfinished task already covers it. */
   isPlanned: boolean;
 }
 
 const USUAL_SPEC = /^(specs?|specification|prd|requirements|api|routes)([._-].*)?\.(md|markdown)$/i;
 
-/** What the spec names of one kind, each thing once. */
-export function wantedBySpec(search: Search, kind: Mention["kind"]): Wanted[] {
+/** Everything of one kind that the spec names, without duplicates. */
+export function specItems(search: Search, kind: Mention["kind"]): SpecItem[] {
   const unfinished = (tasksOf(search) ?? []).filter(({ done }) => !done);
   const plans = unfinished.flatMap(({ title, description, criteria }) => [
     title,
@@ -27,7 +27,7 @@ export function wantedBySpec(search: Search, kind: Mention["kind"]): Wanted[] {
   ]);
   const planned = new Set(plans.flatMap(mentionsIn).map(labelOf));
 
-  const wanted = new Map<string, Wanted>();
+  const wanted = new Map<string, SpecItem>();
   for (const file of specFiles(search)) {
     const mentions = mentionsIn(readUserText(search.project, file));
     for (const mention of mentions.filter((each) => each.kind === kind)) {

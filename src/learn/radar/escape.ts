@@ -1,9 +1,9 @@
-// Text for Markdown that must stay text: no heading, tick box, HTML, image or disguised link.
+// Escapes untrusted text for Markdown, so that it cannot add a heading, checkbox, HTML or link.
 
 import { oneLine } from "../../system/text.ts";
 import { webAddress } from "../finders/clients/addresses.ts";
 
-/** A stranger's words, in a code span that they cannot close. */
+/** Puts outside text in a code span that the text cannot close. */
 export function quoted(text: string, limit = 300): string {
   const line = oneLine(text, limit);
   const longestRun = Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length));
@@ -11,7 +11,7 @@ export function quoted(text: string, limit = 300): string {
   return longestRun > 0 || !line ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }
 
-/** A model's words, which may repeat a stranger's. */
+/** Escapes a model's text, which may repeat outside text. */
 export function escaped(text: string): string {
   return oneLine(text, 2000).replace(
     /[\\`*_[\]<>#|~&$@]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi,
