@@ -1,5 +1,6 @@
 // Bundles each program into one file in dist/. A bundle starts several times faster than the
 // source, and keeps running when an agent deletes node_modules.
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -17,6 +18,16 @@ const COMMANDS = {
   outExtension: { ".js": ".cjs" },
   banner: { js: "#!/usr/bin/env node" },
   define: { "import.meta.dirname": "__dirname", "import.meta.url": "undefined" },
+};
+
+/** What `import "trackloop"` loads. The bundled CommonJS packages need a `require`. */
+const LIBRARY = {
+  entryPoints: ["src/library/index.ts"],
+  format: "esm",
+  banner: {
+    js: `import { createRequire as createBundleRequire } from "node:module";
+const require = createBundleRequire(import.meta.url);`,
+  },
 };
 
 /** The helper programs that trackloop starts. */
@@ -70,6 +81,19 @@ function writeAtomic(file, content, mode) {
   fs.renameSync(`${file}.new`, file);
 }
 
+/** The three files that make up the public API import no types from any other file. */
+function writeDeclarations() {
+  const files = ["index", "types", "error"].map((name) => `src/library/${name}.ts`);
+  const flags = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --noResolve".split(
+    " ",
+  );
+  const tsc = join(checkout, "node_modules", "typescript", "bin", "tsc");
+  execFileSync(process.execPath, [tsc, ...flags, "--outDir", join(dist, "types"), ...files], {
+    cwd: checkout,
+    stdio: ["ignore", 2, 2],
+  });
+}
+
 /** The licence texts of the bundled packages, which must be distributed with the bundles. */
 function licences(inputs) {
   const folders = inputs.flatMap(
@@ -106,13 +130,14 @@ const common = {
   metafile: true,
   write: false,
 };
-const [commands, companions, dashboard] = await Promise.all(
-  [COMMANDS, COMPANIONS, DASHBOARD].map((options) => build({ ...common, ...options })),
+const [commands, library, companions, dashboard] = await Promise.all(
+  [COMMANDS, LIBRARY, COMPANIONS, DASHBOARD].map((options) => build({ ...common, ...options })),
 );
 const inputsOf = ({ metafile }) => Object.keys(metafile.inputs);
 
 fs.mkdirSync(dist, { recursive: true });
-for (const { path, text } of companions.outputFiles) writeAtomic(path, text);
+for (const { path, text } of [...library.outputFiles, ...companions.outputFiles])
+  writeAtomic(path, text);
 for (const { path, text } of commands.outputFiles) writeAtomic(path, text, 0o755);
 for (const { path, text } of dashboard.outputFiles) {
   // A report is shared without LICENSES.txt, so its script includes the licences.
@@ -122,6 +147,7 @@ for (const { path, text } of dashboard.outputFiles) {
   );
 }
 writeAtomic(join(dist, "LICENSES.txt"), licences([commands, dashboard].flatMap(inputsOf)));
+writeDeclarations();
 // Dated to the start, so that a file edited during the build is built again.
 writeAtomic(join(dist, ".built"), "");
 fs.utimesSync(join(dist, ".built"), began, began);

@@ -3,10 +3,11 @@ import type { Attempt } from "../attempt/attempt.ts";
 import type { Stop } from "../attempt/stop.ts";
 import { type BackgroundJobRequest, runBackgroundJob } from "../engine/background-job.ts";
 import { EXIT, STOPS } from "../engine/stops.ts";
+import { interruptedExitCode } from "../library/summary.ts";
 import { type RunOptions, settingsFrom } from "./flags.ts";
 import { printJson, printResult } from "./output/print.ts";
 import { reporter } from "./output/progress.ts";
-import { abortOnSignals, exitCodeOf } from "./signals.ts";
+import { abortOnSignals } from "./signals.ts";
 
 /**
  * Runs a background job, and has `show` print what came of it. If it stops, that is printed instead, with
@@ -36,7 +37,7 @@ export function reportBackgroundJobStop(
   options: RunOptions,
 ): number {
   const { reason, detail, remedy = STOPS[reason].advice } = stop;
-  const exitCode = reason === "interrupted" ? exitCodeOf(signal.reason) : STOPS[reason].exitCode;
+  const exitCode = reason === "interrupted" ? interruptedExitCode(signal) : STOPS[reason].exitCode;
   if (options.json) {
     printJson({ type: "summary", exit_code: exitCode, reason, detail, advice: remedy });
   } else {

@@ -1,20 +1,20 @@
+// Finds the project and the track that a command works on.
+
 import { resolve } from "node:path";
 import type { Emit } from "../attempt/events.ts";
-import { recoverProject } from "../engine/recovery.ts";
+import type { ProjectFlags } from "../library/flags.ts";
+import { openProject } from "../library/project.ts";
 import { TrackPaths } from "../store/paths.ts";
 import { findProject, type Project } from "../store/project.ts";
 import { chooseTrack, type Registry, readRegistry } from "../store/registry.ts";
-import type { WrittenSettings } from "../store/settings/schema.ts";
-import { loadTrack, type Track } from "../store/track.ts";
+import type { Track } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
 import { statIfPresent } from "../system/files.ts";
 import { printProgress } from "./output/print.ts";
 import { reportPlainly } from "./output/progress.ts";
 
 /** The options that every command takes. */
-export interface CommonOptions {
-  directory?: string;
-  track?: string;
+export interface CommonOptions extends ProjectFlags {
   json?: boolean;
 }
 
@@ -23,18 +23,15 @@ export function projectToRead({ directory = "." }: CommonOptions): Promise<Proje
   return findProject(directory);
 }
 
-/** Recovers first, so that a command never builds on what a crashed attempt's agent left behind. */
-export async function projectToChange(
-  options: CommonOptions,
+/** For commands that write. It runs crash recovery first. */
+export function projectToChange(
+  { directory = "." }: CommonOptions,
   emit: Emit = reportPlainly,
 ): Promise<Project> {
-  const project = await projectToRead(options);
-  const recovered = await recoverProject(project, emit);
-  // The agent may have run `git init`, which moves the state folder once its attempt is closed.
-  return recovered ? findProject(project.root) : project;
+  return openProject(directory, emit);
 }
 
-/** For commands with --dry-run, which must not even recover. */
+/** For commands that have --dry-run. A dry run skips crash recovery, because that writes files. */
 export function projectToRun(
   options: CommonOptions & { dryRun?: boolean },
   emit?: Emit,
@@ -49,7 +46,7 @@ export function defaultTrackId(registry: Registry): string | undefined {
     : undefined;
 }
 
-/** Whether `--all` takes it. */
+/** Whether `--all` includes the track. */
 export function isActive({ meta }: Track): boolean {
   return meta.status === "active" || meta.status === "error";
 }
@@ -61,16 +58,7 @@ export function fileToWrite(name: string, remedy: string): string {
   return resolve(name);
 }
 
-export function chosenTrack(
-  project: Project,
-  options: CommonOptions,
-  flags?: WrittenSettings,
-): Track {
-  const registry = readRegistry(project);
-  return loadTrack(registry, chooseTrack(registry, options.track), flags);
-}
-
-/** Reads no meta.yaml, which a running agent may have in any state. */
+/** The chosen track's paths. It does not read meta.yaml, which a running agent may have broken. */
 export function chosenPaths(project: Project, options: CommonOptions): TrackPaths {
   return new TrackPaths(project, chooseTrack(readRegistry(project), options.track));
 }

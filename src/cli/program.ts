@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { readJson } from "../system/files.ts";
 import { packageFile } from "../system/package.ts";
-import { someText } from "./flags.ts";
+import { withProjectFlags } from "./flags.ts";
 import { addAlwaysOn } from "./groups/always-on.ts";
 import { addFleet } from "./groups/fleet.ts";
 import { addLearning } from "./groups/learning.ts";
@@ -30,9 +30,8 @@ export function buildProgram(): Command {
       readJson<{ version: string }>(packageFile("package.json"))?.version ?? "unknown",
       "-V, --version",
       "print the version",
-    )
-    .option("-C, --directory <dir>", "start in this folder", someText)
-    .option("--track <id>", "work on this track, not the active one", someText)
+    );
+  withProjectFlags(program)
     .option("--json", "print JSON")
     .configureOutput({ outputError: () => {} });
 

@@ -1,5 +1,5 @@
 import { closeSync } from "node:fs";
-import { constants } from "node:os";
+import { STOPS } from "../engine/stops.ts";
 import { printProgress, setStatusLine } from "./output/print.ts";
 
 const SIGNALS = ["SIGHUP", "SIGINT", "SIGTERM"] as const;
@@ -12,11 +12,11 @@ export function abortOnSignals(): AbortController {
   const controller = new AbortController();
   for (const name of SIGNALS) {
     process.on(name, () => {
-      if (name === "SIGHUP") process.once("exit", letGoOfTerminal);
-      // The watchdog then ends the agent, and the next run writes the record.
+      if (name === "SIGHUP") process.once("exit", closeTerminal);
+      // After this exit the watchdog ends the agent, and the next run writes the record.
       if (name === "SIGINT" && controller.signal.aborted) {
         setStatusLine(undefined);
-        process.exit(exitCodeOf(name));
+        process.exit(STOPS.interrupted.exitCode);
       }
       if (name === "SIGINT") {
         printProgress("\nStopping. Press Ctrl-C again to exit at once.", "warn");
@@ -27,11 +27,7 @@ export function abortOnSignals(): AbortController {
   return controller;
 }
 
-export function exitCodeOf(signal: (typeof SIGNALS)[number]): number {
-  return 128 + constants.signals[signal];
-}
-
-/** On its way out Node resets the terminal, and aborts if that has been hung up. */
-function letGoOfTerminal(): void {
+/** Node resets the terminal when it exits, and crashes if the terminal has hung up. */
+function closeTerminal(): void {
   for (const fd of [0, 1, 2]) closeSync(fd);
 }

@@ -2,6 +2,7 @@
 import type { Command, CommanderError } from "commander";
 import { InputError } from "../system/errors.ts";
 import { nearestName } from "../system/nearest.ts";
+import { mistakeIn } from "./flags.ts";
 
 /** Call it once every command is declared. */
 export function explainMistakes(command: Command): void {
@@ -31,7 +32,8 @@ export function unknownCommand(parent: Command, word: string): InputError {
   );
 }
 
-function usageError(command: Command, { code, message }: CommanderError): InputError {
+function usageError(command: Command, error: CommanderError): InputError {
+  const { code } = error;
   if (code === "commander.help") {
     return new InputError("a subcommand is missing", "Add one of those above.");
   }
@@ -40,8 +42,7 @@ function usageError(command: Command, { code, message }: CommanderError): InputE
     command.parent && `Usage: ${command.createHelp().commandUsage(command)}`,
     `\`${helpFor(command)}\` says more.`,
   ];
-  const cause = message.replace(/^error: /, "").replaceAll("\n", " ");
-  return new InputError(cause, remedy.filter(Boolean).join("\n"));
+  return new InputError(mistakeIn(error), remedy.filter(Boolean).join("\n"));
 }
 
 function helpFor(command: Command): string {

@@ -1,5 +1,8 @@
 import { draftToJudge, environmentFor } from "../../attempt/environment.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { writeJunit } from "../../library/junit.ts";
+import { chosenTrack } from "../../library/project.ts";
+import { interruptedExitCode } from "../../library/summary.ts";
 import type { Track } from "../../store/track.ts";
 import { unlessAborted } from "../../system/errors.ts";
 import { makeTemporaryFolder } from "../../system/process/temporary.ts";
@@ -18,10 +21,9 @@ import {
 import { workflowOf } from "../../workflows/index.ts";
 import { relocationTo } from "../../workspace/checkout/relocation.ts";
 import { tipOf } from "../../workspace/landing/obstacles.ts";
-import { type CommonOptions, chosenTrack, printWarnings, projectToRead } from "../context.ts";
-import { writeJunit } from "../output/junit.ts";
+import { type CommonOptions, printWarnings, projectToRead } from "../context.ts";
 import { indented, printJson, printResult } from "../output/print.ts";
-import { abortOnSignals, exitCodeOf } from "../signals.ts";
+import { abortOnSignals } from "../signals.ts";
 
 const SOME_FAILED = 1;
 
@@ -53,7 +55,7 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
     onResult: options.json ? undefined : printCheck,
   });
   const results = await unlessAborted(signal, running);
-  if (!results) return exitCodeOf(signal.reason);
+  if (!results) return interruptedExitCode(signal);
 
   const checks = results.map(reportOf);
   if (options.junit) writeJunit(options.junit, track.id, { checks, criteria: [] });

@@ -1,7 +1,8 @@
 import { compareIterations } from "../../engine/compare-iterations.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { chosenTrack } from "../../library/project.ts";
 import { InputError } from "../../system/errors.ts";
-import { type CommonOptions, chosenTrack, projectToRead } from "../context.ts";
+import { type CommonOptions, projectToRead } from "../context.ts";
 import { iterationNumber } from "../flags.ts";
 import { printJson, printProgress, printResult, type Tone } from "../output/print.ts";
 

@@ -1,17 +1,19 @@
 import { scoreOf } from "../../backlog/proposals.ts";
 import { refill, requireBacklog } from "../../engine/refill.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { command, trackCommand } from "../../library/next-command.ts";
+import { chosenTrack } from "../../library/project.ts";
+import { interruptedExitCode } from "../../library/summary.ts";
 import type { Track } from "../../store/track.ts";
 import { unlessAborted } from "../../system/errors.ts";
 import { counted, shortList } from "../../system/text.ts";
 import { freshFinds, probeInWords, probeProject } from "../../workflows/tasks/discovery.ts";
 import { reportBackgroundJobStop } from "../background-job.ts";
-import { chosenTrack, printWarnings, projectToRun } from "../context.ts";
+import { printWarnings, projectToRun } from "../context.ts";
 import { type RunOptions, settingsFrom } from "../flags.ts";
-import { command, trackCommand } from "../output/next-command.ts";
 import { printJson, printNext, printProgress, printResult } from "../output/print.ts";
 import { reporter } from "../output/progress.ts";
-import { abortOnSignals, exitCodeOf } from "../signals.ts";
+import { abortOnSignals } from "../signals.ts";
 
 export async function discoverTasks(options: RunOptions): Promise<number> {
   const flags = settingsFrom(options);
@@ -52,7 +54,7 @@ async function showProbes(
 ): Promise<number> {
   const topics = [track.meta.topic ?? track.id];
   const probes = await unlessAborted(signal, probeProject(track, { signal, topics }));
-  if (!probes) return exitCodeOf(signal.reason);
+  if (!probes) return interruptedExitCode(signal);
   if (json) {
     printJson({ track: track.id, probes });
     return EXIT.ok;

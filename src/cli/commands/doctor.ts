@@ -1,9 +1,10 @@
 import { type Diagnosis, examineProject, findings } from "../../engine/doctor.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { interruptedExitCode } from "../../library/summary.ts";
 import { unlessAborted } from "../../system/errors.ts";
 import { type CommonOptions, projectToRead } from "../context.ts";
 import { indented, printJson, printResult, type Tone } from "../output/print.ts";
-import { abortOnSignals, exitCodeOf } from "../signals.ts";
+import { abortOnSignals } from "../signals.ts";
 
 const LOOKS: Record<Diagnosis["level"], [mark: string, tone: Tone]> = {
   ok: ["✓", "good"],
@@ -17,7 +18,7 @@ export async function doctor(options: CommonOptions): Promise<number> {
     signal,
     findings(async () => examineProject(await projectToRead(options), options.track, signal)),
   );
-  if (!found) return exitCodeOf(signal.reason);
+  if (!found) return interruptedExitCode(signal);
   const healthy = found.every(({ level }) => level !== "error");
   if (options.json) printJson({ healthy, findings: found });
   else for (const diagnosis of found) printDiagnosis(diagnosis);

@@ -1,8 +1,9 @@
 import { dryRun } from "../../engine/dry-run.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { chosenTrack } from "../../library/project.ts";
 import type { Track } from "../../store/track.ts";
 import { shellLine } from "../../system/shell.ts";
-import { chosenTrack, printWarnings, projectToRead } from "../context.ts";
+import { printWarnings, projectToRead } from "../context.ts";
 import { type RunOptions, settingsFrom } from "../flags.ts";
 import { printDocument, printJson, printProgress, table } from "../output/print.ts";
 

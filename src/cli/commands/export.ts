@@ -3,13 +3,14 @@ import { resolve } from "node:path";
 import { EXIT } from "../../engine/stops.ts";
 import { type Example, examplesOf } from "../../learn/export/examples.ts";
 import type { ExportFormat } from "../../learn/export/formats.ts";
+import { JSON_VERSION } from "../../library/json.ts";
 import { TrackPaths } from "../../store/paths.ts";
 import { chooseTrack, readRegistry } from "../../store/registry.ts";
 import { followLinks, replaceVia, withOpenFile } from "../../system/files.ts";
 import { redactedJson } from "../../system/redact.ts";
 import { counted } from "../../system/text.ts";
 import { type CommonOptions, fileToWrite, printWarnings, projectToRead } from "../context.ts";
-import { JSON_VERSION, printJson, printProgress } from "../output/print.ts";
+import { printJson, printProgress } from "../output/print.ts";
 
 interface ExportOptions extends CommonOptions {
   format: ExportFormat;

@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import { REAL_AGENTS } from "../../agents/agent.ts";
 import { type SetUpReport, setUpProject } from "../../engine/set-up.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { command, trackCommand } from "../../library/next-command.ts";
 import { type Project, projectAt } from "../../store/project.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
 import type { CommonOptions } from "../context.ts";
-import { command, trackCommand } from "../output/next-command.ts";
 import { printJson, printNext, printResult, table } from "../output/print.ts";
 
 interface InitOptions extends CommonOptions {

@@ -3,13 +3,14 @@ import { driftIn } from "../../agents/routing/front-matter.ts";
 import { placementOf, tierCode } from "../../agents/routing/model-index.ts";
 import { type CandidateStatus, routeOf } from "../../agents/routing/route.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { chosenTrack } from "../../library/project.ts";
 import { displayPath } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { ROLES } from "../../store/settings/schema.ts";
 import { overridesFolder } from "../../store/templates.ts";
 import { routingOf } from "../../store/track.ts";
 import { packageFile } from "../../system/package.ts";
-import { type CommonOptions, chosenTrack, projectToRead } from "../context.ts";
+import { type CommonOptions, projectToRead } from "../context.ts";
 import { type RunOptions, settingsFrom } from "../flags.ts";
 import { printJson, printResult, table } from "../output/print.ts";
 

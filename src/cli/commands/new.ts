@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import { backlogNamed, createTrack } from "../../engine/create-track.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { trackCommand } from "../../library/next-command.ts";
+import { chosenTrack } from "../../library/project.ts";
 import { displayPath } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
-import { type CommonOptions, chosenTrack, printWarnings, projectToChange } from "../context.ts";
-import { trackCommand } from "../output/next-command.ts";
+import { type CommonOptions, printWarnings, projectToChange } from "../context.ts";
 import { printJson, printNext, printResult } from "../output/print.ts";
 
 interface NewOptions extends CommonOptions {

@@ -1,10 +1,11 @@
+import { chosenTrack } from "../../library/project.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { asWritten } from "../../store/settings/resolve.ts";
 import { DEFAULT_ROUNDS, type Optimize } from "../../store/settings/schema.ts";
 import { isComplete, routingOf, type Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { hashOf } from "../../system/hash.ts";
-import { chosenTrack, defaultTrackId, projectToRead } from "../context.ts";
+import { defaultTrackId, projectToRead } from "../context.ts";
 import type { RunOptions } from "../flags.ts";
 import { runOwnTrack } from "../own-track.ts";
 

@@ -1,4 +1,5 @@
 import { EXIT } from "../../engine/stops.ts";
+import { command, trackCommand } from "../../library/next-command.ts";
 import { pendingApprovals } from "../../store/approvals.ts";
 import { TrackPaths } from "../../store/paths.ts";
 import type { Project } from "../../store/project.ts";
@@ -8,7 +9,6 @@ import { readMeta } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { bullets } from "../../system/text.ts";
 import { type CommonOptions, printWarnings, projectToRead } from "../context.ts";
-import { command, trackCommand } from "../output/next-command.ts";
 import { indented, printJson, printResult } from "../output/print.ts";
 
 export interface Waiting extends Approval {

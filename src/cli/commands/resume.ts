@@ -1,7 +1,8 @@
 import { refuseInsideAgent, reopen } from "../../engine/answers.ts";
 import { holdingTrack } from "../../engine/holding.ts";
 import { checkReadyToRun } from "../../engine/preflight.ts";
-import { chosenTrack, projectToChange } from "../context.ts";
+import { chosenTrack } from "../../library/project.ts";
+import { projectToChange } from "../context.ts";
 import { type RunOptions, settingsFrom } from "../flags.ts";
 import { reporter } from "../output/progress.ts";
 import { run } from "./run.ts";

@@ -2,10 +2,11 @@ import { refuseInsideAgent } from "../../engine/answers.ts";
 import { holdingTrack } from "../../engine/holding.ts";
 import { rewind as rewindTrack } from "../../engine/rewind.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { trackCommand } from "../../library/next-command.ts";
+import { chosenTrack } from "../../library/project.ts";
 import { shortList } from "../../system/text.ts";
-import { type CommonOptions, chosenPaths, chosenTrack, projectToChange } from "../context.ts";
+import { type CommonOptions, chosenPaths, projectToChange } from "../context.ts";
 import { iterationNumber } from "../flags.ts";
-import { trackCommand } from "../output/next-command.ts";
 import { printJson, printNext, printResult } from "../output/print.ts";
 import { reportPlainly } from "../output/progress.ts";
 

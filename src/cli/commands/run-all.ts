@@ -1,4 +1,5 @@
 import { EXIT } from "../../engine/stops.ts";
+import { interruptedExitCode } from "../../library/summary.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { readableTracks } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
@@ -8,7 +9,7 @@ import { isActive, projectToRun } from "../context.ts";
 import type { RunOptions } from "../flags.ts";
 import { reportFailure } from "../output/failure.ts";
 import { printJson, printResult, table } from "../output/print.ts";
-import { abortOnSignals, exitCodeOf } from "../signals.ts";
+import { abortOnSignals } from "../signals.ts";
 
 /**
  * Runs every active track, and exits with the first code that is not 0, in the registry's order.
@@ -34,7 +35,7 @@ export async function runAll(
   const { signal } = abortOnSignals();
 
   const codes = await mapConcurrently(ids, width, async (id) => {
-    if (signal.aborted) return exitCodeOf(signal.reason);
+    if (signal.aborted) return interruptedExitCode(signal);
     // Its own, so that `stop --now --track ID` ends no other.
     const controller = new AbortController();
     signal.addEventListener("abort", () => controller.abort(signal.reason));

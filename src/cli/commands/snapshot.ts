@@ -1,8 +1,9 @@
 import { commitFiles } from "../../engine/commit-files.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { chosenTrack } from "../../library/project.ts";
 import { displayPath } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
-import { type CommonOptions, chosenTrack, projectToChange } from "../context.ts";
+import { type CommonOptions, projectToChange } from "../context.ts";
 import { printJson, printResult } from "../output/print.ts";
 
 interface SnapshotOptions extends CommonOptions {

@@ -1,6 +1,7 @@
 import { formatUsd } from "../../agents/usage.ts";
 import { factsOf, type TrackFacts } from "../../engine/facts.ts";
 import { EXIT, STOPS } from "../../engine/stops.ts";
+import { command } from "../../library/next-command.ts";
 import { Journal } from "../../store/journal.ts";
 import { ownerOf } from "../../store/lock.ts";
 import { chooseTrack, readRegistry } from "../../store/registry.ts";
@@ -10,7 +11,6 @@ import { oneLine } from "../../system/text.ts";
 import { capOf } from "../../workflows/index.ts";
 import { type CommonOptions, defaultTrackId, printWarnings, projectToRead } from "../context.ts";
 import { reportFailure } from "../output/failure.ts";
-import { command } from "../output/next-command.ts";
 import { printJson, printResult, table } from "../output/print.ts";
 
 interface Row extends Partial<TrackFacts> {

@@ -1,14 +1,14 @@
 import { runHook } from "../../engine/hooks.ts";
 import type { RunEnding } from "../../engine/run-track.ts";
 import { EXIT, STOPS } from "../../engine/stops.ts";
+import { interruptedExitCode, summarise } from "../../library/summary.ts";
 import { readCheckpoint, type TickOutcome } from "../../serve/projects/checkpoint.ts";
 import { serveProjects } from "../../serve/projects/tick.ts";
 import { InputError } from "../../system/errors.ts";
 import type { CommonOptions } from "../context.ts";
 import { printJson, printResult, type Tone } from "../output/print.ts";
 import { reporter } from "../output/progress.ts";
-import { summarise } from "../output/summary.ts";
-import { abortOnSignals, exitCodeOf } from "../signals.ts";
+import { abortOnSignals } from "../signals.ts";
 
 interface TickOptions extends CommonOptions {
   all?: boolean;
@@ -52,7 +52,7 @@ export async function tick(options: TickOptions): Promise<number> {
     if (options.json) printJson({ type: "tick", project: path, outcome, detail });
     else printResult(`${path}: ${outcome}. ${detail}`, TONES[outcome]);
   }
-  if (signal.aborted) return exitCodeOf(signal.reason);
+  if (signal.aborted) return interruptedExitCode(signal);
   if (outcomes.size === 0 && !options.json && !options.quiet) printResult("No review is due.");
   return outcomes.has("broken") && !outcomes.has("worked") ? EXIT.badInput : EXIT.ok;
 }

@@ -1,8 +1,8 @@
 import { EXIT } from "../../engine/stops.ts";
+import { command } from "../../library/next-command.ts";
 import { chooseTrack, readRegistry } from "../../store/registry.ts";
 import { editRegistry } from "../../verify/guard.ts";
 import { type CommonOptions, projectToChange } from "../context.ts";
-import { command } from "../output/next-command.ts";
 import { printJson, printResult } from "../output/print.ts";
 
 export async function use(options: CommonOptions, asked: string): Promise<number> {

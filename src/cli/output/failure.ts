@@ -1,24 +1,5 @@
-import { EXIT } from "../../engine/stops.ts";
-import { LockHeldError } from "../../store/lock.ts";
-import {
-  errorCode,
-  errorMessage,
-  InputError,
-  MachineError,
-  type Place,
-  saysDiskIsFull,
-} from "../../system/errors.ts";
-import { withoutPasswords } from "../../system/redact.ts";
+import { explainFailure } from "../../library/failure.ts";
 import { indented, printJson, printProgress } from "./print.ts";
-
-interface Failure {
-  exitCode: number;
-  message: string;
-  remedy: string;
-  place?: Place | undefined;
-}
-
-const RECOVERS = "The track keeps its last good state, and the next run recovers by itself.";
 
 /** Prints what went wrong and what to do about it, and returns the exit code. */
 export function reportFailure(error: unknown, asJson: boolean): number {
@@ -27,35 +8,4 @@ export function reportFailure(error: unknown, asJson: boolean): number {
   printProgress(indented(remedy));
   if (asJson) printJson({ type: "error", exit_code: exitCode, message, remedy, ...place });
   return exitCode;
-}
-
-export function explainFailure(error: unknown): Failure {
-  const message = withoutPasswords(errorMessage(error));
-  if (error instanceof InputError) {
-    return { exitCode: EXIT.badInput, message, remedy: error.remedy, place: error.place };
-  }
-  if (error instanceof LockHeldError) {
-    return {
-      exitCode: EXIT.locked,
-      message,
-      remedy:
-        "Watch it with `./loop log --follow`, or end it with `./loop stop`. If that process dies, its lock is taken over by itself.",
-    };
-  }
-  if (saysDiskIsFull(message)) {
-    return {
-      exitCode: EXIT.fault,
-      message: `the disk is full: ${message}`,
-      remedy: `Free some space. ${RECOVERS}`,
-    };
-  }
-  if (error instanceof MachineError || /^E[A-Z]+$/.test(errorCode(error) ?? "")) {
-    return { exitCode: EXIT.fault, message, remedy: `Fix that. ${RECOVERS}` };
-  }
-  const trace = error instanceof Error ? error.stack : "";
-  return {
-    exitCode: EXIT.fault,
-    message,
-    remedy: `This is a fault in trackloop; please report it. ${RECOVERS}\n${trace}`,
-  };
 }

@@ -1,12 +1,11 @@
 // Everything that trackloop prints passes through here: redacted, and with no control sequence
 // but our own colours. Progress goes to stderr, results to stdout.
 import * as colours from "kleur/colors";
+import { JSON_VERSION } from "../../library/json.ts";
 import { redact, redactedJson } from "../../system/redact.ts";
 import { withoutControls } from "../../system/text.ts";
 
 export type Tone = "plain" | "good" | "bad" | "warn" | "faint" | "strong";
-
-export const JSON_VERSION = 1;
 
 const PAINTS: Record<Tone, (text: string) => string> = {
   plain: (text) => text,

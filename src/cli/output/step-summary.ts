@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
+import type { Summary } from "../../library/types.ts";
 import type { Results } from "../../store/progress.ts";
 import { redact } from "../../system/redact.ts";
 import { counted, fenced, oneLine, paragraphs } from "../../system/text.ts";
-import type { Summary } from "./summary.ts";
 
 /** Under GitHub Actions, adds to the page that the job shows. */
 export function writeStepSummary(

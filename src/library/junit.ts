@@ -1,8 +1,10 @@
+// Writes the results of checks and criteria as JUnit XML.
+
 import { resolve } from "node:path";
-import type { Results } from "../../store/progress.ts";
-import { writeAtomic } from "../../system/files.ts";
-import { redact } from "../../system/redact.ts";
-import { withoutControls } from "../../system/text.ts";
+import type { Results } from "../store/progress.ts";
+import { writeAtomic } from "../system/files.ts";
+import { redact } from "../system/redact.ts";
+import { withoutControls } from "../system/text.ts";
 
 interface Case {
   name: string;
@@ -22,7 +24,7 @@ export function writeJunit(file: string, track: string, { checks, criteria }: Re
       output,
     }),
   );
-  // Only a verdict can say that a criterion is met.
+  // A criterion counts as skipped until a reviewer has judged it.
   const criterionCases = criteria.map(
     ({ text, met, reason }): Case => ({
       name: text,
@@ -59,6 +61,6 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 
 function escaped(text: string): string {
   return withoutControls(redact(text))
-    .replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "") // XML has no way to write these
+    .replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "") // XML cannot represent these characters
     .replace(/[&<>"]/g, (character) => ENTITIES[character] ?? "");
 }

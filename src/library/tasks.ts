@@ -1,0 +1,47 @@
+import { resolve } from "node:path";
+import { type Backlog, readBacklog } from "../backlog/backlog.ts";
+import { findProject } from "../store/project.ts";
+import { backlogOf } from "../workflows/tasks/backlog-file.ts";
+import { type Listed, listed } from "../workflows/tasks/standing.ts";
+import type { ProjectFlags } from "./flags.ts";
+import { JSON_VERSION } from "./json.ts";
+import { chosenTrack } from "./project.ts";
+import type { TaskList } from "./types.ts";
+
+export interface LoadedTasks {
+  backlog: Backlog;
+  /** Each task with its state: done, next, open, parked or skipped. */
+  states: Listed[];
+}
+
+/** Reads the given task file, which needs no project, or else the track's task file. */
+export async function loadTasks(
+  { directory = ".", track }: ProjectFlags,
+  file: string | undefined,
+): Promise<LoadedTasks> {
+  if (file !== undefined) {
+    const backlog = readBacklog({ path: resolve(directory, file), name: file });
+    return { backlog, states: listed(backlog.tasks, [], undefined) };
+  }
+  const chosen = chosenTrack(await findProject(directory), { track });
+  const backlog = backlogOf(chosen);
+  const states = listed(backlog.tasks, chosen.meta.parked ?? [], chosen.progress.task?.id);
+  return { backlog, states };
+}
+
+export function taskListOf({ backlog, states }: LoadedTasks): TaskList {
+  return {
+    version: JSON_VERSION,
+    format: backlog.format,
+    tasks: backlog.tasks.map(({ id, title, done, criteria, depends_on, parent }) => ({
+      id,
+      title,
+      done,
+      criteria,
+      depends_on,
+      parent,
+    })),
+    next: states.find(({ state }) => state === "next")?.task.id ?? null,
+    parked: states.flatMap(({ parking }) => parking ?? []),
+  };
+}
