@@ -14,7 +14,7 @@ const files = Array.from({ length: FILES }, (_, n) => {
   return [`src/${folder % 20}/${folder}/${n}.txt`, `File ${n}\n`];
 });
 const p = fakeProject({ files: Object.fromEntries(files) });
-// Git reads a file again while it is no older than the index, which would flatter us.
+// Git rereads files that are as new as the index, which would slow the `git status` baseline.
 await sleep(2000);
 p.sh("git status");
 

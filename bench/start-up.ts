@@ -1,4 +1,4 @@
-// A dry run, beside Node doing nothing.
+// The time of a dry run, which must stay well under a second. Node's own start is shown for scale.
 
 import { fakeProject } from "./support/fake-claude.ts";
 import { medians, printBesideFirst, timeOf } from "./support/measure.ts";

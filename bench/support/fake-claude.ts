@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { project, type Sandbox } from "../../test/support/sandbox.ts";
 import { untilExit } from "./measure.ts";
 
-/** Every loop finds in it what it looks for. */
-const MESSAGE = "## Reflection\nStep %s.\n\n<promise>COMPLETE</promise>\nSTATUS: CONTINUE";
+/** A reply that makes the loop continue. */
+const MESSAGE = "## Reflection\nStep %s.\n\nSTATUS: CONTINUE";
 
 const EVENTS = [
   { type: "assistant", message: { content: [{ type: "text", text: MESSAGE }] } },
@@ -17,7 +17,7 @@ function asFormat(event: object): string {
   return `${JSON.stringify(event)}\n`.replaceAll("\\", "\\\\");
 }
 
-/** Its call number is $N. It reads its prompt, edits one file, and does `more`. */
+/** The fake agent reads its prompt, edits one file, and runs `more`. $N is the call's number. */
 export function fakeProject({ meta = {}, files = {}, more = "" } = {}): Sandbox {
   const p = project(untilExit, {
     registry: { agent: "claude" },

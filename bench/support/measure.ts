@@ -3,7 +3,7 @@
 const cleanUps: (() => void)[] = [];
 process.on("exit", removeSandboxes);
 
-/** It also ends their processes, which would keep the benchmark from exiting. */
+/** Removes the sandboxes and ends their processes, which would keep the benchmark from exiting. */
 export function removeSandboxes(): void {
   for (const cleanUp of cleanUps.splice(0)) cleanUp();
 }
@@ -25,7 +25,7 @@ export async function timeOf(work: () => unknown): Promise<number> {
   return performance.now() - began;
 }
 
-/** Each one's median. They take turns, so that a busy moment falls on all of them alike. */
+/** The median of each measure. The measures alternate, so that machine load affects all alike. */
 export async function medians(
   rounds: number,
   measures: Record<string, () => Promise<number>>,
