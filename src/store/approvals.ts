@@ -35,14 +35,14 @@ export function newApproval(track: string, asked: Question): Approval {
   };
 }
 
-/** Proposals stop nothing. */
+/** The pending approvals that block the track. Proposals never do. */
 export function blockingApprovals(meta: Meta): Approval[] {
   return pendingApprovals(meta).filter(({ kind }) => kind !== "proposal");
 }
 
 /**
- * The list after another iteration on `task`, if any. It outdates what was open about that work.
- * Answers that hold for some content remain, and so does all that concerns other tasks.
+ * The approvals to keep after an iteration on `task`, which supersedes that task's open questions.
+ * Proposals, other tasks' questions, and answers that apply to specific content are kept.
  */
 export function approvalsAfter(
   meta: Meta,

@@ -1,5 +1,5 @@
-// What a folder of the backup holds. A track's drafts and records grow by one each iteration, so
-// their listings are kept up to date in memory, and not read again after every call.
+// Caches the listings of the backup's folders. A track's drafts and records grow with each
+// iteration, and rereading them after every call would make a long run slower and slower.
 
 import { basename, dirname } from "node:path";
 import { CLOCK_TICK_MS, listEntries, lstatIfPresent } from "../system/files.ts";
@@ -9,7 +9,9 @@ export interface Listing {
   folders: string[];
 }
 
-/** Only the process that holds a track adds to these, so it can miss nobody else's change. */
+/**
+ * Only the track's lock holder adds to these folders, so their listings can be updated in place.
+ */
 const ONE_WRITER = ["history", "artifacts"];
 
 const known = new Map<string, { changedAt: number; listing: Listing }>();
@@ -18,7 +20,7 @@ export function changeTimeOf(folder: string): number | undefined {
   return lstatIfPresent(folder)?.ctimeMs;
 }
 
-/** Until then, a folder could change again and keep the same time. */
+/** Whether a change time is old enough that any further change would get a different one. */
 export function hasSettled(changedAt: number | undefined): changedAt is number {
   return changedAt !== undefined && Date.now() - changedAt > CLOCK_TICK_MS;
 }
@@ -38,7 +40,7 @@ export function listingOf(folder: string): Listing {
   return listing;
 }
 
-/** Lets `write` make or replace this copy, and notes that in its folder's listing. */
+/** Calls `write` to create or replace `copy`, and adds the copy to its folder's cached listing. */
 export function addingCopy(copy: string, write: () => void): void {
   const folder = dirname(copy);
   const last = ONE_WRITER.includes(basename(folder)) ? known.get(folder) : undefined;

@@ -34,8 +34,8 @@ import { type TrackPaths, tracksWithState } from "./paths.ts";
 import type { Project } from "./project.ts";
 import { withStateLock } from "./state-lock.ts";
 
-// A second copy of trackloop's own files, in the state folder. It answers one question: what was
-// there before the agent ran? What the user deletes between runs stays deleted.
+// A copy of trackloop's own files in the state folder, from which files that an agent deleted are
+// restored. What the user deletes between runs stays deleted.
 
 const LINK_ABOVE_BYTES = MIB;
 const OVERLAP_BYTES = 512;
@@ -60,7 +60,7 @@ export function backUpAll(project: Project): void {
     const present = [...tracks, join(tracksFolder, ".gitignore"), loopFolder, ...scripts].flatMap(
       (path) => walkFiles(path, disposable),
     );
-    // While another track's agent runs, a missing file may be one that it has just deleted.
+    // Prune only when no attempt is open: a running agent may have just deleted the missing file.
     if (!tracksWithState(project).some((track) => isFolder(track.journal))) {
       const wanted = new Set(present.map((path) => backupOf(project, path)));
       for (const copy of walkFiles(backupOf(project, root))) if (!wanted.has(copy)) remove(copy);
@@ -110,8 +110,8 @@ function store(file: string, copy: string, stats: Stats): void {
 }
 
 /**
- * A record's copy may have a second name (see `shareTranscript`). Replacing it only because the
- * record has a new time, as it has once restored, would store the same text twice.
+ * Whether the copy is hard-linked (see `shareTranscript`) and has the file's content. Replacing
+ * such a copy would break the link, and store the text twice.
  */
 function isSharedAndEqual(copy: string, file: string, stats: Stats): boolean {
   const old = lstatIfPresent(copy);
@@ -121,7 +121,7 @@ function isSharedAndEqual(copy: string, file: string, stats: Stats): boolean {
   return hashFile(copy) === hashFile(file);
 }
 
-/** Huge logs are never edited, so a second name serves as their copy. */
+/** Hard-links a large log instead of copying it, which is safe because logs are never edited. */
 function link(file: string, copy: string): boolean {
   try {
     remove(copy);
@@ -141,7 +141,7 @@ function continues(file: string, copy: string): boolean {
   return readRange(file, size - length, length).equals(readRange(copy, size - length, length));
 }
 
-/** Puts the bus's old lines back, before any that were written since it was deleted or emptied. */
+/** Restores a deleted or emptied bus from the backup, keeping the lines written since. */
 export function restoreBus(project: Project, file: string): void {
   const copy = backupOf(project, file);
   if (sizeOf(copy) === 0 || continues(file, copy)) return;
@@ -152,19 +152,22 @@ export function restoreBus(project: Project, file: string): void {
   writeAtomic(file, `${lines.join("\n")}\n`);
 }
 
-/** Beside a private checkout, it is the user who removes an observation or a skill, and not the agent. */
+/**
+ * Folders whose missing files must not be restored. While the agent works in a private checkout,
+ * only the user can have deleted an observation or a skill.
+ */
 export function userDeletableFolders({ project, checkout }: TrackPaths): string[] {
   return checkout === project
     ? []
     : ["memory", "skills"].map((name) => join(project.loopFolder, name));
 }
 
-/** Puts back whatever was deleted, but for the `except` paths, and returns what it put back. */
+/** Restores every deleted file outside the `except` paths, and returns the restored paths. */
 export function restoreMissing(project: Project, except: string[] = []): string[] {
   return withStateLock(project, () => restoreFolder(project, project.root, except));
 }
 
-/** Folders with no folder in them that were found whole, and their change time then. */
+/** The change times of leaf folders that were last seen complete, so that they are not reread. */
 const completeAt = new Map<string, number>();
 
 function restoreFolder(project: Project, folder: string, except: string[]): string[] {
@@ -186,7 +189,7 @@ function restoreFolder(project: Project, folder: string, except: string[]): stri
   for (const path of missing) copyAtomic(backupOf(project, path), path);
 
   const below = wanted(folders).flatMap((path) => {
-    // Something else may stand where our folder was. It is kept, under another name.
+    // If a file has taken the folder's place, rename the file instead of deleting it.
     if (present.has(basename(path)) && !isFolder(path)) renameSync(path, `${path}.${Date.now()}`);
     return restoreFolder(project, path, except);
   });

@@ -13,13 +13,14 @@ import {
 import type { Project } from "./project.ts";
 
 export interface BusListener {
-  /** What has been heard is void: the bus is about to be read from its start. */
+  /** Discard all events so far: the bus is about to be read again from its start. */
   restart(): void;
   hear(event: BusEvent): void;
 }
 
 /**
- * Reads each event once, as the bus grows and rolls over. While nothing is new, it costs a stat.
+ * Delivers each event once as the bus grows and rolls over. Not a tail library: those watch one
+ * file asynchronously, and miss what was archived between two reads.
  */
 export class BusFollower {
   private readonly project: Project;
@@ -49,7 +50,7 @@ export class BusFollower {
     for (const file of files.slice(Math.max(at, 0))) {
       unlessMissing(() => withOpenFile(file, "r", (fd) => this.readOn(fd)));
     }
-    // It rolled over just now, and lines may have been passed by. The next call reads it anew.
+    // If the bus rolled over during this call, lines may have been missed. Start over next time.
     if (archivesSince(this.project, 0).length !== archives.length) this.place = undefined;
   }
 

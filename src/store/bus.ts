@@ -1,3 +1,5 @@
+// The bus is the project's event log, .loop/state.jsonl. It rolls over into .loop/logs/bus/.
+
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { MachineError, unlessMissing } from "../system/errors.ts";
@@ -47,10 +49,10 @@ export interface BusEvent {
   track?: string;
   /** The backlog's id of the task. `task_id` is the attempt's. */
   task?: string;
-  /** Null for one that was not tested. */
+  /** Whether each gate passed. Null for a gate that did not run. */
   gates?: Record<string, boolean | null>;
   iteration?: number;
-  /** The attempt ran in a parallel worktree, which counts its own iterations. */
+  /** The attempt ran in a parallel job, which counts its own iterations. */
   lane?: boolean;
   role?: string;
   agent?: string;
@@ -112,10 +114,10 @@ function appendLine(fd: number, line: string): void {
   throw new MachineError("no space left to write the state bus");
 }
 
-/** An archive is named for the moment it was closed, so a reader knows which ones to skip. */
+/** An archive's name holds the time at which it was closed, so readers can skip old archives. */
 function rollOver(project: Project): void {
   const archive = join(archiveFolder(project), `state-${Date.now()}.jsonl`);
-  flush(busFile(project)); // its last writer may look for it too late to do so
+  flush(busFile(project)); // the last writer may not find the file to flush it after the move
   move(busFile(project), archive);
   backUp(project, [archive, busFile(project)]);
 }
@@ -139,7 +141,7 @@ export function countEvents(project: Project): number {
 
 export interface BusTally {
   events: number;
-  /** Among the lines that were read, which begin a little before `sinceMs`. */
+  /** Invalid lines among those read. Reading may begin a little before `sinceMs`. */
   skipped: number;
 }
 
@@ -193,8 +195,8 @@ export function archivesSince(project: Project, sinceMs: number): string[] {
 }
 
 /**
- * Steps back from the end, to a line before which a whole block of events is too old. Bisecting
- * would be misled by one late line, and recovery and other programs write such lines.
+ * Finds where to start reading, by going back from the end until a whole block is older than
+ * `sinceMs`. A binary search would not work, because events can be appended out of order.
  */
 function startOfRecent(fd: number, sinceMs: number): number {
   if (sinceMs <= 0) return 0;
@@ -207,7 +209,7 @@ function startOfRecent(fd: number, sinceMs: number): number {
   return 0;
 }
 
-/** Lines with no event among them say nothing of the time. */
+/** False for a block that has no valid event, since its age is unknown. */
 function isAllOlder(lines: string[], sinceMs: number): boolean {
   let sawEvent = false;
   for (const line of lines) {

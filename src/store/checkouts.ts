@@ -22,7 +22,9 @@ export interface CheckoutRecord {
   hooksInPlace?: boolean | undefined;
 }
 
-/** Away from the project, whose tools would trip over them. */
+/**
+ * Checkouts are kept outside the project, so that its linters and test runners do not find them.
+ */
 export function allCheckoutsFolder(): string {
   const folder = process.env.TRACKLOOP_CHECKOUTS || join(userStateFolder(), "checkouts");
   return followLinks(folder);
@@ -32,7 +34,7 @@ export function checkoutsFolder({ root }: Project): string {
   return join(allCheckoutsFolder(), `${basename(root)}-${hashOf(root).slice(0, 8)}`);
 }
 
-/** Names the project, so that `clean` can tell when it is gone. */
+/** The file that names the project, so that `clean` can tell when the project is gone. */
 export function ownerFile(checkouts: string): string {
   return join(checkouts, "project.json");
 }
@@ -56,7 +58,7 @@ export function projectIn(project: Project, folder: string): Project {
   };
 }
 
-/** While it exists, the checkout may hold the only copy of an agent's work. */
+/** Marks a checkout as in use. A claimed checkout may hold the only copy of an agent's work. */
 function claimFile(folder: string): string {
   return join(folder, "claim.json");
 }
@@ -65,7 +67,7 @@ export function isClaimed(folder: string): boolean {
   return isFile(claimFile(folder));
 }
 
-/** Gives the track the first agent's checkout that no other track has, and returns its folder. */
+/** Claims the first free agent checkout for the track, and returns its folder. */
 export function claimCheckout(paths: TrackPaths, record: CheckoutRecord): string {
   const checkouts = makeCheckoutsFolder(paths.project);
   return withStateLock(paths.project, () => {
@@ -99,7 +101,7 @@ export function branchOf({ id }: Pick<TrackPaths, "id">): string {
   return `loop/${id.replace(/[^\p{L}\p{N}_-]+/gu, "-")}`;
 }
 
-/** Whether the track's work has been landing on that branch. */
+/** Whether the track's work lands on its own `loop/<id>` branch. */
 export function hasOwnBranch(paths: TrackPaths): boolean {
   return paths.checkoutRecord?.worktree === true || isFile(oldWorktreeMarker(paths));
 }

@@ -1,5 +1,5 @@
-// The replies that the iteration under way has paid for. An attempt that follows a crash or a
-// failure reads them, and calls nobody twice.
+// Stores the agent replies of the current iteration, so that a retry after a crash or a failure
+// does not pay for the same call again.
 
 import { join } from "node:path";
 import { readJson, writeJson } from "../system/files.ts";
@@ -34,7 +34,7 @@ export function keepFinishedCall(track: Track, key: string, reply: HeldReply): v
   writeJson(fileOf(track.paths), { of, replies: { ...replies, [key]: kept } });
 }
 
-/** For a reply that turned out to be no answer. */
+/** Drops a stored reply that proved unusable, so that the call is made again. */
 export function forgetFinishedCall(paths: TrackPaths, key: string): void {
   const stored = readJson<FinishedCalls>(fileOf(paths));
   if (stored) {

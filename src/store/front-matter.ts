@@ -1,3 +1,5 @@
+// Not gray-matter: edits must keep comments and encoding, and errors need the file's line numbers.
+
 import type * as z from "zod/mini";
 import { decodeText, encodeText } from "../system/encoding.ts";
 import { InputError } from "../system/errors.ts";
@@ -20,7 +22,7 @@ export function readFrontMatter<T>(
   schema: z.ZodMiniType<T>,
 ): FrontMatterFile<T> {
   const { text, format } = decodeText(bytes);
-  // The opening line stays with the YAML, so that a fault's line number is the file's.
+  // The opening "---" line is blanked, not removed, so that errors have the right line numbers.
   const [, head, body = ""] = PARTS.exec(text) ?? [];
   if (head === undefined) {
     throw new InputError(

@@ -4,7 +4,7 @@ import type { TrackPaths } from "./paths.ts";
 import { readSteps, stepLine } from "./progress.ts";
 import { readAgentText } from "./track.ts";
 
-// The names of records and drafts. A record is never overwritten.
+// File names of iteration records and drafts. A record is never overwritten.
 
 function stem(iteration: number): string {
   return `iter-${String(iteration).padStart(3, "0")}`;
@@ -28,7 +28,7 @@ export interface RecordFile {
   counted: boolean;
 }
 
-/** In the order in which they were written. */
+/** Lists the records, oldest first. */
 export function listRecords(paths: TrackPaths): RecordFile[] {
   return listFolder(paths.history)
     .flatMap((name) => {
@@ -66,8 +66,8 @@ function draftNumber(name: string): number {
 }
 
 /**
- * When meta.yaml was set back, by git or by hand, the later records are still on disk. They are
- * moved to a folder of their own, which is returned, so that their numbers are free again.
+ * Moves the records and drafts after `iteration` into a new folder, and returns that folder. This
+ * frees their numbers after meta.yaml was set back, by git or by hand.
  */
 export function setAsideAfter(paths: TrackPaths, iteration: number): string | undefined {
   const steps = readSteps(paths);
@@ -82,7 +82,7 @@ export function setAsideAfter(paths: TrackPaths, iteration: number): string | un
   const drafts = listFolder(paths.artifacts).filter((name) => draftNumber(name) > iteration);
   const folder = join(paths.history, `earlier-${new Date().toISOString().replace(/[:.]/g, "-")}`);
   const files = [
-    // Drafts go first: while a record is left, a crash here means that we come back.
+    // Drafts move first: after a crash, the remaining records make the next run finish the move.
     ...drafts.map((name) => join(paths.artifacts, name)),
     ...records.map((name) => join(paths.history, name)),
   ];

@@ -25,11 +25,11 @@ export function writeLoopIgnores(project: Project): void {
   if (!isFile(loopIgnores)) writeAtomic(loopIgnores, LOOP_IGNORES);
 }
 
-/** Keeps what a run writes out of `git status`, so that a hand-made track needs no set-up. */
+/** Writes the .gitignore files that keep a run's output out of `git status`. */
 export async function writeIgnoreFiles(project: Project, trackId: string): Promise<void> {
   writeLoopIgnores(project);
 
-  // The project may keep source of its own in tracks/, with folders of these names in it.
+  // If tracks/ also holds the project's own source, the rules must cover only this track's folder.
   const { tracksFolder } = project;
   const isShared = listFolder(tracksFolder).some(
     (name) => !name.startsWith(".") && !isFile(join(tracksFolder, name, "meta.yaml")),

@@ -1,4 +1,5 @@
-// meta.yaml has one writer: whoever holds the track. Others leave their change here.
+// Only the process that holds a track's lock writes its meta.yaml. Other processes leave their
+// changes in this inbox.
 
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";

@@ -1,3 +1,5 @@
+// Iteration snapshots are stored in the `moments/` folder of a track's state.
+
 import { linkSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode, InputError } from "../system/errors.ts";
@@ -22,7 +24,7 @@ export interface IterationSnapshot {
   next: string | undefined;
   reflection: string | undefined;
   feedback: string[];
-  /** If the iteration ended with a ruling on the work. */
+  /** Set if the iteration ended with the work accepted or refused. */
   trajectory?: Trajectory | undefined;
 }
 
@@ -58,7 +60,7 @@ export function readTrajectory(paths: TrackPaths, iteration: number): Trajectory
   return readWholeIterationSnapshot(paths, iteration)?.trajectory;
 }
 
-/** The moment with its message in it, so that it depends on no other file. */
+/** Reads the snapshot with any shared message filled in, so that it depends on no other file. */
 export function readWholeIterationSnapshot(
   paths: TrackPaths,
   iteration: number,
@@ -75,12 +77,9 @@ export function readWholeIterationSnapshot(
 }
 
 /**
- * The message of an agent that prints plain text is its whole transcript, which the backup of the
- * iteration's record holds too. This makes the moment point into that backup instead of repeating
- * it. It points through a hard link, which takes no space and keeps the text when the user deletes
- * or edits the record.
- *
- * Call this once the record is written and backed up. A crash at any step loses nothing.
+ * Saves disk space when the snapshot's message is also in the backup of the iteration's record, as
+ * it is for agents that print plain text. The message is replaced by a byte range in a hard link to
+ * that backup. Call this after the record is written and backed up. It is crash-safe.
  */
 export function shareTranscript(paths: TrackPaths, iteration: number): void {
   const stored = readJson<StoredSnapshot>(iterationSnapshotFile(paths, iteration));
@@ -104,7 +103,7 @@ export function shareTranscript(paths: TrackPaths, iteration: number): void {
       messageAt: { offset, length: message.length },
     } satisfies StoredSnapshot);
   } catch (error) {
-    // On a full disk, or one without hard links, the moment simply keeps its own copy.
+    // On a full disk, or a file system without hard links, the snapshot keeps its own copy.
     if (!errorCode(error)) throw error;
   }
 }

@@ -1,5 +1,5 @@
-// A job is a hidden track that does one task, or one step, of its parent track in a worktree of its
-// own. It has its own journal, progress and records, so it recovers as any track does.
+// A job is a hidden track that does one task or build step of its parent track, in a private
+// checkout. It has its own journal, progress and records, so it recovers like any other track.
 
 import { isFile } from "../system/files.ts";
 import { hashOf } from "../system/hash.ts";
@@ -16,21 +16,23 @@ export function jobPaths(parent: TrackPaths, work: string): TrackPaths {
   );
 }
 
-/** Those that have not been closed. */
+/** The parent track's jobs that have not been closed. */
 export function jobsOf(parent: TrackPaths): TrackPaths[] {
   return tracksWithState(parent.project).filter(
     (paths) => paths.isJob && paths.parent.id === parent.id,
   );
 }
 
-/** The task or step. Undefined if a crash left the job half made, or half removed. */
+/**
+ * The id of the job's task or step. Undefined if a crash left the job half made or half removed.
+ */
 export function workOfJob(paths: TrackPaths): string | undefined {
   return paths.checkout !== paths.project && isFile(paths.meta)
     ? readMeta(paths).value.topic
     : undefined;
 }
 
-/** It has its parent's id, goal and settings, and hears the answers that its parent was given. */
+/** Loads a job as a track with its parent's id, goal, settings and answered approvals. */
 export function loadJob(parent: Track, paths: TrackPaths): Track {
   const own = readMeta(paths).value;
   const answered = (parent.meta.approvals ?? []).filter(({ answer }) => answer);
@@ -42,7 +44,7 @@ export function loadJob(parent: Track, paths: TrackPaths): Track {
     ...parent,
     paths,
     meta: { ...own, approvals: [...answered, ...asked] },
-    // Iterations are counted where work lands.
+    // The parent track enforces the iteration limits.
     settings: {
       ...settings,
       max_iterations: undefined,

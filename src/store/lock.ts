@@ -5,9 +5,10 @@ import { errorCode, unlessMissing } from "../system/errors.ts";
 import { listFolder, makeFolder, remove, statIfPresent, touch } from "../system/files.ts";
 import { identify, isAlive, type ProcessIdentity } from "../system/process/table.ts";
 
-// A lock is a folder with one file in it, whose name says who owns it. Renaming a folder onto it
-// succeeds only while it is empty, so exactly one contender wins. A dead owner's file is removed
-// by its own name, which can never remove its successor's.
+// A lock is a folder that holds one file, named for its owner. Renaming a folder onto the lock
+// succeeds only while the lock is empty, so exactly one contender wins. A dead owner's file is
+// removed by name, which cannot remove a successor's. Not proper-lockfile: it takes over a lock by
+// age alone, and that takeover has a race.
 
 export interface Owner extends ProcessIdentity {
   host: string;
@@ -20,7 +21,7 @@ export interface Lock {
 export class LockHeldError extends Error {
   readonly owner: Owner;
 
-  /** `what` is held: a track, or a working tree. */
+  /** `what` names the locked thing: a track, or a working tree. */
   constructor(what: string, owner: Owner) {
     super(`${what} is held by another process (pid ${owner.pid} on ${owner.host})`);
     this.owner = owner;
@@ -35,7 +36,7 @@ function ownerNamed(name: string): Owner {
   return { pid: Number(pid), started, host };
 }
 
-/** Takes the lock, or says who has it. */
+/** Takes the lock, or returns its current owner. */
 export function tryLock(folder: string): Lock | Owner {
   const holder = ownerOf(folder);
   if (holder) return holder;
@@ -57,7 +58,7 @@ export function requireLock(folder: string, what: string): Lock {
   throw new LockHeldError(what, lock);
 }
 
-/** Its heartbeat shows other machines, which cannot see our process, that we are alive. */
+/** Touches the owner's file regularly, since other machines cannot see that this process lives. */
 function held(file: string): Lock {
   const heartbeat = setInterval(() => unlessMissing(() => touch(file)), HEARTBEAT_MS).unref();
   return {

@@ -2,17 +2,17 @@ import { join } from "node:path";
 import { listFolder, readJson, writeJson } from "../system/files.ts";
 import type { TrackPaths } from "./paths.ts";
 
-/** A message from the user. It stays until an iteration that was given it counts. */
+/** A message from the user to the agent. It is kept until an iteration that included it counts. */
 export interface Note {
   file: string;
   text: string;
-  /** Set if it answers a question about one task. */
+  /** The task's id, if the note answers a question about a task. */
   task?: string | undefined;
 }
 
-/** One file each, so that adding one needs no lock and cannot race with a running loop. */
+/** Each note is its own file, so adding one needs no lock. */
 export function addNote(paths: TrackPaths, text: string, task?: string): void {
-  // The second clock keeps two notes of one millisecond apart, and in order.
+  // hrtime orders notes that are added within the same millisecond.
   const name = [Date.now(), process.pid, process.hrtime.bigint()].join("-");
   writeJson(join(paths.notes, `${name}.json`), { text, task });
 }

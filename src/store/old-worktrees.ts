@@ -1,5 +1,5 @@
-// Version 0.1 worked in git worktrees. A track that it left in one is read there until a run moves
-// it to a private checkout.
+// Version 0.1 used git worktrees. A track that is still in such a worktree is read from there until
+// a run moves it to a private checkout.
 
 import { basename, join, relative, resolve } from "node:path";
 import { followLinks, isFile } from "../system/files.ts";

@@ -20,7 +20,7 @@ export function readOutages(project: Project): Outages {
   return readJson<Outages>(outagesFile(project)) ?? {};
 }
 
-/** Undefined notes that it works again. */
+/** Records an outage. Pass undefined to record that the model works again. */
 export function noteOutage(project: Project, key: string, outage: Outage | undefined): void {
   if (!outage && !readOutages(project)[key]) return;
   withStateLock(project, () =>

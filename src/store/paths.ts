@@ -4,7 +4,7 @@ import { type CheckoutRecord, projectIn } from "./checkouts.ts";
 import { projectInOldWorktree } from "./old-worktrees.ts";
 import { JOURNAL_FOLDER, type Project } from "./project.ts";
 
-/** Where a track's files are. It needs no file to be readable, so recovery can use it too. */
+/** The paths of a track's files. Building them reads no file, so recovery can always use them. */
 export class TrackPaths {
   readonly project: Project;
   readonly id: string;
@@ -19,12 +19,12 @@ export class TrackPaths {
   readonly reflection: string;
   readonly artifacts: string;
   readonly history: string;
-  /** A build's. */
+  /** These three belong to the build workflow. */
   readonly assessment: string;
   readonly plan: string;
   readonly scorecard: string;
 
-  /** What follows is private, and lies in the project's state folder. */
+  /** The remaining paths are in the project's state folder, outside the working tree. */
   readonly state: string;
   readonly lock: string;
   readonly journal: string;
@@ -67,7 +67,7 @@ export class TrackPaths {
     this.checkoutFile = join(this.state, "checkout.json");
   }
 
-  /** There is one while a committing track runs, or has unfinished work. */
+  /** Exists while a committing track runs, or has unfinished work. */
   get checkoutRecord(): CheckoutRecord | undefined {
     return readJson<CheckoutRecord>(this.checkoutFile);
   }

@@ -8,7 +8,7 @@ import { tryGit } from "../system/git.ts";
 import { hashOf } from "../system/hash.ts";
 import { latestVersion } from "./versions-file.ts";
 
-/** They are named here, since an open journal decides which state folder a project has. */
+/** Defined here and not in journal.ts, because `stateFolderOf` has to look for open journals. */
 export const JOURNAL_FOLDER = "attempt";
 export const JOURNAL_ENTRY = "attempt.jsonl";
 
@@ -18,7 +18,7 @@ export interface Repository {
   objectsFolder: string;
   hooksFolder: string;
   objectFormat: string;
-  /** For a private checkout, the user's repository that it stands in for. */
+  /** For a private checkout, the user's repository that it was made from. */
   origin?: Repository | undefined;
 }
 
@@ -33,7 +33,9 @@ export interface Project {
   registryFile: string;
   tracksFolder: string;
   loopFolder: string;
-  /** For locks, journals and the backup: where tidying the working tree does not reach. */
+  /**
+   * Holds locks, journals and the backup. It is outside the working tree, safe from `git clean`.
+   */
   stateFolder: string;
   repository: Repository | undefined;
 }
@@ -62,14 +64,14 @@ export async function projectAt(start: string): Promise<Project> {
   return describe(root, await findRepository(root));
 }
 
-/** A path as we show it: from the root. */
+/** The path relative to the project's root, as messages show it. */
 export function displayPath(project: Project, path: string): string {
   return relative(project.root, path) || ".";
 }
 
 /**
- * Whether a path from the root is trackloop's state, and so never an agent's work. A project may
- * keep source of its own under tracks/.
+ * Whether a root-relative path is trackloop's own state, and so never an agent's work. Not all of
+ * tracks/ is: a project may keep its own source there.
  */
 export function isOwnPath({ tracksFolder }: Pick<Project, "tracksFolder">, path: string): boolean {
   const [folder = "", id, inside] = path.split("/");
@@ -78,7 +80,7 @@ export function isOwnPath({ tracksFolder }: Pick<Project, "tracksFolder">, path:
 }
 
 export function isTrackFolder(tracksFolder: string, id: string): boolean {
-  // tracks.yaml is searched and not parsed, since an agent may have it in any state.
+  // tracks.yaml is searched as text, because an agent may have left it malformed.
   const registry = join(tracksFolder, "..", "tracks.yaml");
   return isFile(join(tracksFolder, id, "meta.yaml")) && textOf(registry).includes(id.normalize());
 }

@@ -8,7 +8,7 @@ import { readSettingsFile, type SettingsFile } from "./settings/read.ts";
 import { registrySchema } from "./settings/schema.ts";
 import type { YamlFile } from "./settings/yaml-file.ts";
 
-/** tracks.yaml. */
+/** The contents of tracks.yaml. */
 export interface Registry extends SettingsFile<z.infer<typeof registrySchema>> {
   project: Project;
   ids: string[];
@@ -21,7 +21,7 @@ export function readRegistry(project: Project): Registry {
     ifMissing: "Run `trackloop init`.",
   };
   const read = readSettingsFile(source, registrySchema);
-  // Also for commands that load no track, such as `memory add`.
+  // Learn the secrets here too, for commands that load no track, such as `memory add`.
   for (const agent of Object.values(read.value.agents ?? {})) learnSecrets(agent.env ?? {});
   const ids = (read.value.tracks ?? []).map((entry) =>
     typeof entry === "string" ? entry : entry.id,

@@ -4,7 +4,8 @@ import { identify } from "../system/process/table.ts";
 import type { Owner } from "./lock.ts";
 import type { TrackPaths } from "./paths.ts";
 
-// A request names the process that it is meant for, so one that came too late stops no later run.
+// `stop` writes a file instead of sending a signal, so that it works across hosts. The file names
+// the process to stop, so a stale request cannot stop a later run.
 
 export type Urgency = "after this iteration" | "now";
 
@@ -21,7 +22,7 @@ export function requestStop(paths: TrackPaths, owner: Owner, urgency: Urgency): 
   writeJson(requestFile(paths), { owner, urgency } satisfies StopRequest);
 }
 
-/** What has been asked of this process. */
+/** The stop request addressed to this process, if there is one. */
 export function requestedStop(paths: TrackPaths): Urgency | undefined {
   const request = readJson<StopRequest>(requestFile(paths));
   const isOurs =

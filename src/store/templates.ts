@@ -12,7 +12,7 @@ const FRONT_MATTER = /^---\n[\s\S]*?\n---\n+/;
 
 let builtIn: Map<string, string> | undefined;
 
-/** All are read at once and kept, since the agent may delete the folder that we run from. */
+/** Reads all templates on first use, because the agent may later delete trackloop's own folder. */
 function builtInTemplates(): Map<string, string> {
   builtIn ??= new Map(
     listFolder(packageFile("prompts")).map((name) => [
@@ -56,7 +56,7 @@ function fill(template: string, values: Record<string, string>): string {
   });
 }
 
-/** Throws if one of the user's templates is faulty, and warns of those that replace nothing. */
+/** Throws if a user's template is invalid. Returns a warning for each that overrides nothing. */
 export function checkOverrides(project: Project): string[] {
   const names = [...builtInTemplates().keys()];
   return listFolder(overridesFolder(project)).flatMap((name) => {
@@ -69,7 +69,7 @@ export function checkOverrides(project: Project): string[] {
   });
 }
 
-/** The user's template may use the placeholders of the one it replaces, and no others. */
+/** Reads a user's template, which may use only the placeholders of the built-in template. */
 function readOverride(project: Project, name: string): string {
   const file = join(overridesFolder(project), name);
   const template = readUserText(project, file);

@@ -19,7 +19,7 @@ import {
 } from "./settings/resolve.ts";
 import { type Criteria, type Meta, metaSchema, type WrittenSettings } from "./settings/schema.ts";
 
-/** The part of a track that decides who is called. A project with no track yet has it too. */
+/** The settings that choose an agent and a model. They exist even for a project with no track. */
 export interface Routing {
   project: Project;
   settings: Settings;
@@ -28,7 +28,7 @@ export interface Routing {
   placeOf(...key: string[]): Place | undefined;
 }
 
-/** A track as its files stood at one moment. */
+/** A track, as loaded from its files. */
 export interface Track extends Routing {
   id: string;
   paths: TrackPaths;
@@ -36,7 +36,7 @@ export interface Track extends Routing {
   criteria: Criteria;
   progress: Progress;
   warnings: string[];
-  /** Only for a track that has no files yet, in a dry run. */
+  /** The goal of a dry run on a track that has no files yet. */
   goal?: string;
 }
 
@@ -102,7 +102,7 @@ export function readMeta(paths: TrackPaths): SettingsFile<Meta> {
   );
 }
 
-/** A text file of the user's, whole. A missing one reads as empty. */
+/** Reads a whole text file that the user wrote. A missing file reads as empty. */
 export function readUserText(project: Project, file: string): string {
   if (!isFile(file)) return "";
   if (sizeOf(file) <= PROMPT_LIMIT) return decodeText(readFileSync(file)).text.trimEnd();
@@ -113,7 +113,7 @@ export function readUserText(project: Project, file: string): string {
   );
 }
 
-/** A text file that the agent writes. However large it grows, it is no error. */
+/** Reads a text file that the agent wrote. A very large file is clipped, not refused. */
 export function readAgentText(file: string): string {
   if (sizeOf(file) > MIB) return readClipped(file, MIB);
   return isFile(file) ? decodeText(readFileSync(file)).text.trim() : "";
@@ -127,9 +127,7 @@ export function readGoal({ project, paths, goal: unsaved }: Track): string {
   throw new InputError(cause, remedy, { file: displayPath(project, paths.goal) });
 }
 
-/**
- * For looking over a project. A track that cannot be read is left out: its agent may be at work.
- */
+/** Loads every track that can be read. An agent may be halfway through editing the others. */
 export function readableTracks(registry: Registry): Track[] {
   return registry.ids.flatMap((id) => {
     try {
@@ -141,7 +139,7 @@ export function readableTracks(registry: Registry): Track[] {
   });
 }
 
-/** A capped track is `done`, but not complete. */
+/** A track that reached max_iterations has the status `done`, but is not complete. */
 export function isComplete(meta: Meta): boolean {
   return meta.status === "done" && meta.termination_reason !== "max_iterations";
 }

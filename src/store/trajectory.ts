@@ -1,7 +1,7 @@
 import type { HeldReply } from "./progress.ts";
 import type { Role } from "./settings/schema.ts";
 
-// What `export` is made from. All text in it was redacted by the run that knew the secrets.
+// The data that `export` turns into training examples. All of its text is already redacted.
 
 /** One piece of work, from its first prompt until it is accepted, with its latest reply. */
 export interface Effort extends HeldReply {
@@ -10,7 +10,7 @@ export interface Effort extends HeldReply {
   task: string | undefined;
   role: Role;
   prompt: string;
-  /** The snapshots as the work began, and as the latest reply left it. */
+  /** The workspace snapshots from before the work, and from after the latest reply. */
   from: string;
   to: string;
 }

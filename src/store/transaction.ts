@@ -24,15 +24,13 @@ import type { TrackPaths } from "./paths.ts";
 import type { Meta } from "./settings/schema.ts";
 import { readMeta } from "./track.ts";
 
-/**
- * Steps that can be done twice with the same result, so that a crash is fixed by doing them all.
- */
+/** Idempotent steps, so that recovery can repeat all of them after a crash. */
 interface Plan {
   moves: { from: string; to: string }[];
   appends: { file: string; offset: number; text: string }[];
   removals: string[];
   meta: Partial<Meta>;
-  /** JSON cannot say "undefined". */
+  /** Listed separately, because JSON drops keys whose value is undefined. */
   metaKeysRemoved: string[];
   closingEvent: BusEvent;
 }
@@ -42,8 +40,8 @@ const STAGED_PLAN = "commit.staged";
 const STAGED_META = "meta.staged";
 
 /**
- * Writes an attempt's record, all or nothing. Each file is first written in the journal, where a
- * full disk harms nothing. Saving the plan is the moment at which the record exists.
+ * Writes an attempt's record atomically. Each file is first staged in the journal, where a full
+ * disk does no harm. The transaction is committed once its plan is saved.
  */
 export class Transaction {
   private readonly journal: Journal;
@@ -91,7 +89,9 @@ export class Transaction {
   }
 }
 
-/** Completes the record of an attempt that died after its plan was saved. False if it had none. */
+/**
+ * Finishes a transaction that crashed after its plan was saved. Returns false if there is no plan.
+ */
 export async function finishTransaction(journal: Journal): Promise<boolean> {
   const plan = readJson<Plan>(journal.file(PLAN));
   if (!plan) return false;
@@ -127,11 +127,11 @@ function stageMeta(journal: Journal, plan: Plan): void {
   writeUnflushed(journal.file(STAGED_META), content, statIfPresent(paths.meta)?.mode);
 }
 
-/** `event` is the closing one, unless the bus has it already. */
+/** `event` is the attempt's closing event, or undefined if the bus already has it. */
 async function applyPlan(journal: Journal, plan: Plan, event: BusEvent | undefined): Promise<void> {
   const { paths } = journal;
   const moves = [...plan.moves, { from: journal.file(STAGED_META), to: followLinks(paths.meta) }];
-  // Whatever may need new blocks comes before the renames, which show the record to the user.
+  // Steps that need disk space come first, so that a full disk cannot leave half a record visible.
   for (const { file, offset, text } of plan.appends) appendAt(file, offset, text);
   const folders = new Set(moves.map(({ to }) => dirname(to)));
   for (const folder of folders) makeFolder(folder);
@@ -160,7 +160,7 @@ function appendAt(file: string, offset: number, text: string): void {
   });
 }
 
-/** Whether the record exists, so that only completing it is left. */
+/** Whether the transaction's plan was saved, so that recovery only has to finish it. */
 export function isCommitted(journal: Journal): boolean {
   return lstatIfPresent(journal.file(PLAN)) !== undefined;
 }

@@ -1,5 +1,5 @@
-// A value that is saved often, kept as one JSON line for each version. Appending is several times
-// cheaper than replacing a file, and just as safe: a torn line leaves the one before it in force.
+// The journal's file format: one JSON line is appended for each version of a value. If a crash
+// tears the last line, the line before it applies.
 
 import { fdatasyncSync, readFileSync, writeFileSync } from "node:fs";
 import { unlessMissing } from "../system/errors.ts";
@@ -8,7 +8,7 @@ import { KIB, sizeOf } from "../system/text.ts";
 
 const START_AFRESH_ABOVE = 256 * KIB;
 
-/** It starts with the newline, so that it is never glued to a torn line. */
+/** The newline comes first, so that a new version never joins a torn line. */
 export function versionLine(value: object): string {
   return `\n${JSON.stringify(value)}`;
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /**
- * The time that limits, outages and budgets go by. Tests replace both functions, so that a night
- * passes at once. Timeouts and file times stay real.
+ * The clock for rate limits, outages and budgets. Tests replace both functions to skip long waits.
+ * Timeouts and file times always use the real clock.
  */
 export const clock = {
   now: (): number => Date.now(),

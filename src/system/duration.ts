@@ -4,7 +4,7 @@ import prettyMs from "pretty-ms";
 const WITH_UNITS =
   /^(\d+(\.\d+)? *(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) *)+$/i;
 
-/** Node fires a longer timer at once, so "never", written as a huge number, is cut to 24 days. */
+/** Node fires longer timers immediately, so durations are capped at about 24 days. */
 const LONGEST_MS = 2 ** 31 - 1;
 
 /** Milliseconds, from "90" (seconds), "20m" or "1h 30m". */
@@ -13,11 +13,11 @@ export function parseDuration(written: string | number): number | undefined {
   return ms && Math.min(ms, LONGEST_MS);
 }
 
-/** The same for a time that no timer waits for, which may therefore be of any length. */
+/** Like `parseDuration`, but with no cap. Do not pass the result to a timer. */
 export function parseSpan(written: string | number): number | undefined {
   const text = String(written).trim();
   const spelled = /^\d+(\.\d+)?$/.test(text) ? `${text}s` : text;
-  // The library skips what it does not know, so the shape is tested first.
+  // parse-duration ignores words that it does not know, so the format is checked first.
   if (!WITH_UNITS.test(spelled)) return undefined;
   return Math.round(parse(spelled) ?? 0);
 }
@@ -27,7 +27,7 @@ export function formatDuration(ms: number): string {
   return prettyMs(Math.round(ms / 1000) * 1000, { hideYear: true });
 }
 
-/** In UTC, which cannot be misread, and beside it on the user's own clock if that differs. */
+/** Formats the time in UTC, followed by the local time if that differs. */
 export function formatTime(instant: number): string {
   const date = new Date(instant);
   const utc = date.toISOString().replace(/\.\d+Z$/, "Z");

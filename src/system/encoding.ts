@@ -1,3 +1,6 @@
+// Reads and rewrites text files as editors save them: with a BOM, CRLF, UTF-16 or Windows-1252.
+// TextDecoder decodes. Not iconv-lite, which loses the bytes that Windows-1252 leaves undefined.
+
 import { isUtf8 } from "node:buffer";
 
 /** How a text file was saved, so that it can be written back the same way. */
@@ -19,10 +22,7 @@ export function decodeText(bytes: Buffer): { text: string; format: TextFormat } 
   };
 }
 
-/**
- * For editing in place: line ends stay in the text, and `encode` gives every other byte back as it
- * was.
- */
+/** For editing in place: line ends are kept, and `encode` reproduces all unedited bytes. */
 export function decodeExactly(bytes: Buffer): { text: string; encode(text: string): Buffer } {
   const encoding = detectEncoding(bytes);
   const raw = decode(bytes, encoding);
@@ -35,7 +35,7 @@ export function decodeExactly(bytes: Buffer): { text: string; encode(text: strin
   };
 }
 
-/** Windows-1252 cannot hold everything we may add, so such a file becomes UTF-8. */
+/** A Windows-1252 file is written as UTF-8, since new text may not fit that encoding. */
 export function encodeText(text: string, format: TextFormat): Buffer {
   const raw = (format.bom ? BOM : "") + text.replaceAll("\n", format.newline);
   if (format.encoding === "utf-16le") return Buffer.from(raw, "utf16le");
@@ -49,7 +49,7 @@ function decode(bytes: Uint8Array, encoding: TextFormat["encoding"]): string {
   return decoder.decode(bytes, { stream: true }) + decoder.decode();
 }
 
-/** A character that it does not have becomes a question mark. */
+/** A character that Windows-1252 lacks becomes a question mark. */
 function encodeWindows1252(text: string): Buffer {
   const everyByte = Uint8Array.from({ length: 256 }, (_, byte) => byte);
   const characters = decode(everyByte, "windows-1252");

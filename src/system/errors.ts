@@ -4,7 +4,7 @@ export interface Place {
   line?: number;
 }
 
-/** Something the user gave us is wrong. It is shown without a stack trace. */
+/** An error in the user's input. It is shown with its remedy, and without a stack trace. */
 export class InputError extends Error {
   readonly remedy: string;
   readonly place: Place | undefined;
@@ -16,7 +16,7 @@ export class InputError extends Error {
   }
 }
 
-/** The machine let us down in a way that Node reports with no error code of its own. */
+/** A failure of the machine or of git that has no Node error code. */
 export class MachineError extends Error {}
 
 export function atPlace(text: string, place: Place | undefined): string {
@@ -32,14 +32,14 @@ export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** In Node's words, or in git's. */
+/** Recognises both Node's and git's messages for a full disk. */
 export function saysDiskIsFull(message: string): boolean {
   return /ENOSPC|EDQUOT|EFBIG|No space left|Out of diskspace|quota exceeded|File too large/i.test(
     message,
   );
 }
 
-/** The result of the work, or undefined if a signal ended it. */
+/** The result of `work`, or undefined if it failed after `signal` was aborted. */
 export function unlessAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined> {
   return work.catch((error) => {
     if (signal.aborted) return undefined;

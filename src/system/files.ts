@@ -1,9 +1,11 @@
+// File helpers. They are synchronous, so that they can run under the state lock.
+
 import fs from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { promisify } from "node:util";
 import { errorCode, unlessMissing } from "./errors.ts";
 
-/** File times are coarse, so one this close to a reading may be from after it. */
+/** File timestamps are coarse: two changes within this time may get the same one. */
 export const CLOCK_TICK_MS = 20;
 
 export function lstatIfPresent(path: string): fs.Stats | undefined {
@@ -14,7 +16,7 @@ export function statIfPresent(path: string): fs.Stats | undefined {
   return unlessMissing(() => fs.statSync(path, { throwIfNoEntry: false }));
 }
 
-/** It changes whenever the file is written or replaced. Empty if there is no such file. */
+/** A string that changes whenever the file is written or replaced. Empty for a missing file. */
 export function stampOf(file: string): string {
   const stats = statIfPresent(file);
   return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "";
@@ -51,7 +53,7 @@ export function listEntries(folder: string): fs.Dirent[] {
   return unlessMissing(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
-/** Everything but folders at or below `path`. Links are listed and not followed. */
+/** Lists the files and links at or below `path`. Not fast-glob, since `skip` is a function. */
 export function walkFiles(path: string, skip: (path: string) => boolean = () => false): string[] {
   const stats = skip(path) ? undefined : lstatIfPresent(path);
   if (!stats) return [];
@@ -106,8 +108,8 @@ export async function withWritableFolders(
 const OWNER_ACCESS = 0o700;
 
 /**
- * Gives us full access to a folder that we own, and returns a function that takes it back.
- * Undefined if nothing was changed.
+ * Gives the owner full access to a folder, and returns a function that restores the mode. Returns
+ * undefined if the folder is another user's, or needs no change.
  */
 function makeWritable(folder: string): (() => void) | undefined {
   const stats = statIfPresent(folder);
@@ -153,7 +155,7 @@ export function flush(path: string): void {
   withOpenFile(path, "r", fs.fsyncSync);
 }
 
-/** Flushes them side by side, which takes about as long as one. Missing paths are passed over. */
+/** Flushes the paths concurrently, skipping those that are missing. */
 export async function flushAll(paths: string[]): Promise<void> {
   const flushOne = async (path: string): Promise<void> => {
     const fd = unlessMissing(() => fs.openSync(path, "r"));
@@ -162,13 +164,13 @@ export async function flushAll(paths: string[]): Promise<void> {
   await Promise.all([...new Set(paths)].map(flushOne));
 }
 
-/** Writes a file that nobody reads yet, and whose writer will flush it. */
+/** Writes a file that has no readers yet. The caller must flush it. */
 export function writeUnflushed(file: string, content: string | Buffer, mode?: number): void {
   fs.writeFileSync(file, content);
   if (mode !== undefined) fs.chmodSync(file, mode);
 }
 
-/** Writes a file that nobody reads yet, all the way to the disk. */
+/** Writes and flushes a file that has no readers yet. */
 export function writeFlushed(file: string, content: string | Buffer, mode?: number): void {
   withOpenFile(file, "w", (fd) => {
     fs.writeFileSync(fd, content);
@@ -177,7 +179,10 @@ export function writeFlushed(file: string, content: string | Buffer, mode?: numb
   });
 }
 
-/** Readers see the old content or the new, never a part. A link and a file's mode are kept. */
+/**
+ * Replaces a file atomically, following links and keeping its mode. Not write-file-atomic, which
+ * installs signal handlers and leaves randomly named files behind after a crash.
+ */
 export function writeAtomic(file: string, content: string | Buffer): void {
   const target = followLinks(file);
   const mode = statIfPresent(target)?.mode;

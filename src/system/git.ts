@@ -29,7 +29,7 @@ export const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 
 export const NO_HOOKS = "core.hooksPath=/dev/null";
 
-/** Git sets these for its hooks. Inherited, they would point our commands at the wrong place. */
+/** Git sets these for its hooks. If inherited, they would point git at the wrong repository. */
 const LOCATING =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
 
@@ -37,19 +37,23 @@ export function environmentWithoutGit(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATING.test(name)));
 }
 
-/** Runs git and returns what it printed, less the last newline. A failure is thrown. */
+/** Runs git and returns its output without the last newline. Throws if git fails. */
 export async function git(args: string[], options: GitOptions): Promise<string> {
   const result = await tryGit(args, options);
   if (result.exitCode !== 0) throw gitFailure(args, result);
   return result.stdout;
 }
 
-/** For commands that were given `-z`. */
+/** Runs a command that has `-z`, and splits its output at the NULs. */
 export async function gitList(args: string[], options: GitOptions): Promise<string[]> {
   return (await git(args, options)).split("\0").filter(Boolean);
 }
 
-/** Undefined before the first commit. */
+export async function gitLines(args: string[], options: GitOptions): Promise<string[]> {
+  return (await git(args, options)).split("\n").filter(Boolean);
+}
+
+/** The commit id of HEAD, or undefined before the first commit. */
 export async function headOf(options: GitOptions): Promise<string | undefined> {
   const result = await tryGit(["rev-parse", "-q", "--verify", "HEAD"], options);
   return result.exitCode === 0 ? result.stdout : undefined;
@@ -59,7 +63,7 @@ export function gitFailure(args: string[], result: GitResult): MachineError {
   return new MachineError(`git ${args[0]} failed: ${result.stderr.trim()}`);
 }
 
-// Our commands must not start a file-watching daemon, nor escape the paths that they print.
+// Never start a file-watching daemon, and print paths without escapes.
 const ALWAYS = ["core.fsmonitor=false", "core.quotePath=false"];
 
 /** Commands that only read, and are therefore safe to interrupt and to repeat. */

@@ -24,7 +24,7 @@ export class JobPool {
   }
 }
 
-/** One job for each item. A failure is thrown only once all jobs have ended. */
+/** Runs `job` for each item, `width` at a time. A failure is thrown only after all jobs end. */
 export async function mapConcurrently<Item, Result>(
   items: Item[],
   width: number,

@@ -1,4 +1,4 @@
-/** The source of a regular expression that matches exactly this text. */
+/** Escapes text for use in a regular expression. `RegExp.escape` needs Node 24. */
 export function literalPattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

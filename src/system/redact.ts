@@ -1,3 +1,6 @@
+// Removes secrets from text and streams: the values of secret-looking environment variables, and
+// well-known token formats. Secret scanners cannot match a value split across a stream's chunks.
+
 import { literalPattern } from "./literal-pattern.ts";
 
 export const REDACTED = "[redacted]";
@@ -42,7 +45,8 @@ export function learnSecrets(env: NodeJS.ProcessEnv): void {
   for (const [name, raw] of Object.entries(env)) {
     const value = raw?.trim() ?? "";
     if (!isSecretName(name) || value.length < SHORTEST_SECRET || secrets.has(value)) continue;
-    // Agents print JSON, and streams are matched byte by byte.
+    // Also match the value as escaped in JSON or a URL, and as bytes, which is how streams are
+    // read.
     for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]) {
       secrets.add(spelling).add(Buffer.from(spelling).toString("latin1"));
     }
@@ -63,12 +67,12 @@ export function redact(text: string): string {
   return text.replace(secretPattern(), REDACTED);
 }
 
-/** For a message that may quote a URL. */
+/** Redacts the password of any URL in the text. */
 export function withoutPasswords(text: string): string {
   return text.replace(/(?<=:\/\/[^\s/:]*:)\S+(?=@)/g, REDACTED);
 }
 
-/** Each secret in the text, with where it first stands. */
+/** Maps each secret in the text to the offset of its first occurrence. */
 export function secretsIn(text: string): Map<string, number> {
   const matches = [...text.matchAll(secretPattern())].reverse();
   return new Map(matches.map((match) => [match[0], match.index]));

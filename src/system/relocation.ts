@@ -11,7 +11,7 @@ export interface Relocation {
   env?: NodeJS.ProcessEnv;
 }
 
-/** These say where the user and trackloop keep their own files, which have not moved. */
+/** Variables that locate the user's and trackloop's own files. They are never rewritten. */
 const STAYING = /^(HOME|TMPDIR|OLDPWD|XDG_\w+|TRACKLOOP_\w+|GIT_CONFIG_\w+)$/;
 
 /** Only whole paths match: `/code/shop` is left alone in `/code/shop-2` and `/old/code/shop`. */

@@ -1,3 +1,6 @@
+// Quoting and reading of shell command lines. Not shell-quote: its parser expands variables and
+// drops the original spelling, which messages and permission rules need.
+
 import { accessSync, constants } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { isFile } from "./files.ts";
@@ -13,7 +16,7 @@ export function quoteWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** Where a shell in `cwd` would find the program, if it would. */
+/** The path at which a shell in `cwd` would find the program, or undefined. */
 export function findProgram(
   name: string,
   cwd: string,
@@ -64,7 +67,7 @@ export function simpleCommands(line: string): SimpleCommand[] {
 const SHELL_WORDS =
   /^(cd|exec|export|set|if|for|while|until|case|trap|eval|exit|read|umask|ulimit|unset|command|echo|printf|test|true|false|kill|source|time)$/;
 
-/** The program that a shell line starts with, if that is a plain word and is not there. */
+/** The program that a shell line starts with, if it is a plain name and cannot be found. */
 export function missingProgramIn(line: string, cwd: string, path?: string): string | undefined {
   const program = simpleCommands(line)[0]?.words[0] ?? "";
   const isKnowable =

@@ -2,6 +2,7 @@ import { hashOf } from "./hash.ts";
 
 const LONGEST_SLUG = 60;
 
+/** Slugs are stored as task ids and keep non-Latin letters, which slug libraries transliterate. */
 export function slugOf(title: string): string {
   const text = title
     .replace(/\]\([^)]*\)/g, "]")

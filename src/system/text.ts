@@ -45,7 +45,7 @@ export function withoutControls(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu, "");
 }
 
-/** Fit for a message: short, redacted, and harmless on a terminal. */
+/** Makes text fit for a message: one short line, redacted, with no terminal control codes. */
 export function oneLine(text: string, limit = 200): string {
   const line = withoutControls(redact(text)).replace(/\s+/g, " ").trim();
   return line.length <= limit ? line : `${line.slice(0, limit - 1)}…`;
@@ -67,7 +67,7 @@ export function numbered(items: string[]): string {
   return items.map((item, index) => `${index + 1}. ${item}`).join("\n");
 }
 
-/** Joins the parts that are there, with an empty line between them. */
+/** Joins the non-empty parts with blank lines. */
 export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }

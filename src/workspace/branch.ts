@@ -1,7 +1,7 @@
 // The user's branch: where it stands, and taking an agent's own commits off it again.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Repository } from "../store/project.ts";
-import { git, gitList, NO_HOOKS, tryGit } from "../system/git.ts";
+import { git, gitLines, gitList, NO_HOOKS, tryGit } from "../system/git.ts";
 import { saveCommit } from "./save.ts";
 
 export interface Position {
@@ -12,7 +12,7 @@ export interface Position {
 
 const REFLOG_DEPTH = 1000;
 
-/** Undefined before the first commit. */
+/** The current branch and commit, or undefined before the first commit. */
 export async function positionOf({ top: cwd }: Repository): Promise<Position | undefined> {
   const { exitCode, stdout } = await tryGit(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], {
     cwd,
@@ -21,7 +21,7 @@ export async function positionOf({ top: cwd }: Repository): Promise<Position | u
   return exitCode === 0 && head ? { head, branch: name === "HEAD" ? undefined : name } : undefined;
 }
 
-/** From the top level, as are all paths here. */
+/** All paths in this file are relative to the repository's top level. */
 export function stagedPaths({ top: cwd }: Repository): Promise<string[]> {
   return gitList(["diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD"], { cwd });
 }
@@ -40,7 +40,7 @@ export async function uncommittedPaths({ top: cwd }: Repository): Promise<string
   return (await gitList(args, { cwd })).map((entry) => entry.slice(3));
 }
 
-/** Makes the index agree with HEAD for these paths. An editor may hold its lock for a moment. */
+/** Resets these paths in the index to HEAD. Retries while another program holds the index lock. */
 export async function unstage({ top: cwd }: Repository, paths: string[]): Promise<void> {
   if (paths.length === 0) return;
   const args = ["reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"];
@@ -56,16 +56,14 @@ export interface Reclaimed {
   position: Position;
   /** Where the agent's commits are kept, if it made any. */
   savedAs?: string;
-  /**
-   * Commits made since `before` that stay: they are not provably the agent's, or they are pushed.
-   */
+  /** New commits that stay on the branch, because they are pushed or not provably the agent's. */
   staying: string[];
 }
 
 /**
- * Takes back what an agent did to HEAD, and leaves the files as they are, so that no unreviewed
- * commit stays on the branch. The proof that a step was the agent's is `action`, which it was given
- * as GIT_REFLOG_ACTION. Doing this twice is harmless.
+ * Undoes what an agent did to HEAD without changing any file, so that no unreviewed commit stays on
+ * the branch. The agent's reflog entries are recognised by `action`, which the agent was given as
+ * GIT_REFLOG_ACTION. It is safe to call twice.
  */
 export async function reclaimBranch(
   repository: Repository,
@@ -78,7 +76,7 @@ export async function reclaimBranch(
   const hasMoved = (): boolean =>
     position.head !== before.head || position.branch !== before.branch;
 
-  // The files of a branch that was there before are the user's work, and no change to review.
+  // If HEAD is on another branch that already existed, its commits are the user's: leave them.
   const isOnAnothersBranch =
     position.branch !== before.branch && before.branches.includes(position.branch ?? "");
   if (isOnAnothersBranch) return { position, staying: [] };
@@ -95,16 +93,13 @@ export async function reclaimBranch(
     position = { branch: before.branch, head: target };
   }
   const staying = hasMoved()
-    ? (await git(["rev-list", position.head, `^${before.head}`], options))
-        .split("\n")
-        .filter(Boolean)
+    ? await gitLines(["rev-list", position.head, `^${before.head}`], options)
     : [];
   return { position, savedAs, staying };
 }
 
 /**
- * Where HEAD stood before the latest run of the agent's own steps; undefined if the last step was
- * not its.
+ * Where HEAD was before the agent's latest reflog entries. Undefined if the newest is not its own.
  */
 async function headBeforeAgent(
   repository: Repository,
@@ -115,7 +110,7 @@ async function headBeforeAgent(
   return others > 0 ? steps[others]?.head : undefined;
 }
 
-/** HEAD's, newest first. */
+/** The reflog of HEAD, newest entry first. */
 async function reflogOf({ top: cwd }: Repository): Promise<{ head: string; subject: string }[]> {
   const args = [
     "log",
@@ -159,12 +154,12 @@ export function pathsIn({ top: cwd }: Repository, sha: string): Promise<string[]
 export async function usersRefs({ top: cwd }: Repository): Promise<Record<string, string>> {
   const format = "--format=%(refname) %(objectname)";
   const [refs, stashes] = await Promise.all([
-    git(["for-each-ref", format, "refs/heads", "refs/tags"], { cwd }),
+    gitLines(["for-each-ref", format, "refs/heads", "refs/tags"], { cwd }),
     tryGit(["rev-list", "--walk-reflogs", "refs/stash", "--"], { cwd }),
   ]);
-  const lines = (text: string): string[] => text.split("\n").filter(Boolean);
+  const stashIds = stashes.stdout.split("\n").filter(Boolean);
   return Object.fromEntries([
-    ...lines(refs).map((line) => line.split(" ")),
-    ...lines(stashes.stdout).map((id) => [`stash ${id.slice(0, 10)}`, id]),
+    ...refs.map((line) => line.split(" ")),
+    ...stashIds.map((id) => [`stash ${id.slice(0, 10)}`, id]),
   ]);
 }

@@ -2,7 +2,9 @@
 export type Version = string;
 
 export interface Change {
-  /** From the root; it starts with "../" for a file elsewhere in the repository. */
+  /**
+   * Relative to the project's root. It starts with "../" for a file elsewhere in the repository.
+   */
   path: string;
   /** Undefined where the file did not exist. */
   before: Version | undefined;
@@ -38,7 +40,7 @@ export function indexInfo(changes: Pick<Change, "path" | "after">[], idLength: n
   return changes.map(({ path, after = gone }) => `${after.replace(":", " ")}\t${path}\0`).join("");
 }
 
-/** The changes that take these back. */
+/** The changes that undo these changes. */
 export function reversed(changes: Change[]): Change[] {
   return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
 }

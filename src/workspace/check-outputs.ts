@@ -12,11 +12,14 @@ export function workIn(project: Project, changes: Change[], outputs: CheckOutput
   );
 }
 
+/**
+ * Whether the path is under an entry of `spared`: the paths that never count as the agent's work.
+ */
 export function isExemptPath(path: string, { spared = [] }: CheckOutputs): boolean {
   return spared.some((entry) => path === entry || path.startsWith(`${entry}/`));
 }
 
-/** A file that checks only rewrote is the agent's again once it edits it. */
+/** Updates the outputs after an agent call. A rewritten file that the agent edits is work again. */
 export function afterAgent(outputs: CheckOutputs, changes: Change[]): CheckOutputs {
   const edited = new Set(pathsOf(changes));
   const created = outputs.created.filter(
@@ -40,7 +43,9 @@ export function withEditedAsWork(outputs: CheckOutputs): CheckOutputs {
   };
 }
 
-/** `work` is what the agent has changed so far, which stays its own when a check reformats it. */
+/**
+ * Records the files that the checks wrote. Files in `work` stay the agent's, even if reformatted.
+ */
 export function afterChecks(
   project: Project,
   outputs: CheckOutputs,
@@ -56,7 +61,7 @@ export function afterChecks(
   };
 }
 
-/** A formatter settles after one pass. A new file that changes at every pass is a check's log. */
+/** A new file that changes again in a second run of the checks is a log, not formatted work. */
 export function afterSecondPass(
   outputs: CheckOutputs,
   changes: Change[],

@@ -77,8 +77,8 @@ export async function commitAsUser(
 }
 
 /**
- * Copies objects from another store into the user's repository. `revisions` are as for
- * `git rev-list`, such as a tree, and "^" before the tree whose content is there already.
+ * Copies objects from another store into the user's repository. `revisions` are in the syntax of
+ * `git rev-list`: a tree to copy, say, and "^" before a tree that the repository already has.
  */
 export async function importObjects(
   from: GitOptions,

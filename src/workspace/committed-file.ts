@@ -1,3 +1,5 @@
+// Reads and stores single files in git, with the repository's filters and line-end rules applied.
+
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Repository } from "../store/project.ts";
@@ -13,7 +15,7 @@ export function pathInGit({ top }: Repository, file: string): string | undefined
   return isInside(top, real) ? relative(top, real) : undefined;
 }
 
-/** Undefined if the commit has no such file. */
+/** The file's version in the commit, or undefined if the commit has no such file. */
 export async function committedVersion(
   repository: Repository,
   commit: string,
@@ -41,7 +43,7 @@ export function contentOf(repository: Repository, file: string, version: Version
   });
 }
 
-/** Stores the bytes in the repository as that file's, and returns their version. */
+/** Stores the bytes in the repository as content of `file`, and returns their version. */
 export async function storeAs(
   repository: Repository,
   file: string,

@@ -20,9 +20,10 @@ const OPAQUE = "opaque";
 /** File times are coarse, so a file changed this recently could change again unnoticed. */
 const SETTLED_MS = 2000;
 
+/** Versions by file, so that unchanged files are not hashed again at every snapshot. */
 const remembered = new Map<string, { signature: string; version: Version }>();
 
-/** Undefined where there is no file; a folder is no file. */
+/** The file's current version, or undefined for a folder or a missing file. */
 export function versionOf(file: string): Version | undefined {
   const stats = unlessMissing(() => lstatSync(file, { bigint: true, throwIfNoEntry: false }));
   if (!stats || stats.isDirectory()) return undefined;
@@ -68,7 +69,7 @@ export class FileCopies {
     return manifest;
   }
 
-  /** The copy of a regular file's version. */
+  /** The path of the stored copy. Undefined unless the version is that of a regular file. */
   fileOf(version: Version | undefined): string | undefined {
     if (!version) return undefined;
     const [kind, content] = split(version);
@@ -98,7 +99,7 @@ export class FileCopies {
     copyFileSync(file, incoming, constants.COPYFILE_FICLONE);
     chmodSync(incoming, 0o600);
     flush(incoming);
-    // The file may have changed since it was hashed. The copy is what we can vouch for.
+    // Hash the copy, because the original may have changed since it was hashed.
     const hash = hashFile(incoming);
     renameSync(incoming, join(this.folder, hash));
     return `${split(version)[0]}:${hash}`;

@@ -19,7 +19,7 @@ const SKIPPED = new Set([...DEPENDENCY_FOLDERS, ...TOOL_CACHES, ".git", "target"
 /** A larger file is still compared, but no copy is kept, so it cannot be put back. */
 export const COPY_LIMIT = 32 * MIB;
 
-/** A project's files, less dependencies, caches and our own. */
+/** Lists a project's files, without dependencies, caches and trackloop's own files. */
 export function workFilesOf({ root, tracksFolder, loopFolder }: Project): string[] {
   const ours = [tracksFolder, loopFolder, userStateFolder()];
   return walkFiles(

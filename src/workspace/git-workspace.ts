@@ -16,7 +16,7 @@ import { importObjects, withTemporaryIndex } from "./commit.ts";
 import { SnapshotIndex } from "./snapshot-index.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** The user's settings that would hide a change from us, or refuse to record one. */
+/** Overrides the user's settings that would hide a change, or refuse to record it. */
 const CONFIG = [
   NO_HOOKS,
   "core.sparseCheckout=false",
@@ -29,14 +29,13 @@ const CONFIG = [
 
 const REGULAR_FILE = /^100\d+ blob \w+ +(\d+)\t(.+)$/s;
 
-/** It is nobody's work, and may be thousands of files, so snapshots leave it out. */
+/** Snapshots leave memory out: it is not the agent's work, and can be thousands of files. */
 const MEMORY = ".loop/memory";
 const PATHS_PER_DIFF = 500;
 
 /**
- * The workspace in git. A snapshot is a tree, made with an index and an object store of our own
- * that borrows from the repository's. So `git gc` cannot take a snapshot away, and no snapshot
- * can be pushed by accident.
+ * The workspace of a git project. A snapshot is a tree in a separate object store, which borrows
+ * the repository's objects. So `git gc` cannot remove a snapshot, and no push can include one.
  */
 export class GitWorkspace implements Workspace {
   readonly project: Project;
@@ -106,7 +105,7 @@ export class GitWorkspace implements Workspace {
     return `100644:${await git(args, { ...this.options(), input: content })}`;
   }
 
-  /** With `into`, they are written below that folder, by their paths from the top level. */
+  /** With `into`, the files are written below that folder, at their paths from the top level. */
   async checkOut(snapshot: string, paths: string[], into?: string): Promise<void> {
     if (paths.length === 0) return;
     const input = paths.map((path) => this.fromTop(path)).join("\0");

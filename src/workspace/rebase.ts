@@ -23,11 +23,11 @@ export function rebaseIfDisjoint(
   });
 }
 
-/** The same by a real merge, which needs a checkout to work in. */
+/** Applies the change of `commit` on top of `tip` with a real merge, which needs a checkout. */
 export async function rebaseIn(checkout: Checkout, commit: string, tip: string): Promise<Rebased> {
   const config = [NO_HOOKS, "rerere.enabled=false"];
   const options = { cwd: checkout.top, config, env: OUR_IDENTITY };
-  // By way of the commit, so that no leftover is in the way of a file that it adds.
+  // Switch to `commit` first, so that no untracked leftover blocks a file that the commit adds.
   for (const head of [commit, tip]) await checkout.switchTo({ head });
 
   const args = ["cherry-pick", "--no-commit", commit];

@@ -1,3 +1,5 @@
+// Saves files and commits before trackloop overwrites or removes them, so that no work is lost.
+
 import { randomBytes } from "node:crypto";
 import { dirname, join, relative } from "node:path";
 import type { Project, Repository } from "../store/project.ts";
@@ -10,7 +12,7 @@ import {
   isLink,
   lstatIfPresent,
 } from "../system/files.ts";
-import { git, gitList, NO_HOOKS } from "../system/git.ts";
+import { git, gitLines, gitList, NO_HOOKS } from "../system/git.ts";
 import { shellLine } from "../system/shell.ts";
 import { indexInfo } from "./change.ts";
 import { commitAsTrackloop, withTemporaryIndex } from "./commit.ts";
@@ -25,7 +27,7 @@ export async function saveFiles(
   reason: string,
 ): Promise<string | undefined> {
   const { repository } = project;
-  // What merely shows through one of the links is not in danger.
+  // Files that are reached through one of these links are not overwritten, so they need no saving.
   const links = files.filter(isLink);
   const isBehindLink = (file: string): boolean =>
     links.some((link) => link !== file && isInside(link, file));
@@ -61,13 +63,11 @@ export async function saveCommit(repository: Repository, sha: string): Promise<s
 }
 
 /**
- * The commands for what was saved from this moment on: a crash may have kept them from being shown.
+ * The restore commands for files saved since `since`. A crash may have kept them off the screen.
  */
 export async function savedSince({ root, repository }: Project, since: Date): Promise<string[]> {
   if (!repository) return [];
-  const refs = (
-    await git(["for-each-ref", "--format=%(refname)", SAVED_REFS], { cwd: root })
-  ).split("\n");
+  const refs = await gitLines(["for-each-ref", "--format=%(refname)", SAVED_REFS], { cwd: root });
   return refs
     .filter((ref) => ref >= `${SAVED_REFS}/${timestampOf(since)}` && !ref.endsWith("-commits"))
     .map(restoreCommand);
@@ -136,7 +136,7 @@ export function copyBackCommand(folder: string, target: string): string {
   return shellLine(["cp", "-RPf", `${folder}/.`, target]);
 }
 
-/** For what git cannot hold, or should not. Returns the commands that bring it back. */
+/** Saves files that git cannot or should not hold. Returns the commands that restore them. */
 export function saveAsCopies(project: Project, files: string[]): string[] {
   const { root, repository } = project;
   const saved = newSavedFolder(project);

@@ -5,7 +5,7 @@ import { type GitOptions, git, gitFailure, gitList, headOf, tryGit } from "../sy
 const NESTED_REPOSITORY =
   /embedded git repository: (.+)$|^error: '(.+)\/' does not have a commit/gm;
 
-/** Our own git index, which follows the working tree and turns it into trees. */
+/** A git index, separate from the user's, that records the working tree as git trees. */
 export class SnapshotIndex {
   private readonly file: string;
   private readonly options: GitOptions;
@@ -13,7 +13,7 @@ export class SnapshotIndex {
   /** The index file's stamp after the last snapshot. With any other, the index is rebuilt. */
   private stamp: string | undefined;
 
-  /** `leftOut` is a folder, from the top level. */
+  /** `leftOut` is a folder to exclude, relative to the repository's top level. */
   constructor(file: string, options: GitOptions, leftOut: string) {
     this.file = file;
     this.options = options;
@@ -48,7 +48,7 @@ export class SnapshotIndex {
   /** Starting from HEAD takes in the files that are tracked although a rule ignores them. */
   private async seed(): Promise<void> {
     const { options, leftOut } = this;
-    remove(`${this.file}.lock`); // we hold the track's lock, so this one is a crash's leftover
+    remove(`${this.file}.lock`); // left by a crash: the track's lock excludes other users
     const head = await headOf(options);
     await git(["read-tree", ...(head ? ["--reset", "-i", head] : ["--empty"])], options);
     const entries = await gitList(["ls-files", "-z", "--stage"], options);
@@ -69,7 +69,7 @@ export class SnapshotIndex {
     }
   }
 
-  /** `nested` are the repositories met inside this one. Unreadable files are passed over. */
+  /** Stages all readable files, and returns the nested repositories that git did not enter. */
   private async add(): Promise<string[]> {
     const paths = [".", `:(exclude,literal)${this.leftOut}`];
     const args = ["add", "--all", "--ignore-errors", "--", ...paths];
@@ -82,8 +82,8 @@ export class SnapshotIndex {
   }
 
   /**
-   * Work inside a submodule is work too. Git walks into any folder that the index has a file in,
-   * so each gets a placeholder, which the next `add` drops again.
+   * Makes git record the files inside these nested repositories. Git enters any folder that has a
+   * file in the index, so each repository gets a placeholder entry, which the next `add` drops.
    */
   private async enter(repositories: string[]): Promise<void> {
     if (repositories.length === 0) return;

@@ -16,14 +16,14 @@ import type { Workspace } from "./workspace.ts";
 
 export interface Undone {
   changes: Change[];
-  /** Brings back what was undone. There is none where only deletions were undone. */
+  /** The command that restores the undone work. Undefined if only deletions were undone. */
   restoreCommand: string | undefined;
 }
 
 export interface UndoRequest {
-  /** The paths of the changes are from its root. */
+  /** The paths in `changes` are relative to this project's root. */
   project: Project;
-  /** The private checkout, if some of them lie in one. */
+  /** The private checkout, if any of the changed files are in one. */
   checkout?: Project;
   changes: Change[];
   reason: string;
@@ -31,7 +31,9 @@ export interface UndoRequest {
   putBack(paths: string[]): Promise<void> | void;
 }
 
-/** The one way to undo: we cannot tell the agent's edit from the user's, so all is saved first. */
+/**
+ * Undoes changes. Every file is saved first, because an edit may be the user's and not the agent's.
+ */
 export async function undo({
   project,
   checkout = project,
@@ -71,7 +73,7 @@ export async function undoToSnapshot(
   return undone;
 }
 
-/** As git does, a removed file takes the folders along that it leaves empty. */
+/** Removes the folders that these removed files left empty, as git does. */
 export function removeEmptiedFolders(root: string, removed: string[]): void {
   for (const path of removed) {
     for (
@@ -84,7 +86,7 @@ export function removeEmptiedFolders(root: string, removed: string[]): void {
   }
 }
 
-/** A folder where the file belongs, or a file where one of its folders does. */
+/** What blocks writing `file`: a folder at its path, or a file in place of a parent folder. */
 function obstacleTo(file: string): string | undefined {
   if (lstatIfPresent(file)?.isDirectory()) return file;
   return foldersUpFrom(dirname(file)).find((folder) => lstatIfPresent(folder) && !isFolder(folder));

@@ -4,10 +4,9 @@ import type { Workspace } from "./workspace.ts";
 const STATE_FILES = /^tracks\/[^/]+\/(meta\.yaml|next\.md|reflection\.md)$/;
 
 /**
- * What changed `from` one snapshot `to` another while no agent ran is the user's, and becomes part
- * of the start: a test that they added is guarded, and one that they removed is not blamed on the
- * agent. Files that the agent had changed stay as they began, so that a user's edit launders
- * nothing.
+ * Adds the user's edits, made between two snapshots while no agent ran, to the `start` snapshot. A
+ * test that the user added is then guarded, and a test that they removed is not blamed on the
+ * agent. Files that the agent had changed are left out, so a user's edit cannot hide that change.
  */
 export async function withUsersChanges(
   workspace: Workspace,

@@ -8,9 +8,7 @@ export interface Workspace {
   readonly project: Project;
   /** Records the files as they are now. Equal content gives an equal id. */
   snapshot(): Promise<string>;
-  /**
-   * Makes the next snapshot apply the ignore rules afresh, also to files that it has seen before.
-   */
+  /** Makes the next snapshot apply the ignore rules again, even to files already recorded. */
   refresh(): void;
   has(snapshot: string): Promise<boolean>;
   changes(from: string, to: string): Promise<Change[]>;
@@ -18,6 +16,6 @@ export interface Workspace {
   amend(snapshot: string, changes: Change[]): Promise<string>;
   /** A unified diff of these paths, cut off somewhere after `limit` characters. */
   diff(range: { from: string; to: string; paths: string[]; limit: number }): Promise<string>;
-  /** Writes these files as the snapshot has them. What they held must be saved, or in git. */
+  /** Overwrites these files from the snapshot. The caller must have saved their content. */
   checkOut(snapshot: string, paths: string[]): Promise<void>;
 }

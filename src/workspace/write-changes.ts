@@ -4,7 +4,7 @@ import { type Change, pathsOf } from "./change.ts";
 import { removeEmptiedFolders } from "./undo.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Gives these files what `source` has for them. What they held must be saved, or in git. */
+/** Applies these changes from the snapshot `source`. The caller must have saved the old content. */
 export async function writeChanges(
   workspace: Workspace,
   source: string,

@@ -18,7 +18,7 @@ interface Source {
 export function readSettingsFile<T>(source: Source, schema: z.ZodMiniType<T>): SettingsFile<T> {
   if (!isFile(source.path)) throw new InputError(`${source.name} not found`, source.ifMissing);
   const file = YamlFile.read(source.path, source.name);
-  // First, because a newer format may break any other rule.
+  // The version is checked first, because a newer format may break any other rule.
   const version = Number(file.document.get("version"));
   if (version > FORMAT_VERSION) {
     throw new InputError(

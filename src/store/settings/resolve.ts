@@ -44,17 +44,17 @@ export interface Check {
   timeoutMs: number;
   retries: number;
   inputs?: string[] | undefined;
-  /** What `run` was made from, if it compares pages. */
+  /** For a page check, the settings from which `run` was built. */
   pages?: PageCheck | undefined;
 }
 
-/** A track's settings, after flags, meta.yaml, tracks.yaml and the defaults have had their say. */
+/** A track's settings, merged from the defaults, tracks.yaml, meta.yaml and the flags. */
 export type Settings = Omit<WrittenSettings, "checks" | "probes"> &
   Required<Pick<WrittenSettings, keyof typeof DEFAULTS>> & { checks: Check[]; probes: Check[] };
 
 export interface Layer {
   values: WrittenSettings;
-  /** Flags have none. */
+  /** The file that the values came from. Undefined for flags and the environment. */
   file?: YamlFile;
 }
 
@@ -76,7 +76,7 @@ function withoutUnset(values: object): object {
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 }
 
-/** The one setting that may come from the environment. It beats the files. */
+/** Reads the only setting that can come from the environment. It overrides the files. */
 export function fromEnvironment(): WrittenSettings {
   const written = process.env.TRACKLOOP_OUTAGE_TTL_SECONDS;
   if (!written) return {};
@@ -88,7 +88,7 @@ export function fromEnvironment(): WrittenSettings {
   );
 }
 
-/** Where the setting that is in force was written; nowhere for a flag or a default. */
+/** The file and line that set the effective value. Undefined for a flag or a default. */
 export function placeOfSetting(layers: Layer[], path: KeyPath): Place | undefined {
   const has = (values: unknown): boolean =>
     path.reduce(

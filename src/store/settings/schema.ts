@@ -81,7 +81,7 @@ const check = z.union(
   "a command, or { name, run, timeout, retries }",
 );
 export type WrittenCheck = z.infer<typeof check>;
-/** Before its time is parsed. */
+/** A check whose timeout has not been parsed yet. */
 export type CheckAsWritten = z.input<typeof check>;
 
 const smoke = z.object({
@@ -167,7 +167,10 @@ const settings = z.object({
   probes: described(z.array(check), "Commands whose output is evidence for the reviewer."),
   protect: described(texts, "Globs of files that an agent may not change."),
   tests: described(texts, "Globs of the test files, in place of the usual conventions."),
-  test_changes: described(z.enum(["review", "ask", "forbid"]), "What to do when tests were bent."),
+  test_changes: described(
+    z.enum(["review", "ask", "forbid"]),
+    "What to do when tests were weakened.",
+  ),
   require_red: described(z.boolean(), "Refuse work whose tests also pass on the starting code."),
   isolate: described(
     z.union([z.boolean(), z.enum(["auto"])], "true, false or auto"),
@@ -244,7 +247,7 @@ export const registrySchema = z.object({
   on: described(projectHooks, "Your commands, which get the event as JSON on stdin."),
 });
 
-/** The only things that a build waits for a person over. */
+/** The kinds of action for which a build waits for a person's approval. */
 export const ACTION_KINDS = ["deploy", "delete", "decision"] as const;
 
 const approval = z.object({

@@ -14,9 +14,9 @@ const BOOLEANS = new Map(
 );
 
 /**
- * Turns what people write into the clean form that a schema describes: `"3"` for 3, `Active` for
- * `active`, one item for a list, an empty key for none. What it cannot fix it leaves as it is,
- * for the schema to refuse.
+ * Normalises loosely written values to the form that the schema describes: `"3"` becomes 3,
+ * `Active` becomes `active`, a single item becomes a list, and an empty key is dropped. Anything
+ * else is left for the schema to reject.
  */
 export function tidy(
   value: unknown,
@@ -39,7 +39,7 @@ export function tidy(
     case "union": {
       const option = def.options[optionFor(value, def.options)];
       if (option) return inner(value, option);
-      // A word, such as `yes` or `Auto`, means whichever option reads it.
+      // Let each boolean or enum option normalise a word such as `yes` or `Auto`.
       const words = def.options.filter(({ _zod }) => ["boolean", "enum"].includes(_zod.def.type));
       return words.reduce((word, each) => inner(word, each), value);
     }

@@ -12,7 +12,7 @@ export interface Validated<T> {
   warnings: string[];
 }
 
-/** Reads a file by its schema. The first fault is thrown, with its line and remedy. */
+/** Validates a file against its schema. Throws the first error, with its line and a remedy. */
 export function validate<T>(file: YamlFile, schema: z.ZodMiniType<T>): Validated<T> {
   const unknown: UnknownKey[] = [];
   const result = schema.safeParse(tidy(file.values() ?? {}, schema, unknown), {
@@ -38,7 +38,7 @@ export function keyName(path: KeyPath): string {
   return parts.join("").replace(/^\./, "");
 }
 
-/** For a value that fits no option of a union: the fault within the option of its own kind. */
+/** For a value that matches no option of a union, finds the error in the option of its own type. */
 function mostSpecific(issue: Issue): Issue {
   if (issue.code !== "invalid_union") return issue;
   const within = issue.errors
@@ -67,7 +67,7 @@ function explain(issue: Issue): [cause: string, remedy: string] {
   if (issue.code === "invalid_value") {
     return [cause, suggestName(String(input), issue.values.map(String))];
   }
-  // Our schemas word their messages as what is wanted; zod's own start with "Invalid".
+  // The schemas' custom messages describe the wanted value. Zod's own start with "Invalid".
   const kind = issue.code === "invalid_type" ? KINDS[issue.expected] : undefined;
   const wanted = issue.message.startsWith("Invalid") ? (kind ?? "text") : issue.message;
   const quoting =

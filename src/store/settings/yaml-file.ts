@@ -106,7 +106,7 @@ export class YamlFile {
     return encodeText(this.document.toString(style), this.format);
   }
 
-  /** Valid YAML that does not mean what its writer thinks. */
+  /** Rejects unquoted values that start with * or !, which YAML reads as an alias or a tag. */
   private refuseSurprises(): void {
     visit(this.document, {
       Alias: (_role, node, ancestors) => {
@@ -142,7 +142,9 @@ export class YamlFile {
   }
 }
 
-/** The library's own takes U+2028 for a line end, and then writes the comment into the value. */
+/**
+ * The yaml library's default treats U+2028 as a line end, which moves comment text into a value.
+ */
 function commentString(comment: string): string {
   return comment.replace(/[^\n]+/g, (line) => (line === " " ? "#" : `#${line}`));
 }

@@ -1,10 +1,12 @@
+// After a crash, recovery has to tell the files that the agent deleted from those that the user
+// deleted later. So the watchdog records which files exist at the time when the agent ends.
+
 import { lstatIfPresent, readJson, writeJson } from "../files.ts";
 
-/** Asks the watchdog to note, once every process is gone, which of some files still exist. */
 export interface ReportRequest {
   /** A JSON object whose keys are the paths to look at. */
   pathsFile: string;
-  /** Gets the list of those that exist. Its own time stamp says when the agent was gone. */
+  /** Receives the list of paths that exist. Its modification time says when the agent ended. */
   reportFile: string;
 }
 

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ProcessInfo, processTable } from "./table.ts";
 
-/** All that we know about a process we started and its descendants. Each clue finds some. */
+/** A started process and its descendants. Each field is one way to recognise members. */
 export interface Family {
-  /** Text in every member's environment, unless it cleared that. */
+  /** Text that is in each member's environment, unless the member cleared its environment. */
   mark: string;
   /** No member started before this, in the process table's unit. */
   since: number;
   sessions: number[];
-  /** The pipes that we read their output from. */
+  /** The names of the pipes that the members' output goes to. */
   outputs: string[];
-  /** Members seen so far, as pid → start. One stays known after its parent is gone. */
+  /** Members seen so far, as pid → start time, so that orphans are still recognised. */
   known: Record<number, number>;
 }
 
@@ -24,7 +24,7 @@ export function familyMarked(mark: string): Family {
 
 let ownSession: number | undefined;
 
-/** Finds the living members, and remembers them. */
+/** Returns the pids of the living members, and records them in `family.known`. */
 export function findMembers(family: Family): number[] {
   ownSession ??= processTable.find(process.pid)?.session;
   const candidates = processTable
@@ -41,7 +41,7 @@ export function findMembers(family: Family): number[] {
   return [...members].map(({ pid }) => pid);
 }
 
-/** Processes, as pid → start, whose environment and outputs are known to be none of a family's. */
+/** Processes already ruled out, as pid → start time. On macOS each examination runs `ps`. */
 const nonMembers = new WeakMap<Family, Map<number, number>>();
 
 function isKnownMember(family: Family, { pid, start, session }: ProcessInfo): boolean {
@@ -50,7 +50,7 @@ function isKnownMember(family: Family, { pid, start, session }: ProcessInfo): bo
   nonMembers.set(family, examined);
   if (examined.get(pid) === start) return false;
 
-  // In the middle of an exec, a process shows no environment.
+  // The environment is empty in the middle of an exec, so an empty one rules nothing out.
   const environment = processTable.environmentOf(pid);
   const isMember =
     environment.includes(family.mark) ||
@@ -59,7 +59,7 @@ function isKnownMember(family: Family, { pid, start, session }: ProcessInfo): bo
   return isMember;
 }
 
-/** SIGTERM for every member, then SIGKILL for those who stay. Returns how many there were. */
+/** Sends each member SIGTERM, and SIGKILL after a grace period. Returns the number of members. */
 export async function endFamily(family: Family): Promise<number> {
   const asked = new Set<number>();
   const began = performance.now();
@@ -83,6 +83,6 @@ function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {
-    // It ended since the census.
+    // The process has ended since the scan.
   }
 }

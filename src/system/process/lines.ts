@@ -1,11 +1,14 @@
 const NEWLINE = 0x0a;
 
-/** Cuts a stream into lines. One longer than `limit` is dropped, so that memory stays flat. */
+/**
+ * Splits a stream into lines. Unlike node:readline, it drops a line longer than `limit`, which
+ * keeps memory bounded.
+ */
 export class LineSplitter {
   private readonly line: Buffer;
   private readonly receive: (line: string) => void;
   private readonly onDrop: (() => void) | undefined;
-  /** Goes on counting past the buffer's end, which marks the line as too long. */
+  /** The current line's length. It exceeds the buffer's size when the line is too long. */
   private length = 0;
 
   constructor(limit: number, receive: (line: string) => void, onDrop?: () => void) {

@@ -6,8 +6,9 @@ import { followLinks } from "../files.ts";
 const token = randomBytes(8).toString("hex");
 
 /**
- * The name of a variable that every process we start inherits, by which it can be found after it
- * left its group. The name itself is unique, so that a nested trackloop keeps the outer one's.
+ * The name of an environment variable that agents, checks and their descendants inherit, so that
+ * they can be found after leaving their process group. The name is unique to this process, so a
+ * nested trackloop does not overwrite it.
  */
 export const RUN_MARK = `TRACKLOOP_RUN_${token}`;
 

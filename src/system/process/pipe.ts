@@ -7,8 +7,8 @@ import { remove } from "../files.ts";
 import { SH } from "../shell.ts";
 import { makeTemporaryFolder } from "./temporary.ts";
 
-// Node connects a child through sockets, on which `echo x > /dev/stderr` fails. Scripts do that,
-// so we make real pipes. They also let us read into one buffer, which keeps memory flat.
+// Node connects a child through sockets, on which `echo x > /dev/stderr` fails. Scripts do that, so
+// children get named pipes instead. Reading them into one buffer also keeps memory flat.
 
 const DRAIN_READS = 32; // more than a pipe holds, and a bound if a stray writer never stops
 const buffer = Buffer.allocUnsafe(64 * 1024);
@@ -24,13 +24,11 @@ function makeFifo(): { name: string; read: number; write: number } {
 }
 
 export interface Pipe {
-  /** What the process table calls it. */
+  /** The pipe's name as /proc shows it. */
   name: string;
   /** The end to hand to a child. */
   writeEnd: number;
-  /**
-   * Delivers what is still in the pipe and closes it, without waiting for whoever holds it open.
-   */
+  /** Delivers the remaining bytes and closes the pipe, without waiting for other writers. */
   close(): void;
 }
 
@@ -55,7 +53,7 @@ export function openPipe(receive: (bytes: Buffer) => void): Pipe {
     name,
     writeEnd: write,
     close() {
-      // We still hold the writing end, so an empty pipe says EAGAIN and never "end of file".
+      // The write end is still open, so an empty pipe gives EAGAIN, which ends the draining.
       drain();
       socket.destroy();
       closeSync(write);

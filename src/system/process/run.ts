@@ -1,3 +1,6 @@
+// Runs agents and checks. Not execa or the like: those cannot follow descendants that leave their
+// process group, or end them after trackloop itself is killed.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
@@ -15,9 +18,9 @@ import { watchdog } from "./watchdog.ts";
 export interface ProcessRequest {
   argv: string[];
   cwd: string;
-  /** Added to our own environment; undefined removes a variable. */
+  /** Added to trackloop's environment. An undefined value removes a variable. */
   env: NodeJS.ProcessEnv;
-  /** Set for a command that runs in a private checkout. It applies to what is inherited. */
+  /** For a command in a private checkout: rewrites paths in the inherited environment. */
   relocation?: Relocation | undefined;
   /** Without it, stdin is empty. */
   stdinFile?: string;
@@ -72,7 +75,7 @@ class Supervision {
   private readonly interrupt = (): void => this.end("interrupted");
   private exitCode = 127;
   private outputBytes = 0;
-  /** Our own trouble, such as a full disk. It is thrown once the processes are gone. */
+  /** An error in trackloop itself, such as a full disk. Thrown once the processes are gone. */
   private fault: unknown;
 
   constructor(request: ProcessRequest) {
@@ -149,7 +152,7 @@ class Supervision {
     }
   }
 
-  /** Keeps the watchdog's picture of the family fresh. */
+  /** Scans for descendants regularly, and tells the watchdog about them. */
   private follow(pid: number): void {
     this.family.sessions = [pid];
     this.family.since = processTable.find(pid)?.start ?? this.family.since;
@@ -184,7 +187,9 @@ class Supervision {
     return stream;
   }
 
-  /** The result stands from here on, so no time limit can turn it into a failure. */
+  /**
+   * Once the process has given its result, replaces the timeouts with a short wait for its exit.
+   */
   private allowToLinger(): void {
     if (this.timers.has("lingered")) return;
     clearTimeout(this.timers.get("timeout"));

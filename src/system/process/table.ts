@@ -1,12 +1,15 @@
+// Reads the machine's process table. Libraries such as ps-list give no session, environment or open
+// files, which are how escaped descendants are found.
+
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 export interface ProcessInfo {
   pid: number;
   parent: number;
-  /** Its session; where `ps` does not tell, its process group. */
+  /** The session id. On macOS, where `ps` does not give one, the process group. */
   session: number;
-  /** Grows with the start time. With the pid, it tells a process from a later one of that pid. */
+  /** The start time, in the system's own unit. It tells apart processes that had the same pid. */
   start: number;
 }
 
@@ -14,15 +17,15 @@ export interface ProcessInfo {
 export interface ProcessTable {
   list(): ProcessInfo[];
   find(pid: number): ProcessInfo | undefined;
-  /** Its `NAME=value` entries, each followed by a NUL; empty if we may not see them. */
+  /** The process's `NAME=value` entries, each followed by a NUL. Empty if they cannot be read. */
   environmentOf(pid: number): string;
-  /** What its stdout and stderr are connected to. */
+  /** The files or pipes that the process's stdout and stderr are connected to. */
   outputsOf(pid: number): string[];
   /** Start times can be compared only within one boot. */
   bootId(): string;
 }
 
-/** A process can end, or be someone else's, at any read. */
+/** Any read can fail, because the process has ended or belongs to another user. */
 function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -41,7 +44,7 @@ const procTable: ProcessTable = {
     const line = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
     // The command name, in brackets, may itself hold spaces and brackets.
     const fields = line?.slice(line.lastIndexOf(")") + 2).split(" ", 36);
-    // A thread can be looked up like a process, but has no signal to send when it ends.
+    // Skip zombies, and threads: those have an entry in /proc too, with an exit signal of -1.
     if (!fields || fields[0] === "Z" || fields[0] === "X" || fields[35] === "-1") return undefined;
     const [parent, session, start] = [Number(fields[1]), Number(fields[3]), Number(fields[19])];
     return { pid, parent, session, start };
@@ -81,7 +84,7 @@ export const psTable: ProcessTable = {
 
 export const processTable: ProcessTable = process.platform === "linux" ? procTable : psTable;
 
-/** Names one process for good: no later process has the same identity. */
+/** Identifies a process even after its pid has been reused, or the machine has restarted. */
 export interface ProcessIdentity {
   pid: number;
   started: string;

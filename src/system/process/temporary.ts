@@ -5,7 +5,7 @@ import { watchdog } from "./watchdog.ts";
 
 let made = 0;
 
-/** A private folder that does not outlive this process, however that ends. */
+/** Makes a private folder, which the watchdog removes even if this process is killed. */
 export function makeTemporaryFolder(purpose: string): string {
   watchdog.start();
   const folder = join(TEMPORARY_FOLDER, `${purpose}-${++made}`);

@@ -10,7 +10,7 @@ export interface ScriptRequest {
   script: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
-  /** The script begins only after this returns, so it can record who is at work. */
+  /** Called before the script begins, so that the caller can record the shell's identity. */
   beforeStart(shell: ProcessIdentity): void;
 }
 

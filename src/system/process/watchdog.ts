@@ -17,9 +17,9 @@ export interface Orders {
   reports: ReportRequest[];
 }
 
-// The watchdog is a sleeping shell that keeps the last line we sent. When our end of the pipe
-// closes, for whatever reason, it becomes Node and carries those orders out. Its program is on
-// an open descriptor, since the agent may have deleted node_modules by then.
+// The watchdog cleans up if trackloop is killed. It is a shell that keeps the last line of orders
+// sent to it. When its stdin closes, it runs watchdog-program.ts with those orders. That program is
+// passed as an open descriptor, because the agent may have deleted node_modules by then.
 const SCRIPT = `while IFS= read -r line; do orders=$line; done
 [ -z "$orders" ] || exec "$1" --input-type=module - "$orders" <&3`;
 
@@ -33,7 +33,7 @@ class Watchdog {
     return identify(this.child?.pid ?? 0);
   }
 
-  /** Its standing orders cover every process that has our mark, even before it is told of one. */
+  /** From here on, the watchdog ends any process that has RUN_MARK in its environment. */
   start(): void {
     if (!this.child) this.sendOrders();
   }
@@ -59,7 +59,9 @@ class Watchdog {
     };
   }
 
-  /** Sends it away before an orderly exit, and waits while it does what is left to do. */
+  /**
+   * Stops the watchdog before a normal exit, and waits for any clean-up that it still has to do.
+   */
   async dismiss(): Promise<void> {
     const child = this.child;
     if (!child) return;
@@ -70,7 +72,7 @@ class Watchdog {
     await once(child, "exit");
   }
 
-  /** Starts it if need be, and tells it how things stand. */
+  /** Sends the current orders, starting the watchdog first if necessary. */
   private sendOrders(): void {
     const orders: Orders = {
       mark: `${RUN_MARK}=`,
@@ -95,7 +97,7 @@ class Watchdog {
     closeSync(program);
     child.unref();
     (child.stdin as Socket).unref().on("error", () => {});
-    // If someone kills it, the next briefing starts another.
+    // If the watchdog is killed, the next `sendOrders` starts another.
     child.once("exit", () => {
       this.child = undefined;
     });

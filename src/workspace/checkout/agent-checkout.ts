@@ -34,8 +34,8 @@ export async function moveAgentCheckout(
 }
 
 /**
- * After an agent's call, or a crash in it. Whatever it did to git is taken back, and its files stay.
- * Returns a sentence on the commits that it made, which are kept.
+ * Resets the checkout's .git after an agent call or a crash, and keeps the files. Commits that the
+ * agent made are saved, and the returned message names them.
  */
 export async function resetAgentsGit(paths: TrackPaths): Promise<string | undefined> {
   const checkout = agentCheckoutOf(paths);
@@ -97,7 +97,7 @@ async function changePins(paths: TrackPaths, input: string): Promise<void> {
   const { repository } = paths.project;
   if (!repository) return;
   for (const kind of ["base", "work"] as const) {
-    // Only this track writes them, so a lock on one is a crash's leftover.
+    // Only this track writes these refs, so any lock file on them was left by a crash.
     remove(join(repository.objectsFolder, "..", `${pinOf(paths, kind)}.lock`));
   }
   // A pin is a precaution, and a busy repository is no reason to stop.

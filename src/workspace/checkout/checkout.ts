@@ -27,7 +27,7 @@ export class Checkout {
   /** Holds the checkout, and what trackloop knows about it. */
   readonly folder: string;
   readonly top: string;
-  /** What corresponds to the project's root. */
+  /** The project's root within the checkout. */
   readonly root: string;
 
   constructor(project: Project, folder: string) {
@@ -49,7 +49,7 @@ export class Checkout {
     try {
       await this.fill(this.origin, this.top, content);
     } catch {
-      // What ran here may have left anything, such as folders that cannot be written to.
+      // An earlier command may have broken the checkout, say with read-only folders. Start over.
       remove(dirname(this.top));
       remove(dirname(this.indexFile));
       await this.fill(this.origin, this.top, content);
@@ -65,12 +65,12 @@ export class Checkout {
     makeFolder(this.root);
   }
 
-  /** From the top level, ignored or not. A folder with no tracked file stands for all in it. */
+  /** Untracked paths, including ignored ones. A wholly untracked folder is listed as one entry. */
   untracked(): Promise<string[]> {
     return untrackedIn(this.gitOptions());
   }
 
-  /** From the top level: the files that differ from what it was given, but for ignored ones. */
+  /** The files that were changed or added since `switchTo`, except for ignored files. */
   async changedFiles(): Promise<string[]> {
     const args = ["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
     return gitList(args, this.gitOptions());
@@ -86,7 +86,7 @@ export class Checkout {
     return this.indexOf(this.top);
   }
 
-  /** It is kept outside .git, where an agent's git commands do not change it. */
+  /** The index is kept outside .git, so that an agent's git commands cannot change it. */
   private indexOf(top: string): string {
     return join(this.folder, "indexes", hashOf(relative(this.top, top)));
   }
@@ -94,7 +94,7 @@ export class Checkout {
   private async fill(origin: Repository, top: string, content: Content): Promise<void> {
     const options = this.gitOptions(top);
     makeFolder(dirname(this.indexFile));
-    remove(`${this.indexOf(top)}.lock`); // a crash's leftover: only we use this index
+    remove(`${this.indexOf(top)}.lock`); // left by a crash: nothing else uses this index
     await writeGitFolder(origin, join(top, ".git"), content);
     const tree = content.tree ?? "HEAD";
     await git(["read-tree", "--reset", "-u", "--no-recurse-submodules", tree], options);

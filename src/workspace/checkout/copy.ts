@@ -20,7 +20,7 @@ const ENTRIES_BETWEEN_PAUSES = 500;
 const RECORDS_A_PATH =
   /\/(\.?bin\/[^/]+|\.env[^/]*|__editable__[^/]*|[^/]*\.(pth|egg-link|cfg)|direct_url\.json|\.modules\.yaml)$/;
 
-/** Visits all that is in `folder` but for caches, each folder before its content. */
+/** Visits every entry below `folder` except caches, each folder before its content. */
 async function walk(
   folder: string,
   visit: (path: string, entry: fs.Dirent) => void,
@@ -43,7 +43,9 @@ async function walk(
   }
 }
 
-/** Changes when any file at or below `path` does. It reads times, which no program can set back. */
+/**
+ * A hash that changes when any file at or below `path` does. It uses ctime, which cannot be set.
+ */
 export async function stampOfTree(path: string): Promise<string> {
   const hash = createHash("sha256");
   const add = (file: string): void => {
@@ -57,8 +59,8 @@ export async function stampOfTree(path: string): Promise<string> {
 }
 
 /**
- * A real copy, never a link: a write through a link would reach the user's file. Paths into the
- * user's folder, in links and small text files, are pointed at the checkout.
+ * Copies a file or folder, and rewrites paths into the user's folder to point at the checkout. Not
+ * fs.cp, which cannot rewrite content. Not a link, since writes would reach the user's files.
  */
 export async function copyRepointed(
   given: string,

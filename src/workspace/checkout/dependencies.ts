@@ -31,7 +31,9 @@ const SAMPLE = /\.(example|sample|template|dist)$/;
 const INSTALLED =
   /(^|\/)(\.yarn(\/.*)?|\.pnp\.[^/]+|\.husky\/_|[^/]+\.egg-info|_version\.py|Cargo\.lock|go\.work(\.sum)?)$/;
 
-/** One task uses several checkouts within moments, and the user's folder is walked once for all. */
+/**
+ * Stamps are reused briefly: walking node_modules takes seconds, and a task has several checkouts.
+ */
 const STAMP_LIFE_MS = 10_000;
 const recentStamps = new Map<string, { at: number; folder: string; stamp: Promise<string> }>();
 
@@ -48,7 +50,9 @@ export function isDependency(top: string, path: string): boolean {
   );
 }
 
-/** What the user's folder has for the checkout. `copy` is the setting of that name. */
+/**
+ * Stamps of the user's untracked files that a checkout needs. `copy` is the setting of that name.
+ */
 export async function usersDependencies(
   { project, origin }: Checkout,
   copy: string[],
@@ -73,7 +77,7 @@ export async function usersDependencies(
   return stamps;
 }
 
-/** What one entry of `copy` names. Only what is in the repository can have a place in a checkout. */
+/** The paths that one entry of `copy` matches, without those outside the repository. */
 export function pathsToCopy({ root, repository }: Project, pattern: string): string[] {
   const literal = resolve(root, pattern);
   const options = { cwd: root, dot: true, onlyFiles: false, absolute: true };
@@ -90,7 +94,9 @@ function recentStampOf(path: string): Promise<string> {
   return stamp;
 }
 
-/** Sorts the checkout's untracked files. `wanted` are those of the user's that belong in it. */
+/**
+ * Splits the checkout's untracked files into dependencies, which include `wanted`, and the rest.
+ */
 export async function sortUntracked(
   checkout: Checkout,
   wanted: string[],
@@ -100,7 +106,7 @@ export async function sortUntracked(
     wanted.some((inner) => inner.startsWith(`${path}/`))
       ? listFolder(join(top, path)).flatMap((name) => opened(`${path}/${name}`))
       : [path];
-  // Cargo goes by file times, which git keeps right, and it would take minutes to start over.
+  // Cargo's output is kept: a rebuild takes minutes, and Cargo detects stale output by file times.
   const isCargoCache = (path: string): boolean =>
     basename(path) === "target" && isFile(join(top, dirname(path), "Cargo.toml"));
 
@@ -109,7 +115,7 @@ export async function sortUntracked(
   return { dependencies, others: all.filter((path) => !dependencies.includes(path)) };
 }
 
-/** Also clears the build output that tools keep among them. */
+/** Stamps the checkout's dependencies, after removing the build output inside node_modules. */
 export async function stampsIn({ top }: Checkout, dependencies: string[]): Promise<Stamps> {
   const stamps: Stamps = {};
   for (const path of dependencies.toSorted()) {
@@ -121,7 +127,7 @@ export async function stampsIn({ top }: Checkout, dependencies: string[]): Promi
   return stamps;
 }
 
-/** Makes the checkout's dependencies copies of the user's. Those that still are stay as they are. */
+/** Copies the user's dependencies into the checkout, skipping copies that are still up to date. */
 export async function copyDependencies(
   checkout: Checkout,
   { users, present, known }: { users: Stamps; present: Stamps; known: Copies },
@@ -136,7 +142,7 @@ export async function copyDependencies(
   }
   for (const [path, original] of Object.entries(users)) {
     const target = join(top, path);
-    // It may be a good copy already, or a file that this commit tracks.
+    // An existing target is an up-to-date copy, or a file that this commit tracks.
     if (!relocation || lstatIfPresent(target)) continue;
     await copyRepointed(join(origin.top, path), target, relocation);
     copies[path] = { original, copy: await stampOfTree(target) };

@@ -6,7 +6,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { commonFolderOf, type Repository } from "../../store/project.ts";
 import { isFolder, isInside, makeFolder, remove, statIfPresent } from "../../system/files.ts";
-import { git, gitList } from "../../system/git.ts";
+import { gitLines, gitList } from "../../system/git.ts";
 
 export interface Head {
   /** Undefined before the first commit. */
@@ -40,7 +40,7 @@ function initGitFolder(gitFolder: string, objectFormat: string, borrowed: string
   writeFileSync(join(gitFolder, "HEAD"), "ref: refs/heads/main\n");
 }
 
-/** Writes `gitFolder` afresh, as a stand-in for `origin`. It gets no index. */
+/** Recreates `gitFolder` with the settings, refs and hooks of `origin`, but with no index. */
 export async function writeGitFolder(
   origin: Repository,
   gitFolder: string,
@@ -80,8 +80,8 @@ export async function writeGitFolder(
 }
 
 /**
- * Where the checkout at `top` has the user's hooks. It uses its own copy where it can, because some
- * hooks find the project from their own path.
+ * The hooks folder for the checkout at `top`. The checkout's own copy is preferred, because some
+ * hooks locate the project from their own path.
  */
 export function hooksFolderIn(origin: Repository, top: string): string {
   const { hooksFolder } = origin;
@@ -93,7 +93,7 @@ export function hooksFolderIn(origin: Repository, top: string): string {
 
 type Setting = [key: string, value: string];
 
-/** As git resolves them for the user's repository, so that `includeIf` has had its effect. */
+/** The user's git settings, as resolved in their repository, so that `includeIf` is applied. */
 async function settingsOf({ top: cwd }: Repository): Promise<Setting[]> {
   const fields = await gitList(["config", "--list", "--show-scope", "-z"], { cwd });
   const settings: Setting[] = [];
@@ -105,13 +105,10 @@ async function settingsOf({ top: cwd }: Repository): Promise<Setting[]> {
   return settings;
 }
 
-/** Build tools read them: `git describe`, or a comparison with origin/main. */
+/** The user's refs. Build tools need them for `git describe`, or to compare with origin/main. */
 async function refsOf({ top: cwd }: Repository): Promise<Map<string, string>> {
-  const kinds = ["refs/heads", "refs/tags", "refs/remotes"];
-  const listed = await git(["for-each-ref", "--format=%(refname) %(objectname)", ...kinds], {
-    cwd,
-  });
-  const pairs = listed.split("\n").filter(Boolean);
+  const args = ["for-each-ref", "--format=%(refname) %(objectname)"];
+  const pairs = await gitLines([...args, "refs/heads", "refs/tags", "refs/remotes"], { cwd });
   return new Map(pairs.map((line) => line.split(" ") as [string, string]));
 }
 

@@ -8,7 +8,7 @@ import { literalPattern } from "../../system/literal-pattern.ts";
 import type { Relocation } from "../../system/relocation.ts";
 import { MIB, readClipped } from "../../system/text.ts";
 
-/** Undefined where `checkout` is the user's own folder. */
+/** Returns undefined for a project that is not in a private checkout. */
 export function relocationTo({ repository }: Project): Relocation | undefined {
   if (!repository?.origin) return undefined;
   const { top, origin } = repository;
@@ -30,7 +30,9 @@ export function relocationTo({ repository }: Project): Relocation | undefined {
   return { from: namesOf(origin.top), to: top, env };
 }
 
-/** The user may have reached their folder through a link, and their tools have recorded that path. */
+/**
+ * The folder's real path, and the linked path by which the user reached it. Tools record either.
+ */
 function namesOf(top: string): string[] {
   const { PWD = top } = process.env;
   const typed = resolve(PWD, relative(followLinks(PWD), top));

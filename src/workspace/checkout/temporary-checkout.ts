@@ -12,8 +12,8 @@ import { COPY_LIMIT, workFilesOf } from "../folder-workspace.ts";
 import { Checkout } from "./checkout.ts";
 
 /**
- * Does `work` with the track in a checkout of the HEAD of `of`, or in a copy of its files if it has
- * no commit, and removes that afterwards.
+ * Runs `work` with the track in a checkout of the HEAD of the project `of`, and then removes the
+ * checkout. A project with no commit is copied instead.
  */
 export async function inTemporaryCheckout<T>(
   paths: TrackPaths,
@@ -44,7 +44,8 @@ function copyProject(project: Project, folder: string): void {
     try {
       copyAtomic(file, join(folder, relative(project.root, file)));
     } catch (error) {
-      // A loop may be at work here, and what we cannot read, the agent could not either.
+      // Skip files that a running loop has just removed, and files that the agent could not read
+      // either.
       if (!["ENOENT", "EACCES"].includes(errorCode(error) ?? "")) throw error;
     }
   }

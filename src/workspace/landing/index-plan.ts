@@ -11,8 +11,8 @@ import { parentsOf } from "./obstacles.ts";
 
 export interface FileRules {
   /**
-   * Files whose edits are no obstacle, because they already hold the change or will be given it.
-   * Paths are from the top level.
+   * Files whose uncommitted edits do not block the landing, because they have the change already or
+   * will get it afterwards. Paths are relative to the repository's top level.
    */
   present?: string[];
   /** Index entries that replace whatever the user has staged for these files. */
@@ -22,7 +22,7 @@ export interface FileRules {
 export interface IndexPlan {
   /** The user's files and staged changes that the commit would overwrite. */
   inTheWay: string[];
-  /** The `present` files that the user's folder has as the base does, so that git can write them. */
+  /** The `present` files that the user has not edited, which git can therefore write. */
   unedited: Change[];
   /** The files that git is to write. */
   toWrite: string[];
@@ -76,7 +76,7 @@ export async function entriesOf(options: GitOptions, paths: string[] = []): Prom
   return entries;
 }
 
-/** As git would record these files, with filters applied. Ignored ones count too. */
+/** The versions that git would record for these working files, including ignored files. */
 function versionsInFolder(
   { top }: Repository,
   index: GitOptions,

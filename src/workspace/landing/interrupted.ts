@@ -1,5 +1,5 @@
-// A landing's script outlives trackloop, but not a power cut. Each landing has a folder in .git,
-// which the script removes as it ends, so one that is left marks a landing that was cut short.
+// Cleans up after landings that a power cut interrupted. Each landing has a folder in .git that its
+// script removes on exit, so a leftover folder marks an interrupted landing.
 
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
@@ -19,7 +19,7 @@ import { identify, isAlive, type ProcessIdentity } from "../../system/process/ta
 interface Script {
   shell: ProcessIdentity;
   branch: string | undefined;
-  /** From the top level. */
+  /** The files that the script will write, relative to the repository's top level. */
   toWrite: string[];
 }
 
@@ -41,7 +41,7 @@ export function noteScript(folder: string, script: Script): void {
   writeJson(join(folder, "script.json"), script);
 }
 
-/** Waits for any script that is at work, and clears up after those that were cut short. */
+/** Waits for running landing scripts, and removes what interrupted scripts left behind. */
 export async function settleLandings(repository: Repository): Promise<void> {
   for (const name of listFolder(landingsFolder(repository))) {
     const folder = join(landingsFolder(repository), name);
@@ -58,7 +58,7 @@ export async function settleLandings(repository: Repository): Promise<void> {
     const began = (lstatIfPresent(scriptFile)?.mtimeMs ?? 0) - CLOCK_TICK_MS;
     const span = { from: began, to: began + SCRIPT_TIME_MS };
     removeRefLocks(repository, script.branch, span);
-    // The script's lock on the index is empty. So is a file that git had only begun to write.
+    // Remove only empty files: the script's index lock, and files that git had just begun to write.
     const files = script.toWrite.map((path) => join(repository.top, path));
     for (const file of [...files, join(repository.gitFolder, "index.lock")]) {
       if (lstatIfPresent(file)?.size === 0) removeIfMadeDuring(file, span);

@@ -26,14 +26,14 @@ export interface Landing extends FileRules {
 /** "moved": the branch is no longer at the base. */
 export type Outcome = "landed" | "moved" | Obstacle;
 
-/** A pull passes through a rebase for a moment, and a commit holds its lock while hooks run. */
+/** How long to retry. A pull rebases only briefly, but a commit holds its lock while hooks run. */
 const PATIENCE_MS = { obstacle: 2000, lock: 15_000 };
 const POLL_MS = 100;
 
 const TRY_AGAIN = 75;
 
-// It holds the index's lock as git does, which keeps the user's git commands out until all is done.
-// $WORK holds the index that index-plan.ts prepared.
+// The script holds git's index lock throughout, which keeps the user's git commands out. $WORK
+// holds the index that index-plan.ts prepared.
 const SCRIPT = `
 g() { git -c ${NO_HOOKS} -c core.fsmonitor=false -c core.fsync=reference "$@"; }
 move_branch() { g update-ref -m "trackloop: landed" $NO_DEREF "$REF" "$COMMIT" "$BASE"; }
@@ -83,7 +83,7 @@ export async function landCommit(repository: Repository, landing: Landing): Prom
   }
 }
 
-/** What keeps the branch from moving, if it does not pass within moments. */
+/** Waits briefly for the branch to be free to move. Returns the obstacle if it remains. */
 export async function waitForBranch(
   repository: Repository,
   branch: string | undefined,
@@ -96,7 +96,7 @@ export async function waitForBranch(
 
 interface Refused {
   obstacle: Obstacle;
-  /** For how long it is worth trying again. */
+  /** How long to keep retrying. */
   patienceMs: number;
 }
 

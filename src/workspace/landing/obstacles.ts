@@ -1,4 +1,4 @@
-// What keeps a commit from landing. None of it is ours to change.
+// Detects git states that block a landing, such as a rebase. Only the user may resolve them.
 
 import { dirname, join } from "node:path";
 import { commonFolderOf, type Repository } from "../../store/project.ts";
@@ -23,7 +23,7 @@ const OPERATIONS = {
   REVERT_HEAD: "revert",
 };
 
-/** While one of these holds a branch's name, git will return to that branch. */
+/** Files that name the branch to which git will return when the operation ends. */
 const HOLDERS = {
   "rebase-merge/head-name": "rebase",
   "rebase-apply/head-name": "rebase",
@@ -55,7 +55,7 @@ export function shortName(branch: string | undefined): string {
   return branch?.replace(/^refs\/heads\//, "") ?? "a detached HEAD";
 }
 
-/** Where the branch stands, or a detached HEAD for no branch. Undefined if it does not exist. */
+/** The commit of the branch, or of HEAD if no branch is given. Undefined if there is none. */
 export async function tipOf(
   { top: cwd }: Repository,
   branch: string | undefined,
