@@ -1,4 +1,4 @@
-// The runner: exactly one iteration, and its outcome as the exit code.
+// The `runner` command. It does exactly one iteration, and reports the outcome in its exit code.
 // See `runIteration` in src/engine/iteration.ts.
 import { main } from "./src/cli/main.ts";
 

@@ -1,4 +1,4 @@
-// Draws docs/run.svg: the example track, run in a real terminal (tmux), less the checks' output.
+// Draws docs/run.svg: the example track, run in a real terminal (tmux), without the checks' output.
 
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

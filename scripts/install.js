@@ -20,10 +20,10 @@ function isInstalled(folder) {
 export function install(folder, command, ...flags) {
   if (isInstalled(folder)) return;
   process.stderr.write("trackloop: installing packages from the lockfile…\n");
-  // During `npm install -g <git url>` we inherit settings that would send these packages elsewhere.
-  const elsewhere = /^npm_config_(global|prefix|local_prefix|location|dry_run)$/i;
+  // `npm install -g <git url>` passes on settings that would install these packages globally.
+  const globalSettings = /^npm_config_(global|prefix|local_prefix|location|dry_run)$/i;
   const env = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !elsewhere.test(name)),
+    Object.entries(process.env).filter(([name]) => !globalSettings.test(name)),
   );
   const args = [command, "--include=dev", "--no-audit", "--no-fund", "--loglevel=error", ...flags];
   const { status } = spawnSync("npm", args, { cwd: folder, env, stdio: ["ignore", 2, 2] });
@@ -37,7 +37,7 @@ export function install(folder, command, ...flags) {
 /**
  * `npm install -g <git url>` prepares its temporary clone with the global flag still on, and so
  * links that clone where the package belongs. It would then unpack through the link, and delete
- * the clone. Putting an empty folder back in the link's place lets it unpack as it means to.
+ * the clone. Putting an empty folder back in the link's place lets npm unpack normally.
  */
 export function fixGlobalInstall(checkout) {
   const prefix = process.env.npm_config_global_prefix;

@@ -16,7 +16,7 @@ import { watchFeed } from "../test/support/one-item-feed.ts";
 import { findTool, project, type Sandbox, until } from "../test/support/sandbox.ts";
 import { byRole, reply } from "../test/support/verdicts.ts";
 
-/** The agent is named without its path, which would end up inside git's objects. */
+/** The agent's command has no absolute path, since that would be recorded in git's objects. */
 const registry = { agents: { scripted: { command: 'sh "$OUT/../agent.sh"' } } };
 
 const EDITS = 'draft; echo "line $N" >> notes.txt';
@@ -99,7 +99,7 @@ async function workers(): Promise<Sandbox> {
 }
 
 const WORKS = `${BEGINS}; ${FINISHES}; say DONE`;
-/** Tells `killWhenStalled` that this process has got as far as it should. */
+/** Makes the agent wait, and tells `killWhenStalled` that it is waiting. */
 const STALLS = 'touch "$OUT/stalled-$$"; await_go';
 /** In a parallel run, task three starts while task one is still landing. */
 const STALLS_AFTER_ONE = `${BEGINS}

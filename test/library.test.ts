@@ -120,7 +120,7 @@ test("a signal that is already aborted calls no agent", async (t) => {
 });
 
 for (const kind of ["", "async "]) {
-  test(`an error in an ${kind}onEvent stops the run cleanly, and is what it rejects with`, async (t) => {
+  test(`an error in the ${kind}onEvent stops the run cleanly, and is what it rejects with`, async (t) => {
     const p = backlogProject(t, { tasks: ["one", "two"] });
     await runScript(
       p,

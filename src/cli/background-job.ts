@@ -10,8 +10,8 @@ import { reporter } from "./output/progress.ts";
 import { abortOnSignals } from "./signals.ts";
 
 /**
- * Runs a background job, and has `show` print what came of it. If it stops, that is printed instead, with
- * a run's exit code.
+ * Runs a background job and passes its result to `show`. If the job stops early, this prints the
+ * reason and returns the exit code that a run would have.
  */
 export async function runBackgroundJobCommand<T>(
   options: RunOptions,

@@ -8,7 +8,7 @@ import { buildProgram } from "./program.ts";
 export async function main(args: string[]): Promise<void> {
   const fail = (error: unknown): number => reportFailure(error, args.includes("--json"));
   ignoreClosedOutput();
-  // The watchdog ends whatever is running, and the next run recovers.
+  // After such an exit the watchdog ends the child processes, and the next run recovers.
   process.on("uncaughtException", (error) => process.exit(fail(error)));
   try {
     await buildProgram().parseAsync(args, { from: "user" });

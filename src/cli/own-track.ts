@@ -16,8 +16,8 @@ import { type RunOptions, settingsFrom } from "./flags.ts";
 import { reporter } from "./output/progress.ts";
 
 /**
- * For commands that make their own track and run it. One that `isSame` accepts is taken up again;
- * any other of that id is left alone, and the new one gets a number.
+ * Creates a track and runs it, for `build` and `optimize`. If a track with the wanted id exists and
+ * `isSame` accepts it, that track is continued. Otherwise the new track's id gets a number.
  */
 export async function runOwnTrack(
   options: RunOptions & { check?: string[] },
@@ -29,14 +29,14 @@ export async function runOwnTrack(
   const registry = readRegistry(project);
 
   let { id } = wanted;
-  for (let twin = 2; registry.ids.includes(id) && !isSame(loadTrack(registry, id)); twin++) {
+  for (let suffix = 2; registry.ids.includes(id) && !isSame(loadTrack(registry, id)); suffix++) {
     if (options.track) {
       throw new InputError(
         `track "${id}" exists, and has another goal`,
         "Choose another id, or leave --track out.",
       );
     }
-    id = `${wanted.id}-${twin}`;
+    id = `${wanted.id}-${suffix}`;
   }
 
   if (registry.ids.includes(id)) {
@@ -48,14 +48,14 @@ export async function runOwnTrack(
     const track = unsavedTrack(registry, { ...wanted, id }, settingsFrom(options));
     if (options.dryRun) return printDryRun(withTestCommand(track), options);
 
-    // What would stop the run should leave no track behind.
+    // Check before creating the track, so that a run that cannot start leaves nothing behind.
     checkReadyToRun(track);
     await refuseUnfitRepository(track);
     await createTrack(project, { ...wanted, id });
     emit({ type: "notice", message: `Created ${displayPath(project, track.paths.folder)}.` });
   }
 
-  // A build is what its user now works on. Optimizing is a background job.
+  // A build becomes the active track. `optimize` runs beside the user's main work, so it does not.
   if (!options.dryRun && wanted.workflow === "build") {
     editRegistry(project, (file) => file.set({ active_track: id }));
   }

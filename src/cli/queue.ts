@@ -3,7 +3,7 @@ import type { Report } from "../fleet/job.ts";
 import type { CommonOptions } from "./context.ts";
 import { printEvent, printProgress } from "./output/print.ts";
 
-/** Ample for a worker to get from its push to telling the queue. */
+/** More time than a worker needs between pushing its work and reporting to the queue. */
 export const HANDOVER_MS = 2000;
 
 export function reportTo({ json }: CommonOptions): Report {
@@ -16,7 +16,7 @@ export function reportTo({ json }: CommonOptions): Report {
   };
 }
 
-/** The client's attempts to reach a lost server would keep this process alive. */
+/** Forces an exit, since the Redis client keeps the process alive while it retries a lost server. */
 export function exitSoon(): void {
   setTimeout(() => process.exit(), HANDOVER_MS).unref();
 }

@@ -6,7 +6,7 @@ import { projectToRead } from "./context.ts";
 import type { RunOptions } from "./flags.ts";
 import { printJson, printResult } from "./output/print.ts";
 
-/** Gives a command that calls a model its `--scheduled`, which holds under any scheduler. */
+/** Implements `--scheduled`: the command runs only in a registered project, within its daily budget. */
 export function schedulable(
   command: (options: RunOptions) => Promise<number>,
 ): (options: RunOptions & { scheduled?: boolean }) => Promise<number> {

@@ -4,7 +4,7 @@ import { InputError } from "../system/errors.ts";
 import { nearestName } from "../system/nearest.ts";
 import { mistakeIn } from "./flags.ts";
 
-/** Call it once every command is declared. */
+/** Makes usage mistakes throw an `InputError`. Call this after all commands are declared. */
 export function explainMistakes(command: Command): void {
   command.exitOverride((error) => {
     throw error.exitCode === 0 ? error : usageError(command, error);
@@ -12,7 +12,7 @@ export function explainMistakes(command: Command): void {
   for (const each of command.commands) explainMistakes(each);
 }
 
-/** For a command that runs when none of `parent`'s is named, and so gets a misspelt one. */
+/** For a default command, which gets a misspelt command name as an argument: reports it as unknown. */
 export function refusingWords(command: Command, parent = command): Command {
   return command.allowExcessArguments().hook("preAction", (_hooked, running) => {
     const [word] = running.args;

@@ -9,11 +9,14 @@ export class TrackloopError extends Error {
   readonly file: string | undefined;
   readonly line: number | undefined;
 
-  constructor(
-    details: { message: string; exit_code: number; remedy: string; file?: string; line?: number },
-    cause?: unknown,
-  ) {
-    super(details.message, { cause });
+  constructor(details: {
+    message: string;
+    exit_code: number;
+    remedy: string;
+    file?: string;
+    line?: number;
+  }) {
+    super(details.message);
     this.exit_code = details.exit_code;
     this.remedy = details.remedy;
     this.file = details.file;

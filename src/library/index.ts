@@ -1,6 +1,7 @@
 // What the package exports. The `run` and `tasks` commands call the same functions beneath these,
 // and add printing and signal handling.
 
+import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
 import { watchdog } from "../system/process/watchdog.ts";
 import { learnSecrets } from "../system/redact.ts";
@@ -23,6 +24,7 @@ export type * from "./types.ts";
 export async function run(options: RunOptions = {}): Promise<Summary> {
   const { signal, onEvent, ...settings } = options;
   const controller = new AbortController();
+  setMaxListeners(0, controller.signal); // with many parallel tasks, Node would print a warning
   // A reason completes the sentence "The run was interrupted by …".
   const abort = (): void => controller.abort("its AbortSignal");
   const listener = new EventListener(onEvent, () => controller.abort("an error in onEvent"));
@@ -50,7 +52,7 @@ export async function readTasks(file?: string, options: ProjectOptions = {}): Pr
 }
 
 let callsInProgress = 0;
-let cleanUp: Promise<unknown> = Promise.resolve();
+let cleanUp: Promise<void> = Promise.resolve();
 
 /**
  * Redacts the result or error as the command would. Concurrent calls share the watchdog process and
@@ -64,10 +66,10 @@ async function libraryCall<T>(work: () => Promise<T>): Promise<T> {
     return redacted(await work());
   } catch (error) {
     const { exitCode, message, remedy, place } = explainFailure(error);
-    throw new TrackloopError(redacted({ message, exit_code: exitCode, remedy, ...place }), error);
+    throw new TrackloopError(redacted({ message, exit_code: exitCode, remedy, ...place }));
   } finally {
     if (--callsInProgress === 0) {
-      cleanUp = Promise.allSettled([watchdog.dismiss()]);
+      cleanUp = watchdog.dismiss().catch(() => {}); // a failed clean-up must not hide the result
       await cleanUp;
     }
   }

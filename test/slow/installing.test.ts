@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { approve, WRITES_FILE } from "../support/backlog-project.ts";
+import { approve, backlogProject, WRITES_FILE } from "../support/backlog-project.ts";
 import { plan, ROLES, STEP } from "../support/build-project.ts";
 import { CHECKOUT, Sandbox } from "../support/sandbox.ts";
 import { MENDED_SUM, SUM_FILES } from "../support/sum-project.ts";
@@ -155,4 +155,46 @@ for (const [from, source] of [
       await box.expect(0, ["./loop", "--track", "words", "--agent", "demo"]);
     });
   }
+}
+
+const LIBRARY_USER = `import { run, readTasks } from "trackloop";
+
+const [cwd, track, { signal }] = [".", "t", new AbortController()];
+const summary = await run({ cwd, track, signal, onEvent: (event) => console.log(event.type) });
+const { tasks } = await readTasks("prd.json");
+console.log(summary.exit_code, tasks.map((task) => task.done).join());
+
+export function misuse() {
+  // @ts-expect-error: only some events have a commit
+  void run({ onEvent: (event) => event.commit });
+  // @ts-expect-error: there is no such option
+  void run({ budget: 5 });
+  void run({ onEvent: (event) => event.type === "task.landed" && event.commit.length });
+}
+`;
+
+for (const [from, source] of [
+  ["npm pack", pack],
+  ["a git URL", gitUrl],
+]) {
+  test(`installed from ${from}, the library type-checks and runs a backlog`, async (t) => {
+    const { box, origin } = withOrigin(t);
+    const app = join(box.base, "app");
+    box.write(join(app, "package.json"), '{ "type": "module" }');
+    box.sh(`cd "${app}" && npm install --omit=optional "${source(box, origin)}"`);
+    box.sh(`rm -rf "${origin}"`);
+    box.write(join(app, "main.ts"), LIBRARY_USER);
+    const tsc = join(CHECKOUT, "node_modules/.bin/tsc");
+    const flags = ["--strict", "--module", "nodenext", "--target", "es2022"];
+    await box.expect(0, [tsc, ...flags, "main.ts"], { cwd: app });
+
+    const userStories = ["one", "two"].map((id) => ({ id, title: id, passes: false }));
+    const files = { "prd.json": JSON.stringify({ userStories }) };
+    const p = backlogProject(t, { files, meta: { backlog: "prd.json" } });
+    const { stdout, stderr } = await p.expect(0, ["node", join(app, "main.js")]);
+
+    assert.equal(stdout.match(/^task\.landed$/gm).length, 2);
+    assert.match(stdout, /^(\w+\.\w+\n)+0 true,true\n$/);
+    assert.deepEqual([stderr, p.subjects(), p.survivors()], ["", ["one", "two"], []]);
+  });
 }

@@ -56,7 +56,7 @@ async function answer(
 }
 
 function pick(waiting: Waiting[], id: string | undefined): Waiting {
-  // With no id, what holds a track up comes before a mere proposal.
+  // When no id is given, prefer the items that block a track to proposals.
   const blocking = waiting.filter(({ kind }) => kind !== "proposal");
   const unnamed = blocking.length > 0 ? blocking : waiting;
   const matches = id === undefined ? unnamed : waiting.filter((item) => item.id === id);

@@ -8,7 +8,7 @@ interface BuildOptions extends RunOptions {
   check?: string[];
 }
 
-/** The same goal again goes on with the same track. */
+/** Giving the same goal again continues its track. */
 export async function buildGoal(options: BuildOptions, written: string): Promise<number> {
   const goal = written.trim();
   if (!goal) {

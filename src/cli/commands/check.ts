@@ -39,7 +39,7 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
 
   const { signal } = abortOnSignals();
   const [role = "refiner"] = workflowOf(track).roles(track);
-  // The draft of an iteration still in progress is the one that its agent wants judged.
+  // An agent may run this command during an iteration, to check that iteration's draft.
   const artifact = draftToJudge(track, meta.iteration + 1);
   const running = checkInCheckout(track, {
     cwd: track.paths.checkout.root,
@@ -71,7 +71,7 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
   return failed > 0 ? SOME_FAILED : EXIT.ok;
 }
 
-/** On the unfinished work, wherever that is. A track with a branch of its own is checked on that. */
+/** Checks the work in progress. Between tasks, a track with its own branch is checked at its tip. */
 async function checkInCheckout(track: Track, context: CheckContext): Promise<CheckResult[]> {
   const { project, paths, settings, progress } = track;
   const { branch, worktree } = paths.checkoutRecord ?? {};

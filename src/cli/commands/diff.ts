@@ -8,7 +8,7 @@ import { printJson, printProgress, printResult, type Tone } from "../output/prin
 
 const TONES: Record<string, Tone> = { "+": "good", "-": "bad", "@": "faint" };
 
-/** With one number or none: what that iteration, or the last, changed. */
+/** Compares iterations `a` and `b`. Given one number or none, shows that iteration or the last. */
 export async function diff(
   options: CommonOptions,
   a: string | undefined,

@@ -29,7 +29,7 @@ export async function log(options: LogOptions, written: string | undefined): Pro
   return EXIT.ok;
 }
 
-/** The iteration's record; for one that has not counted yet, its last failed attempt's. */
+/** Prints the iteration's record, or its last failed attempt's if the iteration has not counted yet. */
 function printRecord(paths: TrackPaths, iteration: number | undefined, { json }: LogOptions): void {
   const all = listRecords(paths);
   const record = all.findLast((each) => iteration === undefined || each.iteration === iteration);

@@ -27,7 +27,7 @@ function printObservations(
 ): number {
   const { faults } = readMemory(project);
   printWarnings(faults);
-  const reach = ({ scope, track, task }: Observation): string =>
+  const scopeOf = ({ scope, track, task }: Observation): string =>
     [scope, task ?? track].filter(Boolean).join(" ");
   if (options.json) {
     printJson({
@@ -45,7 +45,7 @@ function printObservations(
         ...hits.map(({ observation }) => [
           observation.id,
           observation.trust.toFixed(2),
-          reach(observation),
+          scopeOf(observation),
           oneLine(observation.title, 80),
         ]),
       ]),
@@ -54,7 +54,7 @@ function printObservations(
   return EXIT.ok;
 }
 
-/** With --track, it is for that track alone. */
+/** Adds an observation for the whole project, or with --track for that track only. */
 export async function memoryAdd(
   options: CommonOptions & { title?: string },
   words: string[],
@@ -68,7 +68,7 @@ export async function memoryAdd(
   }
   const project = await projectToRead(options);
   const track = options.track && chosenPaths(project, options).id;
-  readRegistry(project); // its agents' secrets are redacted too
+  readRegistry(project); // reading tracks.yaml registers its agents' secrets for redaction
 
   const { what, observation } = addObservation(project, {
     text,
@@ -85,7 +85,7 @@ export async function memoryAdd(
   return EXIT.ok;
 }
 
-/** Unlike deleting the file, this holds while a loop runs. */
+/** Works while a loop runs, when the guard would restore an observation's file deleted by hand. */
 export async function memoryForget(options: CommonOptions, id: string): Promise<number> {
   const removed = forget(await projectToRead(options), id);
   if (!removed) {

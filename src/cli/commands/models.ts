@@ -57,7 +57,7 @@ export async function models(options: RunOptions): Promise<number> {
   return EXIT.ok;
 }
 
-/** In trackloop's own checkout it covers the shipped templates too. */
+/** Updates the model that each prompt override recommends, and in trackloop's own repository each shipped prompt's. */
 export async function syncModels(options: CommonOptions & { check?: boolean }): Promise<number> {
   const project = await projectToRead(options);
   const folders = [

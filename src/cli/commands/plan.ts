@@ -36,9 +36,7 @@ export async function planVerify(options: CommonOptions, name: string): Promise<
   return violations.length === 0 ? EXIT.ok : NOT_SOUND;
 }
 
-/**
- * It needs no tracks.yaml. Where there is one, its `protect` holds, or that of the plan's track.
- */
+/** The plan's folders and protected files. Outside a trackloop project, no file is protected. */
 async function surroundings(start: string, trackId: string): Promise<Surroundings> {
   const isProject = foldersUpFrom(start).some((folder) => isFile(join(folder, "tracks.yaml")));
   const project = await (isProject ? findProject(start) : projectAt(start));

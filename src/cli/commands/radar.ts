@@ -19,21 +19,21 @@ interface Outcome extends Strategy {
   scored: Scored[];
   track: string | undefined;
   proposed: string[];
-  /** The track is running, and takes them after its iteration. */
+  /** The track is running, and gets the proposals after its current iteration. */
   queued: boolean;
 }
 
-export const radar = schedulable(sweep);
+export const radar = schedulable(scanAndScore);
 
-async function sweep(options: RunOptions): Promise<number> {
+async function scanAndScore(options: RunOptions): Promise<number> {
   const project = await projectToRun(options);
   const registry = readRegistry(project);
   printWarnings(registry.warnings);
-  // First, so that a faulty backlog is found before anything is paid for.
+  // Read the backlog first, so that an error in it is found before any model is paid for.
   const track = trackForProposals(registry, options.track);
   const known = track ? knownTitles(track) : [];
 
-  // The scan holds nothing, so a signal may simply end the process.
+  // The scan holds no lock and writes nothing, so a signal may simply end the process.
   const scan = await scanForNews(registry, new AbortController().signal);
   if (!options.json) printSources(scan);
   if (options.dryRun || scan.items.length === 0) {
@@ -50,7 +50,7 @@ async function sweep(options: RunOptions): Promise<number> {
       track && proposals.length > 0
         ? await proposeTasks(track.paths, proposals, "The radar", reportPlainly)
         : undefined;
-    // Last: after a crash an item may be scored twice, but is never lost.
+    // Mark the items last. After a crash an item may then be scored twice, but is never lost.
     markSeen(
       project,
       scored.map(({ item }) => item),

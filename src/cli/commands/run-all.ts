@@ -11,9 +11,7 @@ import { reportFailure } from "../output/failure.ts";
 import { printJson, printResult, table } from "../output/print.ts";
 import { abortOnSignals } from "../signals.ts";
 
-/**
- * Runs every active track, and exits with the first code that is not 0, in the registry's order.
- */
+/** Runs every active track. Returns the first exit code that is not 0, in tracks.yaml's order. */
 export async function runAll(
   options: RunOptions,
   runOne: (options: RunOptions, controller: AbortController) => Promise<number>,
@@ -26,7 +24,7 @@ export async function runAll(
   }
   const registry = readRegistry(await projectToRun(options));
   const readable = new Map(readableTracks(registry).map((track) => [track.id, track]));
-  // One that cannot be read is run too, so that its fault is reported.
+  // A track that cannot be read is run too, so that its error is reported.
   const ids = registry.ids.filter((id) => {
     const track = readable.get(id);
     return !track || isActive(track);
@@ -36,7 +34,7 @@ export async function runAll(
 
   const codes = await mapConcurrently(ids, width, async (id) => {
     if (signal.aborted) return interruptedExitCode(signal);
-    // Its own, so that `stop --now --track ID` ends no other.
+    // Each track has its own controller, so that `stop --now --track ID` stops only that track.
     const controller = new AbortController();
     signal.addEventListener("abort", () => controller.abort(signal.reason));
 
@@ -48,7 +46,7 @@ export async function runAll(
       track: id,
       parallel: undefined,
       worktree: needsWorktree || options.worktree,
-      // It is for the tracks that commit.
+      // Only workflows that commit can be isolated.
       isolate: track && workflowOf(track).commits ? options.isolate : undefined,
       label: width > 1 ? id : undefined,
     };

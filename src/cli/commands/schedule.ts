@@ -63,7 +63,7 @@ export async function schedule(options: ScheduleOptions): Promise<number> {
     .flatMap(readableTracks)
     .some(({ settings }) => settings.coach_delay);
   const jobs = agenda.jobs.filter(({ name }) => name !== "coach" || delaysReviews);
-  deliver(FORMATS[print].files(jobs.map((job) => entryFor(job, now))), options);
+  printOrWrite(FORMATS[print].files(jobs.map((job) => entryFor(job, now))), options);
   if (!json) {
     printProgress(FORMATS[print].advice);
     if (jobs.every(({ name }) => name === "signals")) printProgress(NOT_REGISTERED);
@@ -71,7 +71,7 @@ export async function schedule(options: ScheduleOptions): Promise<number> {
   return EXIT.ok;
 }
 
-function deliver(files: PrintedFile[], { out, directory = ".", json }: ScheduleOptions): void {
+function printOrWrite(files: PrintedFile[], { out, directory = ".", json }: ScheduleOptions): void {
   const folder = out && resolve(directory, out);
   if (folder) for (const { name, text } of files) writeAtomic(join(folder, name), text);
 

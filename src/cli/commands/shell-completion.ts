@@ -5,10 +5,10 @@ import { InputError } from "../../system/errors.ts";
 import { suggestName } from "../../system/nearest.ts";
 import { printDocument } from "../output/print.ts";
 
-/** What can be typed, read from the program itself so that it cannot fall behind. */
+/** The commands and flags to complete. They are read from the program, so they stay up to date. */
 interface Vocabulary {
   commands: { name: string; words: string[] }[];
-  /** For where no command has been typed yet. */
+  /** The words to offer before a command has been typed. */
   opening: string[];
 }
 

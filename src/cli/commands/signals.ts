@@ -52,9 +52,9 @@ export async function signals(options: SignalsOptions): Promise<number> {
 function printMining(mining: Mining, since: number, ending: string | undefined): void {
   const { events, skipped, consumed, signals: found } = mining;
   const window = since > 0 ? `in the last ${formatDuration(since)}` : "on the bus";
-  const torn = skipped > 0 ? `, ${counted(skipped, "line")} skipped` : "";
+  const skippedLines = skipped > 0 ? `, ${counted(skipped, "line")} skipped` : "";
   printResult(
-    `${counted(events, "event")} ${window}${torn}: ${counted(consumed, "new attempt")}, ${counted(found.length, "signal")}.`,
+    `${counted(events, "event")} ${window}${skippedLines}: ${counted(consumed, "new attempt")}, ${counted(found.length, "signal")}.`,
   );
   const rows = found.map(({ signal_type, task_type, count, verifier, context, ...signal }) => [
     signal_type,

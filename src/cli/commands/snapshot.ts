@@ -10,7 +10,7 @@ interface SnapshotOptions extends CommonOptions {
   message?: string;
 }
 
-/** It takes no lock, so that an `on.iteration` hook can call it. */
+/** Commits the track's folder. It takes no lock, so that an `on.iteration` hook can call it. */
 export async function snapshot(options: SnapshotOptions): Promise<number> {
   const project = await projectToChange(options);
   const { id, paths, meta } = chosenTrack(project, options);

@@ -10,9 +10,9 @@ interface StopOptions extends CommonOptions {
   now?: boolean;
 }
 
-const PATIENCE_MS = 15_000;
+const STOP_TIMEOUT_MS = 15_000;
 
-/** With no --track it stops whatever is running here, which need not be the active track. */
+/** Without --track, stops every running track of the project, not only the active track. */
 export async function stop(options: StopOptions): Promise<number> {
   const project = await projectToRead(options);
   const candidates = options.track
@@ -27,7 +27,7 @@ export async function stop(options: StopOptions): Promise<number> {
   }
 
   const isOver = (): boolean => running.every((paths) => !ownerOf(paths.lock));
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + STOP_TIMEOUT_MS;
   while (options.now && !isOver() && Date.now() < deadline) await sleep(50);
 
   const ids = running.map(({ id }) => id);

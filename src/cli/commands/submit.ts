@@ -60,7 +60,7 @@ export async function submit(options: SubmitOptions): Promise<number> {
       const sent = await send({ origin, track, resume, emit });
       const job = jobFor(origin, track.paths);
       if ((await queue.add(job)) === "active" && sent === "changes") {
-        // Its worker may be about to end it, on the strength of a push that came before ours.
+        // The worker may be about to finish the job without having seen this push, so add it again.
         await clock.sleep(HANDOVER_MS);
         await queue.add(job);
       }
@@ -71,7 +71,7 @@ export async function submit(options: SubmitOptions): Promise<number> {
         message: `${SUBMITTED[sent]} ${branchOf(track)}`,
       });
     }
-    // Some hosted servers do not list their clients.
+    // Some hosted Redis servers refuse to list their clients, and then the count is unknown.
     if ((await queue.withTimeout(queue.jobs.getWorkersCount().catch(() => undefined))) === 0) {
       const message = `No worker serves ${origin.remote.name} yet. Start one with \`trackloop worker --repo URL\`.`;
       report({ type: "warning", message });
@@ -99,7 +99,7 @@ function tracksToSubmit(project: Project, options: SubmitOptions): Track[] {
   throw new InputError("no track is active", "`./loop status` shows where each stands.");
 }
 
-/** Returns its exit code. */
+/** Prints how the track ended, and returns its exit code. */
 function showEnding(id: string, ending: TrackEnding | undefined, { json }: CommonOptions): number {
   if (!ending) return EXIT.fault;
   const { exit_code, headline, iteration, detail, advice, reason } = ending;

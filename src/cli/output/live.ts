@@ -16,8 +16,7 @@ export function canShowLive(): boolean {
 }
 
 /**
- * One line below the log, redrawn in place: the iteration, elapsed time, spend, and what is going
- * on.
+ * The status line below the log. It shows the iteration, elapsed time, spend and current action.
  */
 export class LiveView {
   private readonly began = clock.now();
@@ -28,7 +27,7 @@ export class LiveView {
   private waitingUntil: number | undefined;
   private spent: Spent | undefined;
 
-  see(event: RunEvent): void {
+  update(event: RunEvent): void {
     if (event.type === "iteration.start") {
       this.iteration = `iteration ${event.iteration}${event.cap ? `/${event.cap}` : ""}`;
     }
@@ -66,7 +65,7 @@ export class LiveView {
   }
 }
 
-/** In a narrow window the last facts give way, so that the action keeps some room. */
+/** Drops facts from the end until the action has room in the terminal. */
 function fit(facts: string[], action: string, width: number): string {
   const needed =
     facts.join(SEPARATOR).length +

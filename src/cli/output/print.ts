@@ -1,5 +1,5 @@
-// Everything that trackloop prints passes through here: redacted, and with no control sequence
-// but our own colours. Progress goes to stderr, results to stdout.
+// All output goes through this file, which removes secrets and terminal control sequences.
+// Progress goes to stderr, and results go to stdout.
 import * as colours from "kleur/colors";
 import { JSON_VERSION } from "../../library/json.ts";
 import { redact, redactedJson } from "../../system/redact.ts";
@@ -16,7 +16,7 @@ const PAINTS: Record<Tone, (text: string) => string> = {
   strong: colours.bold,
 };
 
-// We decide for each stream; kleur would decide once, by stdout.
+// `hasColour` decides for each stream. By itself, kleur would look only at stdout.
 colours.$.enabled = true;
 
 function hasColour(stream: NodeJS.WriteStream): boolean {
@@ -38,8 +38,8 @@ const withoutWrapping = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
 let statusLine: string | undefined;
 
 /**
- * Shows a line below all other output, or with undefined removes it. The cursor rests at its start,
- * so if a resize folds it over several rows, erasing downwards still clears them all.
+ * Shows a line below all other output; undefined removes it. The cursor stays at the line's start,
+ * so erasing downwards clears the whole line even after a resize has wrapped it.
  */
 export function setStatusLine(text: string | undefined): void {
   if (text === undefined && statusLine === undefined) return;
@@ -76,12 +76,12 @@ export function printEvent(event: object): void {
   printJson({ ts: new Date().toISOString(), ...event });
 }
 
-/** A command ends by naming the one to type next. */
+/** Suggests the command to type next. */
 export function printNext(command: string): void {
   printResult(`Next: ${command}`, "strong");
 }
 
-/** For a document such as a prompt: exact in a pipe, harmless on a terminal. */
+/** Prints a document such as a prompt. Control characters are removed only for a terminal. */
 export function printDocument(text: string): void {
   process.stdout.write(process.stdout.isTTY ? withoutControls(redact(text)) : redact(text));
 }
@@ -104,7 +104,7 @@ export function table(rows: string[][]): string {
     .join("\n");
 }
 
-/** A reader that went away, such as `head` or a closed terminal, must not end the run. */
+/** Keeps the run going when its output is closed, for example by `head` or a closed terminal. */
 export function ignoreClosedOutput(): void {
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 }

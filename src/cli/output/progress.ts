@@ -1,3 +1,5 @@
+// Prints the events of a run, as lines of text or as JSON.
+
 import { formatUsd, totalTokens } from "../../agents/usage.ts";
 import type { Emit, RunEvent } from "../../attempt/events.ts";
 import { formatDuration, formatTime } from "../../system/duration.ts";
@@ -13,11 +15,11 @@ const SAYS_WHAT_FAILED = /^\s*(not ok|✖|✗|FAIL.|--- FAIL|\w*Error\b|panic:|\
 export interface OutputOptions {
   json?: boolean;
   quiet?: boolean;
-  /** Tells this run's lines from those of the runs beside it. */
+  /** Marks this run's lines when several tracks run at once. */
   label?: string | undefined;
 }
 
-/** Even with --quiet: these say that something of the user's was touched, or is ignored. */
+/** Shown even with --quiet, because they report that the user's files or settings are affected. */
 const ALWAYS_SHOWN = new Set<RunEvent["type"]>(["warning", "undone"]);
 
 export function reporter({ json, quiet, label }: OutputOptions, live?: LiveView): Emit {
@@ -27,8 +29,8 @@ export function reporter({ json, quiet, label }: OutputOptions, live?: LiveView)
   }
   if (json) return reportAsJson;
   return (event) => {
-    live?.see(event);
-    // On a terminal each action replaces the last, and does not scroll the log away.
+    live?.update(event);
+    // The status line shows the agent's actions, so they do not scroll the log away.
     if (live && event.type === "call.action") return;
     if (!quiet || ALWAYS_SHOWN.has(event.type)) reportPlainly(event);
   };

@@ -4,7 +4,7 @@ import type { Results } from "../../store/progress.ts";
 import { redact } from "../../system/redact.ts";
 import { counted, fenced, oneLine, paragraphs } from "../../system/text.ts";
 
-/** Under GitHub Actions, adds to the page that the job shows. */
+/** Under GitHub Actions, adds the run's result to the job's summary page. */
 export function writeStepSummary(
   summary: Summary,
   spent: string | undefined,
@@ -16,23 +16,23 @@ export function writeStepSummary(
   const rows = [
     ...checks.map(
       ({ name, passed, result }) =>
-        `| ${mark(passed)} | check | ${inert(name)} | ${inert(result)} |`,
+        `| ${mark(passed)} | check | ${escapeMarkdown(name)} | ${escapeMarkdown(result)} |`,
     ),
     ...criteria.map(
       ({ text, met, reason }) =>
-        `| ${mark(met)} | criterion | ${inert(text)} | ${inert(reason ?? "not judged")} |`,
+        `| ${mark(met)} | criterion | ${escapeMarkdown(text)} | ${escapeMarkdown(reason ?? "not judged")} |`,
     ),
   ];
   append(
-    `## ${complete ? "✅" : exit_code === 0 || exit_code === 8 ? "⏸️" : "❌"} trackloop: ${inert(track)}: ${headline}`,
-    [counted(iteration, "iteration"), `exit code ${exit_code}`, spent && inert(spent)]
+    `## ${complete ? "✅" : exit_code === 0 || exit_code === 8 ? "⏸️" : "❌"} trackloop: ${escapeMarkdown(track)}: ${headline}`,
+    [counted(iteration, "iteration"), `exit code ${exit_code}`, spent && escapeMarkdown(spent)]
       .filter(Boolean)
       .join(" · "),
     detail && fenced(detail),
     advice,
     rows.length > 0 && ["| | kind | what | result |", "|---|---|---|---|", ...rows].join("\n"),
     ...checks.flatMap(({ name, output }) =>
-      output ? [`Output of ${inert(name)}:`, fenced(output)] : [],
+      output ? [`Output of ${escapeMarkdown(name)}:`, fenced(output)] : [],
     ),
     "Next:",
     fenced(next, "sh"),
@@ -45,13 +45,13 @@ export function writeFailureToStepSummary(message: string, remedy: string): void
 
 function append(...parts: Parameters<typeof paragraphs>): void {
   const file = process.env.GITHUB_STEP_SUMMARY;
-  // A trackloop that an agent or a check runs is not the job's own.
+  // A nested trackloop, started by an agent or a check, must not write to the job's summary.
   if (file && !process.env.TRACKLOOP_ROLE) {
     appendFileSync(file, `${redact(paragraphs(...parts))}\n\n`);
   }
 }
 
-/** Text that cannot become markup, or break out of its table cell. */
-function inert(text: string): string {
+/** Escapes text so that it cannot become markup or leave its table cell. */
+function escapeMarkdown(text: string): string {
   return oneLine(text, 300).replace(/[\\`*_[\]<>|&$~]/g, "\\$&");
 }
