@@ -9,11 +9,11 @@ import { type Session, type SessionRequest, withSession } from "./session.ts";
 
 export interface RunEnding {
   outcome: Outcome;
-  /** As its files stand afterwards. */
+  /** The track's state after the run. */
   track: Track;
 }
 
-/** One run. Under `discover: true`, a backlog that it finishes is refilled once, and worked on. */
+/** Runs a track. With `discover: true`, a finished backlog gets new tasks once, and the run goes on. */
 export async function runTrack(
   request: SessionRequest,
   drive: (session: Session) => Promise<Outcome>,

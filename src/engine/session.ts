@@ -1,3 +1,5 @@
+// A session holds a track's lock and runs its iterations. `loop` repeats them until one says stop.
+
 import { restoreEarlierFiles } from "../attempt/earlier-files.ts";
 import { findLanding } from "../attempt/land.ts";
 import type { Run } from "../attempt/run.ts";
@@ -46,24 +48,24 @@ export interface SessionRequest extends Pick<Run, "emit" | "onSpend" | "requireV
   /** By default, the active track. */
   trackId: string | undefined;
   flags: WrittenSettings;
-  /** Aborting it interrupts the run. `./loop stop --now` does so from in here. */
+  /** Aborting it interrupts the run. The session itself aborts it on `./loop stop --now`. */
   controller: AbortController;
-  /** What this run has used before this session. */
+  /** The time and iterations that this run used in an earlier session, which count for its budget. */
   earlier?: Pick<Run, "startedAt" | "iterations">;
 }
 
-/** A track that this process holds. */
+/** A track whose lock this process holds. */
 export interface Session {
-  /** The track as its files stand now. */
+  /** Reads the track's current state from its files. */
   load(): Track;
-  /** One iteration, with as many attempts as `retries` allows. Side by side, up to `most`. */
+  /** Runs one iteration, with retries. With parallel tasks, it starts up to `most` iterations. */
   step(most: number): Promise<Outcome>;
   run: Run;
 }
 
 const STOP_POLL_MS = 200;
 
-/** The loop: steps until an outcome says stop. */
+/** Runs iterations until an outcome says stop. */
 export async function loop(session: Session): Promise<Outcome> {
   let record: string | undefined;
   for (;;) {
@@ -79,7 +81,7 @@ export async function withSession<T>(
 ): Promise<T> {
   const { project, flags, emit, onSpend, controller } = request;
   const paths = new TrackPaths(project, chooseTrack(readRegistry(project), request.trackId));
-  // Asked early, because the owner's agent may have the track's files in any state just now.
+  // Check the lock before reading the track: another run's agent may have its files in any state.
   const owner = ownerOf(paths.lock);
   if (owner) throw new LockHeldError(`track "${paths.id}"`, owner);
 
@@ -113,7 +115,7 @@ export async function withSession<T>(
       throw error;
     } finally {
       stopWatching();
-      // A checkout that is not given up now is by the next run, so this must hide no other fault.
+      // An error here must not hide an earlier error. The next run releases the checkout instead.
       await giveUpUnlessNeeded(track, emit).catch(() => {});
       tree?.release();
     }
@@ -144,7 +146,7 @@ export function newRun(
   };
 }
 
-/** Heeds `./loop stop --now` until the returned function is called. */
+/** Aborts the controller on `./loop stop --now`, until the returned function is called. */
 export function watchForStop(paths: TrackPaths, controller: AbortController): () => void {
   const watching = setInterval(() => {
     if (requestedStop(paths) === "now") controller.abort(STOPPED);
@@ -180,12 +182,15 @@ async function stepUnlessStopped(load: () => Track, run: Run, most: number): Pro
 
   // An answer may have reopened the track.
   const stop = hasNews && load().meta.termination_reason === "" ? undefined : outcome.stop;
-  // Answered here and not by the next iteration, so that a shell loop around the runner ends too.
+  // Report a stop request now, not in the next iteration, so a shell loop around ./runner ends.
   if (!stop && requestedStop(track.paths)) return { ...outcome, ...settle(load(), STOPPED) };
   return { ...outcome, stop };
 }
 
-/** Says whether there were any. An approved task changes the backlog, which is nobody's work. */
+/**
+ * Applies the messages in the track's inbox, and returns whether there were any. An approved task
+ * changes the backlog, so the snapshot is dropped to keep that edit out of the agent's work.
+ */
 function takeMessagesInRun({ paths }: Track, run: Run): boolean {
   if (run.signal.aborted || readMessages(paths).length === 0) return false;
   takeMessages(paths);
@@ -199,7 +204,7 @@ async function prepare(track: Track, run: Run): Promise<void> {
   try {
     await workflowOf(track).prepare?.(track, run);
   } catch (error) {
-    // An interruption is answered by the first step, like any other.
+    // The first step reports the interruption.
     if (!signal.aborted || error !== signal.reason) throw error;
   }
   await writeIgnoreFiles(project, id);
@@ -213,11 +218,11 @@ async function prepare(track: Track, run: Run): Promise<void> {
 }
 
 /**
- * After our own fault the journal stays for the next run, but protected files should not wait for
- * it.
+ * After an internal error, the next run recovers from the journal. Protected files are restored
+ * right away, though.
  */
 async function protectAfterFault(paths: TrackPaths): Promise<void> {
   const journal = Journal.find(paths);
   if (!journal || isCommitted(journal) || findLanding(journal)) return;
-  await enforceGuard(journal).catch(() => {}); // on a full disk this fails too, and recovery does it
+  await enforceGuard(journal).catch(() => {}); // on a full disk this fails, and recovery retries it
 }
