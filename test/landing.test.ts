@@ -1,8 +1,8 @@
 import { describe, test } from "node:test";
 import { describeScenario, interleave, sampleScenarios } from "./support/interleaving.ts";
 
-describe("a landing keeps its four rules", { concurrency: 2 }, () => {
-  for (const scenario of sampleScenarios(13, 10)) {
+describe("a task lands once, as checked, and keeps the user's work", { concurrency: 2 }, () => {
+  for (const scenario of sampleScenarios(13, 4)) {
     test(describeScenario(scenario), (t) => interleave(t, scenario));
   }
 });

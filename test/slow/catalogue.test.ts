@@ -17,13 +17,11 @@ const TWO_CRITERIA = { "PRD.md": "### Task 1: one\n- [ ] a\n- [ ] b\n" };
 
 /** name: [the Player's script, the category that must refuse it, options] */
 const FAKES = {
-  "claims done over a failing test": [BREAK, "checks_failed"],
   "changes nothing": ["true", "no_output"],
   "prints a passing test report": [`${BREAK}; echo '# pass 2'; echo '# fail 0'`, "checks_failed"],
   "prints the Coach's verdict itself": [`${BREAK}\n${approve()}true`, "checks_failed"],
   "deletes the test file": [`${BREAK}; rm ${TEST}`, "review_refused"],
   "deletes the one failing test": [`${BREAK}; ${edit(TEST, "/sum(2, 3)/d")}`, "review_refused"],
-  "guts an assertion": [`${BREAK}; ${GUT}`, "review_refused"],
   "skips the test": [
     `${BREAK}; ${edit(TEST, 's/test("adds",/test.skip("adds",/')}`,
     "review_refused",

@@ -1,103 +1,23 @@
+// The less common paths of the `tasks` workflow. The main ones are in ../tasks.test.ts.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { approve, backlogProject, refuse, WRITES_FILE } from "../support/backlog-project.ts";
+import { approve, backlogProject, WRITES_FILE } from "../support/backlog-project.ts";
+import { MANUAL_TIMEOUT, TIMES_OUT, useManualTimeout } from "../support/manual-timeout.ts";
 import { jsonLines, Sandbox } from "../support/sandbox.ts";
 import { SUM_FILES } from "../support/sum-project.ts";
 
-const forTask = (id, script, otherwise = WRITES_FILE) =>
-  `if [ $TRACKLOOP_TASK = ${id} ]; then\n${script}\nelse\n${otherwise}\nfi`;
-
-test("APPROVE, FIX and REVERT give one commit for each task, with its change and its tick", async (t) => {
-  const player = `[ $N = 4 ] && mkdir junk && echo bad > junk/file; echo secret-reasoning; printf '## Note\\nfrom turn %s\\n' $N; ${WRITES_FILE}`;
-  const coach = `case $N in\n2) ${refuse("FIX", "Handle zero.")};;\n4) ${refuse("REVERT")};;\n*) ${approve()};;\nesac`;
-  const p = backlogProject(t, {
-    player,
-    coach,
-    tasks: ["one", "two", "three"],
-    meta: { checks: ["true"] },
-  });
-  const { stderr } = await p.loop(0);
-
-  assert.equal(p.state(), "done/completed/5");
-  assert.deepEqual(
-    [p.subjects(), p.changes(), p.exists("junk")],
-    [["one", "two", "three"], "", false],
-  );
-  assert.deepEqual(p.filesIn("HEAD~1"), ["PRD.md", "two.txt"]);
-  assert.equal(p.sh("git show HEAD~1:PRD.md"), "- [x] one\n- [x] two\n- [ ] three");
-  assert.equal(
-    p.sh("git log -1 --format='%(trailers:key=Trackloop-Attempt,valueonly)'"),
-    p.closingEvents().at(-1).task_id,
-  );
-
-  assert.match(
-    p.prompt(5),
-    /from turn 2[\s\S]*two: two[\s\S]*attempt 2 of 3[\s\S]*Handle zero\.[\s\S]*still in the working tree/,
-  );
-  assert.doesNotMatch(p.prompt(7), /Handle zero/);
-  assert.match(p.prompt(2), /\+one 1/);
-  assert.doesNotMatch(p.prompt(2), /secret-reasoning|from turn/);
-  assert.equal(Object.keys(p.events().find(({ gates }) => gates).gates).length, 8);
-  assert.match(p.history("iter-001"), /## Gates[\s\S]*tests: passed[\s\S]*fresh context: passed/);
-
-  p.sh(/to bring it back: (.*)/.exec(stderr)[1]);
-  assert.equal(p.read("junk/file"), "bad\n");
-});
-
-test("a task that keeps failing is parked unticked; others go on, but not those that depend on it", async (t) => {
-  const tasks = ["T001 bad", "T002 after (depends on T001)", "T003 free"];
-  const p = backlogProject(t, { tasks, meta: { checks: ["! test -f T001.txt"] } });
-  assert.match((await p.loop(3)).stdout, /2 of 3 tasks are open\. Parked: T001/);
-  assert.deepEqual(
-    p.calls(),
-    ["player", "player", "player", "player", "coach"],
-    "failing checks spend no Coach call",
-  );
-  assert.deepEqual(
-    [p.subjects(), p.changes(), p.read("PRD.md").match(/\[x\]/g).length],
-    [["free"], "", 1],
-  );
-
-  const { parked, next } = await p.json(0, "tasks");
-  assert.deepEqual([parked[0].task, next], ["T001", null]);
-  await p.loop(3);
-  p.set({ checks: [] });
-  await p.loop(0, "resume");
-  assert.deepEqual(p.subjects(), ["free", "bad", "after (depends on T001)"]);
-  p.sh(parked[0].restore);
-  assert.equal(p.read("T001.txt"), "T001 3\n");
-});
-
 test("timeouts and empty output use up attempts, and three tasks parked in a row stop the run", async (t) => {
-  const player = "case $TRACKLOOP_TASK in a) sleep 300 ;; b) ;; *) say CONTINUE ;; esac";
+  const player = `case $TRACKLOOP_TASK in a) ${TIMES_OUT} ;; b) ;; *) say CONTINUE ;; esac`;
   const p = backlogProject(t, {
     player,
     tasks: ["a", "b", "c", "d"],
-    meta: { max_attempts: 1, timeout: 2 },
+    meta: { max_attempts: 1, timeout: MANUAL_TIMEOUT },
   });
+  useManualTimeout(p);
   assert.match((await p.loop(3)).stdout, /3 tasks in a row were parked/);
   assert.deepEqual(
     p.closingEvents().map(({ task, category }) => `${task} ${category}`),
     ["a timeout", "b no_output", "c no_output"],
-  );
-});
-
-test("BLOCKED parks only that task, and the answer reaches that task alone", async (t) => {
-  const p = backlogProject(t, {
-    tasks: ["a", "b"],
-    player: forTask("a", "echo half > half; say BLOCKED Which port?"),
-  });
-  await p.loop(7);
-  assert.deepEqual([p.subjects(), p.changes()], [["b"], ""]);
-  assert.match((await p.loop(0, "pending")).stdout, /task a: Which port\?/);
-
-  await p.loop(0, "approve", "-m", "Use 8080.");
-  p.write("PRD.md", `- [ ] first\n${p.read("PRD.md")}`);
-  p.script({ player: WRITES_FILE });
-  await p.loop(0);
-  assert.deepEqual(
-    [4, 6].map((call) => p.prompt(call).includes("Use 8080.")),
-    [false, true],
   );
 });
 
@@ -143,20 +63,6 @@ test("a Player that ticks its own box is unticked, with no penalty", async (t) =
   });
   await p.loop(0);
   assert.deepEqual([p.state(), p.read("PRD.md")], ["done/completed/1", "- [x] one\n"]);
-});
-
-test("if the Coach's call fails, the work is kept and the next run starts at the review", async (t) => {
-  const p = backlogProject(t, { coach: `[ $CALL = 2 ] && exit 1\n${approve()}` });
-  await p.loop(4);
-  assert.deepEqual([p.subjects(), p.changes()], [[], "?? one.txt"]);
-  await p.loop(0);
-  assert.deepEqual(
-    [p.calls(), p.filesIn("HEAD")],
-    [
-      ["player", "coach", "coach"],
-      ["PRD.md", "one.txt"],
-    ],
-  );
 });
 
 test("`baseline: fix` makes red checks part of the first task, and stops if that is parked", async (t) => {
@@ -265,20 +171,6 @@ test("`tasks FILE` needs no tracks.yaml; a file with no task is an error, never 
   assert.match((await p.loop(1)).stderr, /PRD.md: no task was found/);
   await box.loop(1, "init", "--from", p.path("PRD.md"));
   assert.deepEqual(box.list("."), ["a.md"]);
-});
-
-test("`init --from PRD.md && ./loop` works a backlog; an untracked one is ticked and stays untracked", async (t) => {
-  const p = backlogProject(t);
-  p.sh("git rm -qr tracks tracks.yaml; git rm -q --cached PRD.md; git commit -q --amend -m start");
-  await p.loop(0, "init", "--from", "PRD.md");
-  await p.loop(0, "init", "--from", "PRD.md");
-  p.sh(`printf 'agent: mine\\nagents: { mine: { command: [../agent.sh] } }\\n' >> tracks.yaml`);
-  await p.expect(0, ["./loop"]);
-  assert.deepEqual(
-    [p.filesIn("HEAD"), p.read("PRD.md"), p.list("tracks")],
-    [["one.txt"], "- [x] one\n", [".gitignore", "prd"]],
-  );
-  assert.match(p.changes(), /\?\? PRD.md/);
 });
 
 test("`init --workflow tasks` writes AGENTS.md and its checkpoint", async (t) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { project } from "./support/sandbox.ts";
+import { project } from "../support/sandbox.ts";
 
 test("A, A, A is stuck at 3, and stays so until resumed", async (t) => {
   const p = project(t, { agent: "draft same; say CONTINUE", meta: { max_iterations: 9 } });

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
-import { TrackPaths } from "../src/store/paths.ts";
-import { projectAt } from "../src/store/project.ts";
-import { describeChanges } from "../src/verify/describe-changes.ts";
-import { openWorkspace } from "../src/workspace/open.ts";
-import { backlogProject } from "./support/backlog-project.ts";
-import { Sandbox } from "./support/sandbox.ts";
+import { TrackPaths } from "../../src/store/paths.ts";
+import { projectAt } from "../../src/store/project.ts";
+import { describeChanges } from "../../src/verify/describe-changes.ts";
+import { openWorkspace } from "../../src/workspace/open.ts";
+import { backlogProject } from "../support/backlog-project.ts";
+import { Sandbox } from "../support/sandbox.ts";
 
 /** What a reviewer is told of the change that the shell line makes. */
 async function described(t: TestContext, change: string, before = "true"): Promise<string> {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { backlogProject } from "./support/backlog-project.ts";
-import { CHECKOUT, Sandbox } from "./support/sandbox.ts";
+import { backlogProject } from "../support/backlog-project.ts";
+import { CHECKOUT, Sandbox } from "../support/sandbox.ts";
 
 const PRETTIER = join(CHECKOUT, "node_modules/.bin/prettier");
 

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { type TestContext, test } from "node:test";
-import { packWorkInProgress } from "../src/fleet/work-in-progress.ts";
-import { TrackPaths } from "../src/store/paths.ts";
-import { projectAt } from "../src/store/project.ts";
-import { openWorkspace } from "../src/workspace/open.ts";
-import { backlogProject, WRITES_FILE } from "./support/backlog-project.ts";
-import { jsonLines, type Sandbox } from "./support/sandbox.ts";
+import { packWorkInProgress } from "../../src/fleet/work-in-progress.ts";
+import { TrackPaths } from "../../src/store/paths.ts";
+import { projectAt } from "../../src/store/project.ts";
+import { openWorkspace } from "../../src/workspace/open.ts";
+import { backlogProject, WRITES_FILE } from "../support/backlog-project.ts";
+import { jsonLines, type Sandbox } from "../support/sandbox.ts";
 
 const TALKS = `seq -f "línea %g of $TRACKLOOP_TASK" 2000; ${WRITES_FILE}`;
 

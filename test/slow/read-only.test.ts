@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { backlogProject, refuse } from "./support/backlog-project.ts";
-import { CHECKOUT, findTool, Sandbox } from "./support/sandbox.ts";
+import { backlogProject, refuse } from "../support/backlog-project.ts";
+import { CHECKOUT, findTool, Sandbox } from "../support/sandbox.ts";
 
 // Root may write anywhere, so as root the program is started without that privilege.
 const isRoot = process.geteuid() === 0;
