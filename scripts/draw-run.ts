@@ -26,7 +26,7 @@ box.write("loop", '#!/bin/sh\n# trackloop\nexec "$LOOP" "$@"\n', 0o755);
 box.commit();
 
 const tmux = (line: string): string => box.sh(`tmux -u -S "$OUT/tmux" ${line}`);
-tmux(`new-session -d -x ${COLUMNS} -y 100 'echo "$ ./loop"; ./loop; sleep 60'`);
+tmux(`new-session -d -x ${COLUMNS} -y 100 'echo "$ ./loop"; ./loop; sleep 300'`);
 await until(() => tmux("capture-pane -p").includes("Next:"), "the run to end");
 const screen = tmux("capture-pane -p -e");
 tmux("kill-server");

@@ -77,16 +77,16 @@ test("a CLI that stops itself at the budget has paused, not failed", async (t) =
 
 test("iterations and time count for each run", async (t) => {
   const p = project(t, {
-    agent: "draft; [ $N = 5 ] && sleep 5; say CONTINUE",
+    agent: "draft; [ $N = 5 ] && echo >> $OUT/hours; say CONTINUE",
     meta: { max_iterations: 20, budget: { iterations: 2 } },
   });
   await p.loop(8);
   await p.loop(8);
   assert.equal(p.state(), "active/budget/4");
-  assert.match((await p.loop(8, "--budget-time", "5")).stdout, /time budget/);
+  assert.match((await p.loopAt(Date.now(), 8, "--budget-time", "1h")).stdout, /time budget/);
   assert.equal(p.state(), "active/budget/5");
-  await p.loop(8, "--budget-time", "5");
-  assert.ok(p.meta().iteration > 5, "the last run's five seconds were charged to this one");
+  await p.loopAt(Date.now(), 8, "--budget-time", "1h");
+  assert.equal(p.meta().iteration, 7, "the last run's hour was charged to this one");
 });
 
 test("a wait that would outlast the time budget is not begun", async (t) => {

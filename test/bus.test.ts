@@ -3,6 +3,7 @@ import { appendFileSync } from "node:fs";
 import { test } from "node:test";
 import { appendEvent, readEvents } from "../src/store/bus.ts";
 import { projectAt } from "../src/store/project.ts";
+import { HOUR_MS } from "../src/system/time-units.ts";
 import { project } from "./support/sandbox.ts";
 
 test("each attempt has one start and one closing event, with the documented fields", async (t) => {
@@ -45,7 +46,7 @@ test("the bus rolls over by size, and a reader of recent events skips the archiv
   const p = project(t);
   const where = await projectAt(p.root);
   const event = (type) => ({
-    ts: new Date(Date.now() + 5000).toISOString(),
+    ts: new Date(Date.now() + 2 * HOUR_MS).toISOString(),
     actor: "orchestrator",
     type,
   });
@@ -59,7 +60,7 @@ test("the bus rolls over by size, and a reader of recent events skips the archiv
     ["second", "third"],
   );
   assert.deepEqual([readEvents(where).events.length, readEvents(where).skipped], [3, 1]);
-  const recent = readEvents(where, Date.now() + 1000);
+  const recent = readEvents(where, Date.now() + HOUR_MS);
   assert.deepEqual([recent.events.length, recent.skipped], [2, 0]);
 });
 

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { processTable, psTable } from "../src/system/process/table.ts";
+import { MANUAL_TIMEOUT, TIMES_OUT, useManualTimeout } from "./support/manual-timeout.ts";
 import { findTool, project, until } from "./support/sandbox.ts";
 
 const STUBBORN = `sh -c 'trap "" TERM HUP; echo $$ >> "$OUT/pids"; while :; do sleep 1; done' &`;
@@ -22,8 +22,9 @@ function alive(p) {
 // Most of these wait out a grace period, so they do it side by side.
 describe("process control", { concurrency: true }, () => {
   test("a timeout ends the agent and a grandchild that ignores SIGTERM", async (t) => {
-    const p = project(t, { agent: `${STUBBORN}\necho so-far; sleep 300` });
-    await p.loop(6, "--timeout", "2");
+    const p = project(t, { agent: `${STUBBORN}\n${awaitPids(1)}; echo so-far; ${TIMES_OUT}` });
+    useManualTimeout(p);
+    await p.loop(6, "--timeout", MANUAL_TIMEOUT);
     assert.equal(p.state(), "error/timeout/0");
     assert.match(p.history("iter-001-fail"), /so-far/);
     assert.deepEqual(alive(p), []);
@@ -53,25 +54,20 @@ describe("process control", { concurrency: true }, () => {
     assert.deepEqual(alive(p), []);
   });
 
-  test("idle_timeout ends a silent agent, and spares one that keeps talking", async (t) => {
-    const talks = "for i in 1 2 3 4 5 6 7 8; do echo . >&2; sleep 0.5; done; draft";
-    const p = project(t, {
-      agent: `if [ $N = 1 ]; then ${talks}; else sleep 300; fi`,
-      meta: { idle_timeout: 3 },
-    });
-    assert.match((await p.loop(6)).stdout, /printed nothing for 3s/);
-    assert.equal(p.state(), "error/timeout/1");
-  });
-
   test("a CLI that lingers after its result is ended, and the result stands", async (t) => {
     const result = JSON.stringify({ type: "result", subtype: "success", result: "STATUS: DONE" });
-    const p = project(t, { agent: `draft; echo '${result}'; sleep 300` });
+    const p = project(t, { agent: `draft; echo '${result}'; ready; sleep 300` });
     p.set({
       agent: "slow",
-      timeout: 4,
+      timeout: MANUAL_TIMEOUT,
       agents: { slow: { type: "claude", command: [join(p.base, "agent.sh")] } },
     });
-    await p.loop(0);
+    useManualTimeout(p);
+    const run = p.start();
+    await p.ready();
+    await p.journalHas("STATUS: DONE");
+    p.write(join(p.out, "time-is-up"), "");
+    assert.equal((await run.done).code, 0);
     assert.deepEqual(alive(p), []);
   });
 
@@ -164,7 +160,7 @@ describe("process control", { concurrency: true }, () => {
 
   test("the table built on ps finds a process, its parent and its environment", async (t) => {
     const { child } = project(t).spawn(["sleep", "300"], { env: { MARKED: "yes" } });
-    await sleep(100);
+    await until(() => psTable.environmentOf(child.pid).includes("MARKED"), "the process");
     assert.equal(psTable.find(child.pid).parent, process.pid);
     assert.ok(psTable.list().some(({ pid, start }) => pid === child.pid && start > 0));
     assert.ok(psTable.environmentOf(child.pid).includes("MARKED=yes\0"));
@@ -172,13 +168,17 @@ describe("process control", { concurrency: true }, () => {
 });
 
 test("a second Ctrl-C exits without waiting for the record, and still nothing survives", async (t) => {
-  const p = project(t, { agent: "trap '' TERM; ready; while :; do sleep 1; done" });
+  // The agent sends the second one as soon as it is told to stop, so it falls in the grace period.
+  const p = project(t, {
+    agent: `trap 'read pid < "$OUT/loop-pid"; kill -INT $pid' TERM; ready; while :; do sleep 300 & wait; done`,
+  });
   const run = p.start();
+  p.write(join(p.out, "loop-pid"), `${run.child.pid}\n`);
   await p.ready();
   run.child.kill("SIGINT");
-  await until(() => run.seen.stderr.includes("Ctrl-C again"));
-  run.child.kill("SIGINT");
-  assert.equal((await run.done).code, 130);
+  const { code, stderr } = await run.done;
+  assert.equal(code, 130);
+  assert.match(stderr, /Ctrl-C again/);
   assert.deepEqual(p.history(), []);
   await until(() => alive(p).length === 0, "the watchdog");
 });

@@ -25,6 +25,8 @@ async function crash(p) {
 async function cutPower(p, isSpared) {
   const run = p.start();
   await p.ready();
+  // Recovery dates a power cut by the journal's last heartbeat, which must follow the agent's edits.
+  await until(() => p.sh(`find .git -name attempt.jsonl -newer "$OUT/ready"`), "a heartbeat");
   p.killAll(isSpared);
   await run.done;
 }
@@ -75,6 +77,7 @@ describe("recovery", { concurrency: 3 }, () => {
       );
       const p = project(t, { agent, files: { kept: "kept\n" }, meta: { protect: ["kept"] } });
       await die(p);
+      // An edit is the user's only if its time is clearly after the run's end. More delay is harmless.
       await sleep(die === crash ? 50 : 1000);
       p.write("tracks/t/current.md", "A better goal.\n");
       p.set({ model: "mine" });

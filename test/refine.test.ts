@@ -236,7 +236,7 @@ test("a check that passes on a retry is recorded as flaky; one that hangs fails"
     retries: 1,
   };
   const p = project(t, {
-    meta: { checks: [flaky, { name: "slow", run: "sleep 60", timeout: 0.2 }] },
+    meta: { checks: [flaky, { name: "slow", run: "sleep 300", timeout: 0.2 }] },
   });
   await p.runner(0);
   assert.match(

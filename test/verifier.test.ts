@@ -154,7 +154,7 @@ test("if the verifier's call fails, the work is kept and the next run starts at 
 test("killed during the review, it undoes the verifier's edits and pays for the refiner once", async (t) => {
   const p = verified(
     t,
-    `[ $CALL = 2 ] && { echo fixed > code.txt; ready; sleep 60; }\n${reply(approval())}`,
+    `[ $CALL = 2 ] && { echo fixed > code.txt; ready; sleep 300; }\n${reply(approval())}`,
   );
   const run = p.start();
   await p.ready();

@@ -12,6 +12,7 @@ import {
   STEP,
   writes,
 } from "../support/build-project.ts";
+import { MANUAL_TIMEOUT, TIMES_OUT, useManualTimeout } from "../support/manual-timeout.ts";
 import { reply } from "../support/verdicts.ts";
 
 const DOCS = { id: "docs", owns: ["README.md"], depends_on: ["lib"], check: "node --test" };
@@ -184,18 +185,19 @@ test("a changed signature with a caller outside the step goes back, in the end t
 
 test("a step whose check fails, or that times out, is tried again with the reason", async (t) => {
   const p = buildProject(t, {
-    meta: { timeout: "3s" },
+    meta: { timeout: MANUAL_TIMEOUT },
     roles: {
       implementer: inTurns(
         `${IMPLEMENTS}\necho 'export const twice = () => 5;' > src/twice.js`,
-        "sleep 60",
+        TIMES_OUT,
         IMPLEMENTS,
       ),
     },
   });
+  useManualTimeout(p);
   await p.loop(0);
   assert.match(p.promptsOf("implementer")[1], /These checks failed: node --test[\s\S]*5 !== 4/);
-  assert.match(p.promptsOf("implementer")[2], /did not finish within 3s/);
+  assert.match(p.promptsOf("implementer")[2], /did not finish within 13m/);
 });
 
 test("a failed agent leaves an outcome, and the user's edits between runs are left alone", async (t) => {

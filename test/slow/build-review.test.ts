@@ -239,33 +239,37 @@ test("a hook's refusal goes to Iterate, which may reword the subject", async (t)
   assert.deepEqual([p.commits(), p.sh("git log -1 --format=%s")], [1, "feat: twice"]);
 });
 
-async function listening(t) {
-  const server = createServer((_request, response) => response.end());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close());
-  return server;
-}
-
 test("smoke starts the app, probes it and stops it; it and deploy_check can fail a Review", async (t) => {
-  const other = await listening(t);
+  let status = 200;
+  const other = createServer((_request, response) => response.writeHead(status).end());
+  await once(other.listen(0, "127.0.0.1"), "listening");
+  t.after(() => other.close());
   const { port } = other.address();
   const app = `import { createServer } from "node:http";\nimport { existsSync } from "node:fs";\ncreateServer((_, r) => r.writeHead(existsSync("fit") ? 200 : 500).end()).listen(${port}, "127.0.0.1");\n`;
+  const smoke = { start: "node app.js", probe: `http://127.0.0.1:${port}/`, timeout: "4m" };
   const p = buildProject(t, {
     files: { "app.js": app },
     meta: {
-      smoke: { start: "node app.js", probe: `http://127.0.0.1:${port}/`, timeout: "4s" },
+      smoke,
       deploy_check: "test -e fit",
     },
     roles: { implementer: inTurns(IMPLEMENTS, "say DONE", "touch fit; say DONE") },
   });
   await p.loop(8, "--budget-iterations", "4");
+
+  // The test's server stands in for an app that is up and broken, so no start-up races the limit.
+  status = 500;
+  p.set({ smoke: { ...smoke, start: "sleep 300", timeout: "1s" } });
+  await p.loop(8, "--budget-iterations", "2");
+
   other.close().closeAllConnections();
+  p.set({ smoke });
   await p.loop(0);
   assert.match(
     p.promptsOf("implementer")[1],
     /failed: smoke, deploy_check[\s\S]*answered before the app was started/,
   );
-  assert.match(p.promptsOf("implementer")[2], /did not pass within 4s.*answered 500/);
+  assert.match(p.promptsOf("implementer")[2], /did not pass within 1s.*answered 500/);
   assert.match(p.scorecard(), /smoke: passed\n- deploy_check: passed/);
   assert.deepEqual(p.survivors(), []);
 });
@@ -307,7 +311,7 @@ test("a gated action does not run before approve, and runs once after", async (t
 
 test("a deploy that was killed, or that failed, is not run again unasked", async (t) => {
   const p = buildProject(t, {
-    meta: { deploy: `${logs("deployed")}; test -e "$OUT/go" || sleep 60; exit 1` },
+    meta: { deploy: `${logs("deployed")}; test -e "$OUT/go" || sleep 300; exit 1` },
   });
   await p.loop(7);
   await p.loop(0, "approve");

@@ -3,14 +3,17 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { backlogProject, WRITES_FILE } from "../support/backlog-project.ts";
-import { findTool, jsonLines, project, until } from "../support/sandbox.ts";
+import { CHECKOUT, findTool, jsonLines, project, until, zoneAtNoon } from "../support/sandbox.ts";
 
-const SEVERAL_POLLS_MS = 1500;
+const COUNT_POLLS = `--require "${join(CHECKOUT, "test/support/count-polls.cjs")}"`;
 
 async function daemonIn(p, env) {
-  const { child, seen, done } = p.spawn([p.env.LOOP, "serve", "--port", "0", "--json"], { env });
+  const { child, seen, done } = p.spawn([p.env.LOOP, "serve", "--port", "0", "--json"], {
+    env: { ...env, NODE_OPTIONS: COUNT_POLLS },
+  });
+  const pollsFile = join(p.out, `polls-${child.pid}`);
+  const polls = () => (p.exists(pollsFile) ? p.read(pollsFile).length : 0);
   const told = (type, job) =>
     jsonLines(seen.stdout.slice(0, seen.stdout.lastIndexOf("\n") + 1)).filter(
       (event) => event.type === type && (!job || event.job === job),
@@ -18,6 +21,11 @@ async function daemonIn(p, env) {
   await until(() => told("listening").length > 0, "the daemon");
   return {
     told,
+    /** Resolves once a poll that began after this call has ended. */
+    polled() {
+      const before = polls();
+      return until(() => polls() >= before + 2, "the daemon to poll");
+    },
     ended: (job, times) => until(() => told("job.end", job).length >= times, `${job} to end`),
     status: async () =>
       (await fetch(new URL("/api/closed-loop/status", told("listening")[0].url))).json(),
@@ -53,13 +61,14 @@ const checkless = { meta: { memory: "off" } };
 
 test("signals runs at the start and once a streak, and a restart repeats no streak", async (t) => {
   const p = project(t);
+  const began = Date.now();
   const daemon = await daemonIn(p);
   await daemon.ended("signals", 1);
   assert.match(p.read(".loop/logs/selfimprove.log"), /signals since=1h /);
   assert.match((await p.loop(9, "serve", "--port", "0")).stderr, /held by another process/);
 
   publish(p, "error", "error", "complete", "error", "error");
-  await sleep(SEVERAL_POLLS_MS);
+  await daemon.polled();
   assert.deepEqual(scheduled(p), ["signals start"]);
 
   // The third error comes after the bus has rolled over.
@@ -68,18 +77,18 @@ test("signals runs at the start and once a streak, and a restart repeats no stre
   publish(p, "error");
   await daemon.ended("signals", 2);
   publish(p, "error", "error", "error");
-  await sleep(SEVERAL_POLLS_MS);
+  await daemon.polled();
   assert.deepEqual(scheduled(p), ["signals error_streak"]);
 
   const { last_run_logged_at, next_run_at, ...status } = await daemon.status();
   assert.deepEqual(status, { enabled: true, signal_file_count: 1, bus_event_count: 11 });
-  assert.ok(Date.now() - Date.parse(last_run_logged_at) < 60_000);
+  assert.ok(Date.parse(last_run_logged_at) >= began);
   assert.equal(Math.round((Date.parse(next_run_at) - Date.now()) / 3_600_000), 6);
   assert.equal((await daemon.stop()).code, 0);
 
   const again = await daemonIn(p);
   await again.ended("signals", 1);
-  await sleep(SEVERAL_POLLS_MS);
+  await again.polled();
   assert.deepEqual(scheduled(p), ["signals error_streak", "signals start"]);
   assert.equal((await again.stop("SIGINT")).code, 0);
   assert.deepEqual(p.survivors(), []);
@@ -90,7 +99,7 @@ test("TRACKLOOP_CLOSED_LOOP=false turns every trigger off", async (t) => {
   const p = project(t, { registry: { schedule: { signals: "1s" } } });
   const daemon = await daemonIn(p, { TRACKLOOP_CLOSED_LOOP: "false" });
   publish(p, "error", "error", "error");
-  await sleep(SEVERAL_POLLS_MS);
+  await daemon.polled();
   assert.deepEqual(await daemon.status(), {
     enabled: false,
     last_run_logged_at: null,
@@ -113,7 +122,7 @@ test("a job outlives a killed daemon and is not doubled; its own crash leaves th
   await first.stop("SIGKILL");
 
   const second = await daemonIn(p);
-  await sleep(SEVERAL_POLLS_MS);
+  await second.polled();
   assert.deepEqual(scheduled(p), ["tick schedule"]);
 
   process.kill(first.told("job.start")[0].pid, "SIGKILL");
@@ -156,6 +165,7 @@ test("the Coach comes coach_delay after the Player, and the delay is no failure 
 test("tick goes round, two at a time, past a broken project, until the daily budget is spent", async (t) => {
   const registry = { daily_budget: { unpriced_attempts: 3 } };
   const p = backlogProject(t, { ...checkless, tasks: ["a", "b", "c", "d"], registry });
+  p.env.TZ = zoneAtNoon();
   p.sh("cp -R . ../second && cp -R . ../third");
   await p.loop(0, "projects", "scan", "..", "--add");
   p.write(join(p.base, "second/tracks.yaml"), "tracks: [");

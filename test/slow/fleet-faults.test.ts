@@ -36,8 +36,8 @@ test("30 tracks are recorded exactly once, through a kill, a freeze and the loss
   const third = await start();
   const orphans = [killed, frozen].map((worker) => worker.heard("started")[0].track);
   const hasFinished = (id) => third.heard("stopped").some(({ track }) => track === id);
-  await until(() => orphans.every(hasFinished), "the takeover", 240_000);
-  await until(() => submit.seen.stdout.includes('"progress"'), "submit to wait", 120_000);
+  await until(() => orphans.every(hasFinished), "the takeover");
+  await until(() => submit.seen.stdout.includes('"progress"'), "submit to wait");
 
   const refsOfFrozen = () => f.git(`for-each-ref 'refs/*/loop/${orphans[1]}'`);
   const successors = refsOfFrozen();

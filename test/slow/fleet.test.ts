@@ -125,13 +125,25 @@ test("nor is a secret in a refine track's result, or in a parked task's work", a
   }
 });
 
+/** An agent whose first call meets a usage limit. It notes the track and the time of each call. */
+const limitedFor = (seconds) => `echo "$TRACKLOOP_TRACK $(date +%s)" >> "$OUT/times"
+if [ $CALL = 1 ]; then
+  echo $(($(date +%s) + ${seconds})) > "$OUT/reset"; echo "usage limit reached|$(cat "$OUT/reset")"; exit 1
+fi
+draft; say DONE`;
+
+test("a track that meets a usage limit goes on after the reset", async (t) => {
+  const p = project(t, { agent: limitedFor(5) });
+  const f = await fleet(p);
+  await f.worker();
+  await p.loop(0, "submit", "--wait");
+  const [, secondCallAt] = p.read(join(p.out, "times")).match(/\d+/g).map(Number);
+  assert.ok(secondCallAt >= Number(p.read(join(p.out, "reset"))));
+});
+
 test("one worker's usage limit pauses the others on that agent, and holds no slot", async (t) => {
   const p = project(t, {
-    agent: `echo "$TRACKLOOP_TRACK $(date +%s)" >> "$OUT/times"
-if [ $CALL = 1 ]; then
-  echo $(($(date +%s) + 15)) > "$OUT/reset"; echo "usage limit reached|$(cat "$OUT/reset")"; exit 1
-fi
-draft; say DONE`,
+    agent: limitedFor(3600),
     registry: {
       tracks: ["t", "same", "other"],
       agents: { second: { command: '"$OUT/../agent.sh"' } },
@@ -151,13 +163,10 @@ draft; say DONE`,
   assert.equal((await first.done).code, 0);
 
   const second = await f.worker();
-  await p.loop(0, "submit", "--all", "--wait");
-  const [, ...calls] = p.read(join(p.out, "times")).trim().split("\n");
-  const reset = Number(p.read(join(p.out, "reset")));
-  assert.equal(calls.length, 3);
-  assert.match(calls[0], /^other /);
-  for (const call of calls.slice(1)) assert.ok(Number(call.split(" ")[1]) >= reset, call);
-  assert.ok(second.heard("paused").some(({ track }) => track === "same"));
+  await p.loop(0, "submit", "--all");
+  const heard = (type, id) => second.heard(type).some(({ track }) => track === id);
+  await until(() => heard("paused", "same") && heard("stopped", "other"), "both other tracks");
+  assert.deepEqual(p.read(join(p.out, "times")).match(/^\w+/gm), ["t", "other"]);
 });
 
 test("one worker runs as many tracks at once as --concurrency says", async (t) => {
@@ -166,7 +175,7 @@ test("one worker runs as many tracks at once as --concurrency says", async (t) =
     agent: `touch "$OUT/began-$TRACKLOOP_TRACK"
 until [ -e "$OUT/began-t" ] && [ -e "$OUT/began-other" ]; do sleep 0.1; done
 draft; say DONE`,
-    registry: { tracks: ["t", "other"], timeout: "60s" },
+    registry: { tracks: ["t", "other"], timeout: "4m" },
     files: { "tracks/other/meta.yaml": "id: other\n", "tracks/other/current.md": "A goal.\n" },
   });
   const f = await fleet(p);

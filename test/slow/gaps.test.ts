@@ -136,7 +136,7 @@ test("neither the browser nor the app outlives a SIGKILL", async (t) => {
   const { child } = p.start("discover", "--dry-run");
   await until(() => isLoading, "the browser to ask for the reference");
   child.kill("SIGKILL");
-  await until(() => p.survivors().length === 0, "every process to end", 10_000);
+  await until(() => p.survivors().length === 0, "every process to end");
 });
 
 test("a page check refuses the work until the page has what its reference has", async (t) => {

@@ -1,7 +1,6 @@
 // What an isolated run does to the user's folder, and what the user may do meanwhile.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { approve, backlogProject, refuse, WRITES_FILE } from "../support/backlog-project.ts";
 import { buildProject } from "../support/build-project.ts";
@@ -44,7 +43,12 @@ test("after 25 SIGKILLs over eight tasks, each has landed exactly once", async (
   const gitCalls = () => (p.exists(`${p.out}/git`) ? p.read(`${p.out}/git`).length : 0);
   const realGit = findTool("git");
   p.sh(`rm ${p.bin}/git`);
-  p.write(`${p.bin}/git`, `#!/bin/sh\necho >> "$OUT/git"\nexec ${realGit} "$@"\n`, 0o755);
+  const shim = `#!/bin/sh
+echo >> "$OUT/git"
+{ read target pid < "$OUT/kill-at" && [ $(wc -c < "$OUT/git") -ge $target ] && rm "$OUT/kill-at" && kill -9 $pid; } 2>/dev/null
+exec ${realGit} "$@"
+`;
+  p.write(`${p.bin}/git`, shim, 0o755);
 
   // Each kill comes after a seeded number of git commands, so it falls alike on any machine.
   let kills = 0;
@@ -54,8 +58,7 @@ test("after 25 SIGKILLs over eight tasks, each has landed exactly once", async (
   })) {
     const target = gitCalls() + steps;
     const run = p.start();
-    while (gitCalls() < target && run.child.exitCode === null) await sleep(1);
-    run.child.kill("SIGKILL");
+    p.write(`${p.out}/kill-at`, `${target} ${run.child.pid}\n`);
     const { signal, all } = await run.done;
     assert.equal(signal, "SIGKILL", `the run ended by itself after ${kills} kills:\n${all}`);
     kills++;

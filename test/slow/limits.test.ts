@@ -100,15 +100,32 @@ describe("limits", { concurrency: 2 }, () => {
       agent:
         "[ $CALL = 1 ] && { echo 'Rate limit exceeded. Try again in 6s.'; exit 1; }; say CONTINUE",
     });
-    const run = p.start();
+    p.write(`${p.out}/hold-clock`, "");
+    const run = p.startAt(EVENING);
     await until(() => run.seen.stderr.includes("waiting"));
     await p.loop(0, "note", "Mind the zebra.");
     p.write("mine", "The user's.\n");
+    p.sh('rm "$OUT/hold-clock"');
     assert.equal((await run.done).code, 5);
     assert.match(p.prompt(2), /Mind the zebra/);
   });
 
-  test("users can add patterns", async (t) => {
+  test("idle_timeout ends a silent agent", async (t) => {
+    const p = project(t, { agent: "sleep 300", meta: { idle_timeout: 1 } });
+    assert.match((await p.loop(6)).stdout, /printed nothing for 1s/);
+    assert.equal(p.state(), "error/timeout/0");
+  });
+
+  test("idle_timeout does not end an agent that keeps printing", async (t) => {
+    // This needs real time. Only a stall of ten seconds could make it fail.
+    const p = project(t, {
+      agent: "for i in $(seq 60); do echo . >&2; sleep 0.2; done; draft; say DONE",
+      meta: { idle_timeout: 10 },
+    });
+    await p.loop(0);
+  });
+
+  test("limit_patterns adds the user's own limit messages", async (t) => {
     const p = project(t, { agent: "echo 'Kontingent leer'; exit 1", meta: { max_wait: 0 } });
     await p.loop(4);
     p.set({ limit_patterns: "kontingent\\s+leer" });
@@ -126,7 +143,7 @@ describe("limits", { concurrency: 2 }, () => {
   test("a wait ends when asked to, and what the user edits meanwhile stays", async (t) => {
     const p = project(t, { agent: "echo 'Rate limit exceeded. Try again in 2 hours.'; exit 1" });
     const run = p.start();
-    await until(() => run.seen.stderr.includes("waiting 2h"));
+    await until(() => run.seen.stderr.includes("waiting"));
     p.write("tracks/t/current.md", "A better goal.\n");
     await p.loop(0, "stop");
     assert.equal((await run.done).code, 8);

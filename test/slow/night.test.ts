@@ -42,7 +42,7 @@ test("a night of limits, an outage, a crash and restarts ends complete, with exa
   const now = () => Number(ledger().at(-1)[2]);
 
   const first = p.startAt(EVENING, "--json");
-  await until(() => p.exists(`${p.out}/ready`), "the crash", 300_000);
+  await until(() => p.exists(`${p.out}/ready`), "the crash");
   await p.journalHas("working");
   first.child.kill("SIGKILL");
   const before = jsonLines((await first.done).stdout);

@@ -23,7 +23,7 @@ function ownPrompts(p) {
 const parallel = (t, options) => {
   const p = backlogProject(t, {
     ...options,
-    meta: { parallel: 3, timeout: "40s", ...options.meta },
+    meta: { parallel: 3, timeout: "4m", ...options.meta },
   });
   ownPrompts(p);
   return p;
@@ -247,7 +247,7 @@ test("a plan's independent steps run side by side, on the earlier waves' work, a
     check: "node --test",
   }));
   const p = buildProject(t, {
-    meta: { timeout: "40s" },
+    meta: { timeout: "4m" },
     roles: {
       planner: reply(plan({ steps: [STEP, ...later] })),
       implementer: `step=$(sed -n 's/^Step \\(.*\\) of the plan.*/\\1/p' "$OUT/own-$$")
@@ -275,11 +275,13 @@ test("--all runs the active tracks side by side, and exits with the first failur
       [`tracks/${id}/current.md`, "Goal.\n"],
     ]),
   );
+  const afterFailing =
+    "until grep -q '^status: error' tracks/failing/meta.yaml; do sleep 0.05; done";
   const p = project(t, {
     files,
-    registry: { tracks: ids, timeout: "40s" },
+    registry: { tracks: ids, timeout: "4m" },
     agent: `${meets(3)}; draft
-case $TRACKLOOP_TRACK in t) say DONE;; capped) sleep 1; say CONTINUE;; *) exit 1;; esac`,
+case $TRACKLOOP_TRACK in t) say DONE;; capped) ${afterFailing}; say CONTINUE;; *) exit 1;; esac`,
   });
   assert.deepEqual(
     (await p.json(2, "--all", "--parallel", "3")).tracks.map(

@@ -143,7 +143,7 @@ test("runs at once emit and deliver each signal once, and never write the bus", 
 });
 
 test("a run that is killed in its hook loses no signal, and writes none again", async (t) => {
-  const signal = '[ -e "$OUT/go" ] || { touch "$OUT/ready"; sleep 60; }; cat >> "$OUT/lane"';
+  const signal = '[ -e "$OUT/go" ] || { touch "$OUT/ready"; sleep 300; }; cat >> "$OUT/lane"';
   const p = busProject(t, [failure("a"), failure("b", 0, { task_type: "docs" })], {
     registry: { on: { signal } },
   });

@@ -6,6 +6,7 @@ import { runFinders } from "../../src/learn/finders/finder.ts";
 import { radarFinders, SOURCES } from "../../src/learn/finders/sources.ts";
 import { findProject } from "../../src/store/project.ts";
 import { clock } from "../../src/system/clock.ts";
+import { MANUAL_TIMEOUT, TIMES_OUT, useManualTimeout } from "../support/manual-timeout.ts";
 import { project } from "../support/sandbox.ts";
 import { atom, flood, rss, rssItem, searchTheWeb, startService } from "../support/services.ts";
 import { reply } from "../support/verdicts.ts";
@@ -363,10 +364,13 @@ test("a search command gets its query as data, and may print JSON or text, fail,
     fails) echo 'no key' >&2; exit 3;;
     cut) echo '[{"title": "J';;
     huge) head -c 6000000 /dev/zero;;
-    hangs) sleep 60;;
+    hangs) ${TIMES_OUT};;
     *) echo "$TRACKLOOP_QUERY https://example.com/t";;
   esac`;
-  const p = project(t, { registry: { discovery: { web_search: { command, timeout: "3s" } } } });
+  const p = project(t, {
+    registry: { discovery: { web_search: { command, timeout: MANUAL_TIMEOUT } } },
+  });
+  useManualTimeout(p);
   const report = await searchTheWeb(p, "fails", "json", "cut", "huge", "hangs", "--x $(touch ran)");
   assert.deepEqual(titles(report), ["J", "x $(touch ran)"]);
   assert.match(report.note, /code 3: searching no key.*malformed.*over 5 MiB.*timed out/);
@@ -378,14 +382,16 @@ test("the scout searches in one call, which is over when the finders return, eve
     { title: "Found", url: "https://example.com/f", summary: "s" },
     { title: "No page", url: "file:///notes", summary: "s" },
   ];
-  const discovery = { web_search: { agent: true }, time_limit: "3s" };
+  const discovery = { web_search: { agent: true }, time_limit: "20m" };
   const p = project(t, { agent: reply({ results }), registry: { discovery } });
   assert.deepEqual(titles(await searchTheWeb(p, "first", "second")), ["Found"]);
   assert.deepEqual(p.calls(), ["scout"]);
   assert.match(p.prompt(1), /- first\n- second/);
 
+  // Neither of these agents ever succeeds, so the limit is reached on any machine.
+  p.write("tracks.yaml", p.read("tracks.yaml").replace("20m", "3s"));
   for (const agent of [
-    "trap '' TERM; sleep 60",
+    "trap '' TERM; sleep 300",
     "echo 'API Error: 429 rate limit exceeded' >&2; exit 1",
   ]) {
     p.agent(agent);

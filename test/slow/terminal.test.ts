@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { MANUAL_TIMEOUT, TIMES_OUT, useManualTimeout } from "../support/manual-timeout.ts";
 import { findTool, project, Sandbox, until } from "../support/sandbox.ts";
 
 const needsTmux = { skip: !findTool("tmux") && "needs tmux" };
@@ -80,7 +81,7 @@ test(
     // On a screen that is not full, tmux pushes the top rows out of any program's reach as it
     // narrows.
     term.type("seq 50; trackloop");
-    await term.shows(/iteration 1\/5 · [1-9]s · cost unknown, 1,200 tokens · Bash npm test/);
+    await term.shows(/iteration 1\/5 · [1-9][\dms ]* · cost unknown, 1,200 tokens · Bash npm test/);
 
     for (const [width, expected] of [
       [24, /iteration 1\/5 · Bash…$/],
@@ -99,10 +100,10 @@ test(
 );
 
 test("a wait counts down, Ctrl-C ends it, and NO_COLOR holds", needsTmux, async (t) => {
-  const p = project(t, { agent: "echo 'Rate limit exceeded. Try again in 5 minutes.'; exit 1" });
+  const p = project(t, { agent: "echo 'Rate limit exceeded. Try again in 50 minutes.'; exit 1" });
   const term = terminal(p, { NO_COLOR: "1" });
   term.type("trackloop");
-  await term.shows(/waiting 4m 5[0-8]s$/);
+  await term.shows(/waiting 4\dm[ \ds]*$/);
   term.tmux("send-keys", "C-c");
   await term.shows(/interrupted[\s\S]*Next: +trackloop\n[$#]$/);
   assert.ok(!term.screen("-e").includes("\x1b["));
@@ -113,7 +114,7 @@ const STOPS = [
   [3, "draft same; say CONTINUE"],
   [4, "exit 1"],
   [5, "true"],
-  [6, "sleep 300", "--timeout 1"],
+  [6, TIMES_OUT, `--timeout ${MANUAL_TIMEOUT}`],
   [7, "say BLOCKED Why?"],
   [8, "draft; say CONTINUE", "--budget-iterations 1"],
   [8, "echo 'usage limit reached|4102444800'"],
@@ -125,10 +126,11 @@ for (const [code, agent, flags = ""] of STOPS) {
     `exit ${code} (${agent}) ends with a next command that works, and piped output has no escape codes`,
     needsTmux,
     async (t) => {
-      const piped = await project(t, { agent }).loop(code, ...flags.split(" ").filter(Boolean));
+      const [p, other] = [project(t, { agent }), project(t, { agent })];
+      for (const each of [p, other]) useManualTimeout(each);
+      const piped = await other.loop(code, ...flags.split(" ").filter(Boolean));
       assert.ok(!piped.all.includes("\x1b") && !piped.all.includes("\r"));
 
-      const p = project(t, { agent });
       const term = terminal(p);
       const stopped = await term.run(`trackloop ${flags}`);
       assert.equal(stopped.code, code);

@@ -5,9 +5,11 @@ import fc from "fast-check";
 import { until } from "./sandbox.ts";
 
 /**
- * `setUp(t)` makes the project. `hasBegun(p)` says when a kill starts to be of interest.
- * `afterKill(p)` examines the wreck, and returns what `afterRerun(p, that)` needs.
- * Returns how many kills landed where.
+ * `setUp(t)` makes the project. Kills begin once `hasBegun(p)` holds. `afterKill(p)` examines what
+ * a kill left, and its result is passed to `afterRerun(p, result)`.
+ *
+ * Where a kill lands depends on the machine's speed, so the assertions must hold for any instant.
+ * The campaign goes on past `kills` until a quarter of that number have landed inside an attempt.
  */
 export async function crashCampaign(t, { kills, seed, ...scenario }) {
   const timed = await begin(scenario.setUp(t), scenario);
@@ -20,10 +22,10 @@ export async function crashCampaign(t, { kills, seed, ...scenario }) {
     .map((thousandths) => thousandths / 1000);
   const again = fc.oneof(fc.constant(null), fc.constant(null), share);
   const landed = {};
-  for (const instant of fc.sample(fc.record({ share, again, hurry: fc.boolean() }), {
-    seed,
-    numRuns: kills,
-  })) {
+  const hasEnoughInside = () => landed["inside an attempt"] >= kills / 4;
+  const instants = fc.record({ share, again, hurry: fc.boolean() });
+  for (const [done, instant] of fc.sample(instants, { seed, numRuns: 4 * kills }).entries()) {
+    if (done >= kills && hasEnoughInside()) break;
     // A kill that comes after the run has ended is tried again, earlier.
     for (let where = "too late"; where === "too late"; ) {
       const cleanUps = [];
@@ -43,10 +45,10 @@ export async function crashCampaign(t, { kills, seed, ...scenario }) {
       if (where === "too late") duration *= 0.9;
       else landed[where] = (landed[where] ?? 0) + 1;
     }
-    duration *= 1.003; // so that one slow moment does not keep later kills from a run's end
+    duration *= 1.003; // Otherwise the estimate only shrinks, and misses the end of a run.
   }
   t.diagnostic(JSON.stringify(landed));
-  return landed;
+  assert.ok(hasEnoughInside(), "too few kills landed inside an attempt");
 }
 
 async function begin(p, { hasBegun }) {
@@ -61,8 +63,8 @@ async function killAndRerun(p, scenario, { share, again, hurry }, duration) {
   run.child.kill("SIGKILL");
   const { signal } = await run.done;
   // Half of the reruns race the watchdog; the others show that it needs no help.
-  if (!hurry) await until(() => p.survivors().length === 0, "the watchdog", 5000);
-  const wreck = scenario.afterKill(p);
+  if (!hurry) await until(() => p.survivors().length === 0, "the watchdog");
+  const leftByKill = scenario.afterKill(p);
 
   if (again !== null) {
     // The recovery is killed too.
@@ -72,8 +74,8 @@ async function killAndRerun(p, scenario, { share, again, hurry }, duration) {
     await second.done;
   }
   const { stderr } = await p.loop(0);
-  await until(() => p.survivors().length === 0, "every process to end", 5000);
-  scenario.afterRerun(p, wreck);
+  await until(() => p.survivors().length === 0, "every process to end");
+  scenario.afterRerun(p, leftByKill);
   assertOneClosingEach(p);
 
   if (signal !== "SIGKILL") return "too late";

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
-import { findTool, until } from "./sandbox.ts";
+import { findTool, PATIENCE_MS, until } from "./sandbox.ts";
 
 const CHROMIUM = findTool("chromium");
 
@@ -27,6 +27,7 @@ export function launchBrowser() {
   process.on("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
   return chromium.launch({
     executablePath: CHROMIUM,
+    timeout: PATIENCE_MS,
     env: { HOME: home, PATH: "/usr/bin:/bin" },
     args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
   });
@@ -35,6 +36,7 @@ export function launchBrowser() {
 /** `faults` collects script errors, breaches of the page's policy, and requests to elsewhere. */
 export async function visit(browser, url, options) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
+  page.setDefaultTimeout(PATIENCE_MS);
   const faults = [];
   const home = url.replace(/[?#].*/, "");
   page.on("pageerror", (error) => faults.push(error.message));

@@ -49,8 +49,7 @@ export async function fleet(p) {
       const worker = p.spawn(argv, { env, cwd: p.tmp });
       const heard = (type) =>
         jsonLines(worker.seen.stdout.replace(/[^\n]*$/, "")).filter((each) => each.type === type);
-      const hears = (type) =>
-        until(() => heard(type).length > 0, `"${type}" from a worker`, 120_000);
+      const hears = (type) => until(() => heard(type).length > 0, `"${type}" from a worker`);
       await hears("ready");
       return { ...worker, heard, hears };
     },

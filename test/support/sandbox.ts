@@ -37,10 +37,13 @@ export function findTool(name) {
   return findProgram(name, "/");
 }
 
-export async function until(condition, what = "a condition", ms = 30_000) {
-  const deadline = Date.now() + ms;
+/** Only a hang should reach this limit, never a slow machine. */
+export const PATIENCE_MS = 240_000;
+
+export async function until(condition, what = "a condition") {
+  const deadline = performance.now() + PATIENCE_MS;
   while (!(await condition())) {
-    assert.ok(Date.now() < deadline, `gave up waiting for ${what}`);
+    assert.ok(performance.now() < deadline, `gave up waiting for ${what}`);
     await sleep(20);
   }
 }
@@ -51,6 +54,12 @@ function signalUnlessEnded(pid, signal) {
   } catch (error) {
     if (error.code !== "ESRCH") throw error;
   }
+}
+
+/** A time zone in which it is now about noon, for tests that must not cross midnight. */
+export function zoneAtNoon() {
+  const hoursBehind = new Date().getUTCHours() - 12;
+  return `Etc/GMT${hoursBehind < 0 ? "" : "+"}${hoursBehind}`;
 }
 
 export function jsonLines(text) {
