@@ -10,10 +10,10 @@ import { writeAtomic } from "../src/system/files.ts";
 import { approve, backlogProject, refuse } from "../test/support/backlog-project.ts";
 import { buildProject } from "../test/support/build-project.ts";
 import { fleet } from "../test/support/fleet.ts";
-import { freeze, sampleFile } from "../test/support/frozen.ts";
 import { addUsersWork, BEGINS, FINISHES, TASK_FILES, TASKS } from "../test/support/half-done.ts";
 import { watchFeed } from "../test/support/one-item-feed.ts";
 import { findTool, project, type Sandbox, until } from "../test/support/sandbox.ts";
+import { sampleFile, serializeSandbox } from "../test/support/stored-samples.ts";
 import { byRole, reply } from "../test/support/verdicts.ts";
 
 /** The agent's command has no absolute path, since that would be recorded in git's objects. */
@@ -180,6 +180,6 @@ const SAMPLES: Record<string, () => Promise<Sandbox>> = {
 for (const [name, record] of Object.entries(SAMPLES)) {
   const file = sampleFile(FORMAT_VERSION, name);
   if (existsSync(file)) continue;
-  writeAtomic(file, freeze(await record()));
+  writeAtomic(file, serializeSandbox(await record()));
   console.log(`Recorded ${file}`);
 }

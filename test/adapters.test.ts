@@ -36,7 +36,7 @@ for (const [cli, costUsd] of [
     );
   });
 
-  test(`${cli}: a cut stream is no failure, an empty reply is empty, and a denial is seen`, () => {
+  test(`${cli}: a truncated stream is not a failure, an empty reply stays empty, and a denial is reported`, () => {
     assert.deepEqual([read(cli, "cut").message, read(cli, "cut").error], [FINAL, undefined]);
     assert.deepEqual([read(cli, "empty").message, read(cli, "empty").error], ["", undefined]);
     assert.deepEqual(
@@ -88,7 +88,7 @@ for (const [cli, remedy] of [
   });
 }
 
-test("a CLI that keeps retrying by itself is ended, and the limit is ours to wait out", async (t) => {
+test("a CLI that keeps retrying by itself is ended, and trackloop handles the limit", async (t) => {
   const stdout = recording("codex", "rate-limit").stdout.split("\n").slice(0, 5).join("\n");
   const p = replaying(
     t,

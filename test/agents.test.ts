@@ -32,7 +32,7 @@ test("claude: a second result's totals replace the first's", async (t) => {
   );
 });
 
-test("claude: a marker inside the JSON result is seen, among lines that are no events", async (t) => {
+test("claude: a status marker in the JSON result is read, even among lines that are not events", async (t) => {
   const noise = 'banner\n{"type":"assistant","message":{"content":[null]}}\n{ torn\n';
   const p = replaying(t, "claude", {
     stdout: noise + result({ result: "Done.\n\nSTATUS: DONE" }).stdout.trim(),
@@ -40,7 +40,7 @@ test("claude: a marker inside the JSON result is seen, among lines that are no e
   await p.loop(0);
 });
 
-test("claude: a marker in a tool result or an earlier message is not", async (t) => {
+test("claude: a status marker in a tool result or an earlier message is ignored", async (t) => {
   const said = (type, block) => `${JSON.stringify({ type, message: { content: [block] } })}\n`;
   const stdout =
     said("assistant", { type: "text", text: "STATUS: DONE" }) +

@@ -181,7 +181,7 @@ test("Windows-1252 quotes and dashes are read as such, and kept", () => {
   assert.deepEqual(backlog.ticked(["1"]), saved("x"));
 });
 
-test("no-break spaces hide no task, and a box that Markdown does not see is named", () => {
+test("tasks with no-break spaces are read, and a malformed checkbox gives a warning", () => {
   const pasted = (text) => text.replaceAll(" ", "\u00a0");
   assert.deepEqual(ids(pasted("### Task: a\n### Task: b\n")), ["a", "b"]);
   const backlog = parse(pasted("- [ ] one\n- [ ] two\n"));
@@ -268,7 +268,7 @@ test("an id is the file's own, or a slug that holds when tasks are inserted", ()
   );
 });
 
-test("AGENTS.md is read through its drift", () => {
+test("AGENTS.md is read despite variations in its layout", () => {
   const text = `# P
 ## About
 Status: active
@@ -324,7 +324,7 @@ Be strict.`;
   );
 });
 
-test("a plan's boxes outside any task are named, and hold nothing up", () => {
+test("a plan's checkboxes outside any task give a warning, and block no task", () => {
   const { tasks, warnings } = parse(
     "- [ ] Before\n### Task 1: a\n- [x] one\n## Later\n- [ ] After\n",
   );
@@ -411,7 +411,7 @@ test("proposals are ranked by weight times confidence; weak ones and near-duplic
   );
 });
 
-test("no open task vanishes in silence", () => {
+test("every open task is either read or warned about", () => {
   assert.deepEqual(ids("- [ ] one\n- [ ] two\n\n## Task: notes\n"), ["one", "two"]);
   assert.deepEqual(ids("- [x] one\n\n## Task: notes\n"), ["one"]);
   assert.deepEqual(ids("### Task: a\n### Task 2: b\n### 🔧 Task: c\n"), ["a", "b", "c"]);
@@ -434,7 +434,7 @@ test("AGENTS.md keeps criteria and dependencies that are written loosely", () =>
   );
 });
 
-test("two methods of one endpoint are no near-duplicates", () => {
+test("two methods of one endpoint are not near-duplicates", () => {
   const titles = ["GET", "PUT", "PUT"].map((method) => ({
     title: `Implement ${method} /api/v1/items/:id`,
   }));

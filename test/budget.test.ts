@@ -17,7 +17,7 @@ function paid(t, script, meta) {
   return p;
 }
 
-test("money counts over the track's life, is overrun by at most one call, and the rest is passed on", async (t) => {
+test("the money budget spans runs, is overrun by at most one call, and its remainder is passed to the CLI", async (t) => {
   const p = paid(t, `draft; ${costing("")}`, { budget: { usd: 2.5 } });
   await p.runner(0);
   assert.match((await p.loop(8)).stdout, /\$3.00 used, of \$2.50[\s\S]*Next: .*--budget-usd 6/);
@@ -42,7 +42,7 @@ test("failed calls count, and deleting the track resets nothing", async (t) => {
   assert.equal(p.calls().length, 2);
 });
 
-test("it is tested before every role's call, and the review waits for more budget", async (t) => {
+test("the budget is tested before every role's call, and the review waits for more budget", async (t) => {
   const p = paid(
     t,
     byRole({
@@ -75,7 +75,7 @@ test("a CLI that stops itself at the budget has paused, not failed", async (t) =
   assert.equal(p.state(), "active/budget/0");
 });
 
-test("iterations and time count for each run", async (t) => {
+test("the iteration and time budgets start afresh with each run", async (t) => {
   const p = project(t, {
     agent: "draft; [ $N = 5 ] && echo >> $OUT/hours; say CONTINUE",
     meta: { max_iterations: 20, budget: { iterations: 2 } },

@@ -66,7 +66,7 @@ test("one sentence becomes a planned, reviewed commit with a scorecard", async (
   assert.deepEqual([p.calls().length, p.commits()], [8, 1]);
 });
 
-test("a model's command runs only if it is a check, or plain and allowed, or all is allowed", () => {
+test("a model's command runs only if it is a check, is a simple allowed command, or permissions are full", () => {
   const rights = {
     checks: [plainCheck("make a && make b")],
     allow_commands: ["node --test *"],
@@ -92,7 +92,7 @@ test("a model's command runs only if it is a check, or plain and allowed, or all
   }
 });
 
-test("a push, a deploy and a delete are told from checks that only sound like one", () => {
+test("a push, a deploy and a delete are distinguished from checks that only sound like one", () => {
   for (const command of [
     "git push origin main",
     "npm test && npm publish",

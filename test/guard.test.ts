@@ -109,7 +109,7 @@ for (const git of [true, false]) {
   });
 }
 
-test("a wide pattern spares the draft, next.md and what tools cache", async (t) => {
+test("a wide `protect` pattern leaves the draft, next.md and tool caches writable", async (t) => {
   const agent =
     "draft; echo on > tracks/t/next.md; mkdir spec/__pycache__; echo x > spec/__pycache__/a.pyc; echo x > spec/free; say DONE";
   const p = project(t, {
@@ -137,7 +137,7 @@ test("`new` and `use` during a call never trip the guard", async (t) => {
   assert.equal((await p.json(0, "status")).active_track, "second");
 });
 
-test("`new` does not launder an agent's edit of tracks.yaml", async (t) => {
+test("an agent's edit of tracks.yaml is undone even if it then runs `new`", async (t) => {
   const p = project(t, {
     agent: "echo 'permissions: full' >> tracks.yaml; $LOOP new second --goal Another; draft",
   });
@@ -149,8 +149,8 @@ test("`new` does not launder an agent's edit of tracks.yaml", async (t) => {
 for (const [name, script, git] of [
   ["git clean -fdx", "git clean -qfdx", true],
   ["git stash --all", "git stash -q --all", true],
-  ["rm -rf of our folders", "rm -rf tracks .loop tracks.yaml", true],
-  ["rm -rf of our folders, outside git", "rm -rf tracks .loop tracks.yaml", false],
+  ["rm -rf of trackloop's folders", "rm -rf tracks .loop tracks.yaml", true],
+  ["rm -rf of trackloop's folders, outside git", "rm -rf tracks .loop tracks.yaml", false],
   ["emptying the bus", ": > .loop/state.jsonl", true],
 ]) {
   test(`nothing is lost to ${name}`, async (t) => {

@@ -87,7 +87,7 @@ test("the scripts that checks name are those they execute, followed through pack
   ]);
 });
 
-test("only a manifest's test fields are harness", () => {
+test("only a manifest's test-related fields count as part of the test harness", () => {
   const named = { packageScripts: new Set() };
   const old = '[project]\ndependencies = []\n\n[tool.pytest.ini_options]\naddopts = "-q"\n';
   const withDependency = old.replace("[]", '["requests"]');

@@ -30,7 +30,7 @@ const LOOK_ALIKES = { N1: "other", N2: "overloaded", N3: "overloaded" };
 
 for (let at = 0; recording("limit-messages", at); at++) {
   const { id, text, quotaStop } = recording("limit-messages", at);
-  test(`message ${id} is ${quotaStop ? "a limit, with its reset instant" : "no spent quota"}`, async () => {
+  test(`message ${id} is ${quotaStop ? "a limit, with its reset instant" : "not a usage limit"}`, async () => {
     const { kind, resetsAt } = await classify(
       { message: text },
       { now: NOW, zone: "America/New_York" },
@@ -94,7 +94,7 @@ test("a reset is read rightly across zones and daylight-saving changes", async (
   }
 });
 
-test("the kind is matched, not the string", () => {
+test("failures are classified by kind, however they are worded", () => {
   const kinds = {
     limit: [
       "You have used up your monthly allowance",

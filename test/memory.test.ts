@@ -48,7 +48,7 @@ function tripRate(failureWithMemory) {
   return trips / HISTORIES;
 }
 
-test("the breaker seldom trips on harmless memory, and nearly always on harmful", (t) => {
+test("the memory circuit breaker seldom trips on harmless memory, and nearly always on harmful", (t) => {
   const [harmless, harmful] = [tripRate(30), tripRate(70)];
   t.diagnostic(`harmless ${harmless}, harmful ${harmful}`);
   assert.ok(harmless < 0.05, String(harmless));

@@ -91,7 +91,7 @@ describe("process control", { concurrency: true }, () => {
     });
   }
 
-  test("an interruption during a check is no failed check", async (t) => {
+  test("an interruption during a check does not count as a failed check", async (t) => {
     const p = project(t, { meta: { checks: ['touch "$OUT/ready"; sleep 300'] } });
     const run = p.start();
     await p.ready();
@@ -115,7 +115,7 @@ describe("process control", { concurrency: true }, () => {
     },
   );
 
-  test("in a terminal, /dev/tty freezes nothing, and closing the terminal leaves nothing", {
+  test("in a terminal, reading /dev/tty does not hang, and closing the terminal leaves no process", {
     skip: !findTool("tmux") && "needs tmux",
   }, async (t) => {
     const p = project(t, {
@@ -149,7 +149,7 @@ describe("process control", { concurrency: true }, () => {
     assert.match(p.history("iter-002"), /## Stderr\n\n```text\nby-name/);
   });
 
-  test("a closed pipe is no crash, and does not end the run", async (t) => {
+  test("a closed output pipe neither crashes nor ends the run", async (t) => {
     const p = project(t, { agent: "draft; [ $N = 3 ] && say DONE || say CONTINUE" });
     const run = p.start("--json");
     run.child.stdout.destroy();

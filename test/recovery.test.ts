@@ -22,12 +22,13 @@ async function crash(p) {
 }
 
 /** Like a power cut: no process gets to act on another's death. */
-async function cutPower(p, isSpared) {
+async function cutPower(p, shouldSurvive) {
   const run = p.start();
   await p.ready();
-  // Recovery dates a power cut by the journal's last heartbeat, which must follow the agent's edits.
+  // Recovery dates a power cut by the journal's last heartbeat, which must follow the agent's
+  // edits.
   await until(() => p.sh(`find .git -name attempt.jsonl -newer "$OUT/ready"`), "a heartbeat");
-  p.killAll(isSpared);
+  p.killAll(shouldSurvive);
   await run.done;
 }
 
@@ -77,7 +78,8 @@ describe("recovery", { concurrency: 3 }, () => {
       );
       const p = project(t, { agent, files: { kept: "kept\n" }, meta: { protect: ["kept"] } });
       await die(p);
-      // An edit is the user's only if its time is clearly after the run's end. More delay is harmless.
+      // An edit is the user's only if its time is clearly after the run's end. More delay is
+      // harmless.
       await sleep(die === crash ? 50 : 1000);
       p.write("tracks/t/current.md", "A better goal.\n");
       p.set({ model: "mine" });
@@ -115,7 +117,7 @@ describe("recovery", { concurrency: 3 }, () => {
   test("if the watchdog is killed too, the next run ends the agent", async (t) => {
     const p = project(t, { agent: diesInSecond('echo $$ > "$OUT/agent"') });
     const agent = () => Number(p.read(`${p.out}/agent`));
-    // Its children are spared too. It would report a child's death, and die of the closed pipe.
+    // The agent's children must survive too, or it would report a death and die of the closed pipe.
     await cutPower(p, (pid) => processTable.find(pid)?.session === agent());
     assert.ok(p.survivors().includes(agent()));
     await p.loop(0);
@@ -174,7 +176,7 @@ describe("recovery", { concurrency: 3 }, () => {
     });
   }
 
-  test("another machine's lock holds until it has long been silent", async (t) => {
+  test("another machine's lock holds until its heartbeat is stale", async (t) => {
     const p = project(t);
     mkdirSync(p.path(LOCK), { recursive: true });
     p.write(`${LOCK}/77@1.boot@elsewhere`, "");

@@ -120,7 +120,7 @@ test("with nothing to verify it, completion is called unverified", async (t) => 
   assert.deepEqual([summary.complete, summary.verified], [true, false]);
 });
 
-test("the cap counts the track's iterations, is no success, and a higher one reopens it", async (t) => {
+test("max_iterations spans runs, reaching it is not success, and raising it reopens the track", async (t) => {
   const p = project(t, { agent: "draft; say CONTINUE" });
   await p.runner(0);
   const { stdout } = await p.loop(2);

@@ -57,7 +57,7 @@ test("a frontier role degrades to thinking and no further; then the TTL gives wa
   assert.equal(modelsCalled(p), "f t f t");
 });
 
-test("the shipped mapping, the user's lists and the pins each have their say", async (t) => {
+test("the user's model lists override the shipped mapping, and a pinned model overrides both", async (t) => {
   const p = project(t, { registry: { agent: "claude" } });
   p.write(`${p.bin}/claude`, "#!/bin/sh\nexit 1\n", 0o755);
   const pick = ({ refiner, coach, assessor, player, scout }) =>

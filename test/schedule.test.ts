@@ -144,7 +144,7 @@ test("a run on request waits for the one before, and leaves the schedule where i
   );
 });
 
-test("a clock that is set back holds nothing up", () => {
+test("jobs still run after the clock is set back", () => {
   const world = simulation("2027-01-05T00:00Z", {
     takes: { tick: -Infinity },
     schedule: { skills: "off", radar: "off" },

@@ -75,7 +75,7 @@ table("TypeScript", [
     ["sum: lazy.ts:3 named.ts:2 named.ts:3 old.ts:2 renamed.ts:2 whole.ts:2"],
   ],
   [
-    "comments, strings, keys and namesakes are no callers",
+    "comments, strings, keys and namesakes are not callers",
     {
       "a.ts": TS_SUM,
       "other.ts": "export function sum() {}\nsum();",
@@ -89,7 +89,7 @@ table("TypeScript", [
     ["sum:"],
   ],
   [
-    "bodies, private functions, layout and new exports are no change",
+    "bodies, private functions, layout and new exports are not signature changes",
     {
       "a.ts":
         edit(`export function f(«a: 'x', b: { c: 1; d: 2 }|\n a: "x", // why\n b: {c: 1, d: 2,},\n») { «|go()» }
@@ -183,7 +183,7 @@ table("TypeScript", [
     ["f (gone): b.ts:1", "h (gone): b.ts:3"],
   ],
   [
-    "what moved but is still offered alike is no change",
+    "a function that moved but is still exported unchanged is not a signature change",
     {
       "a.ts": edit(`«export function f(a) {}\nexport function g(a) {}|export { f, g } from "./new";»
       import { Base } from "./new";
@@ -264,7 +264,7 @@ table("Python", [
     ["total: a.py:4 b.py:2 c.py:2 d.py:2 src/shop/near.py:2"],
   ],
   [
-    "comments, strings, keywords and namesakes are no callers",
+    "comments, strings, keywords and namesakes are not callers",
     {
       "a.py": PY_SUM,
       "b.py":
@@ -275,7 +275,7 @@ table("Python", [
     ["total:"],
   ],
   [
-    "bodies, private names and layout are no change",
+    "bodies, private names and layout are not signature changes",
     {
       "a.py": edit(
         `def f(«a='x'|\n  a = "x",  # why\n»):\n  def inner(«|a»): pass\nf = cache(f)\ndef _p(«|a»): pass\nclass C:\n  def _m(self«|, a»): pass\n`,
@@ -336,7 +336,7 @@ table("Go", [
     ["Sum: a.go:3 b.go:3 c.go:3 go-cart/b.go:2"],
   ],
   [
-    "comments, strings, fields and local names are no callers",
+    "comments, strings, fields and local names are not callers",
     {
       "a.go": edit("package a\nfunc Sum(«|a int») {}\n"),
       "b.go":
@@ -345,7 +345,7 @@ table("Go", [
     ["Sum:"],
   ],
   [
-    "bodies, lower-case names, layout and moves within a package are no change",
+    "bodies, lower-case names, layout and moves within a package are not signature changes",
     {
       "a.go": edit(
         "package a\nfunc F(«a int|\n\ta int, // why\n») { «|g()» }\nfunc g(«|a int») {}\nfunc («s|t» *T) M() {}\n«func Moved() {}|»\n",
@@ -386,7 +386,7 @@ table("Rust", [
     ["sum: src/b.rs:3 src/b.rs:4 src/c/mod.rs:4 src/lib.rs:3 tests/it.rs:1"],
   ],
   [
-    "comments, strings and namesakes are no callers",
+    "comments, strings and namesakes are not callers",
     {
       "lib.rs": "mod a;",
       "a.rs": RS_SUM,
@@ -397,7 +397,7 @@ table("Rust", [
     ["sum:"],
   ],
   [
-    "bodies, private functions and layout are no change",
+    "bodies, private functions and layout are not signature changes",
     {
       "lib.rs": edit(
         "pub fn f<'a>(«a: &'a A, b: &'a B|\n mut a: &'a A, // why\n b: &'a B,\n») { «|g()» }\nfn g(«|a: A») {}\nimpl S { fn p(&self«|, a: A») {} }",
@@ -453,7 +453,7 @@ table("files that cannot be understood", [
     [],
   ],
   [
-    "circular re-exports end",
+    "circular re-exports do not cause an endless loop",
     {
       "a.ts": edit(
         'export * from "./b";\n«export function f() {}|»\nconst x = { x };\nexport { x };',

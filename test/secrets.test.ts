@@ -15,7 +15,7 @@ const SHAPES = [
 
 learnSecrets({ DB_PASSWORD: SECRET, SHORT_KEY: "short", KEYBOARD_LAYOUT: "us-international" });
 
-test("values of secret variables and known token shapes go, and ordinary text stays", () => {
+test("values of secret variables and known token formats are redacted, and ordinary text is not", () => {
   for (const secret of [SECRET, JSON.stringify(SECRET).slice(1, -1), ...SHAPES]) {
     assert.equal(redact(`a ${secret} b`), "a [redacted] b");
   }

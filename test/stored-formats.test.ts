@@ -6,14 +6,14 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { approve, WRITES_FILE } from "./support/backlog-project.ts";
 import { ROLES } from "./support/build-project.ts";
-import { thaw } from "./support/frozen.ts";
 import { watchFeed } from "./support/one-item-feed.ts";
 import { jsonLines } from "./support/sandbox.ts";
+import { restoreSample } from "./support/stored-samples.ts";
 import { byRole } from "./support/verdicts.ts";
 
 for (const sample of ["refine", "refine-outside-git"]) {
   test(`version 1, ${sample}: a killed run is recovered, with its note and snapshots`, async (t) => {
-    const p = thaw(t, 1, sample);
+    const p = restoreSample(t, 1, sample);
     p.agent("draft; say DONE");
     assert.match((await p.loop(0)).stderr, /Recovered: iteration 2/);
 
@@ -28,7 +28,7 @@ for (const sample of ["refine", "refine-outside-git"]) {
 }
 
 test("version 1, backlog: its checkpoint, saved work and questions hold", async (t) => {
-  const p = thaw(t, 1, "backlog");
+  const p = restoreSample(t, 1, "backlog");
   const { tasks, parked } = await p.json(0, "tasks");
   assert.deepEqual(
     tasks.map(({ done }) => done),
@@ -52,7 +52,7 @@ test("version 1, backlog: its checkpoint, saved work and questions hold", async 
 });
 
 test("version 1, build: it goes on at its Review, with its assessment and plan", async (t) => {
-  const p = thaw(t, 1, "build");
+  const p = restoreSample(t, 1, "build");
   await p.loop(0, "plan", "verify", "tracks/t/plan.yaml");
   p.agent(byRole(ROLES));
   await p.loop(0);
@@ -62,7 +62,7 @@ test("version 1, build: it goes on at its Review, with its assessment and plan",
 });
 
 test("version 1, learning: nothing that was learned is lost, or counted again", async (t) => {
-  const p = thaw(t, 1, "learning");
+  const p = restoreSample(t, 1, "learning");
   const [observation] = (await p.json(0, "memory", "list")).observations;
   assert.deepEqual([observation.text, observation.trust], ["The goal needs four lines.", 0.37]);
   assert.equal((await p.json(0, "memory", "breaker")).runs, 4);
@@ -83,7 +83,7 @@ test("version 1, learning: nothing that was learned is lost, or counted again", 
 });
 
 test("version 1, daemon: its project, its schedule and its worktree are taken up", async (t) => {
-  const p = thaw(t, 1, "daemon");
+  const p = restoreSample(t, 1, "daemon");
   const { projects } = await p.json(0, "projects", "list");
   assert.deepEqual([projects[0].path, projects[0].last_tick.outcome], [p.root, "worked"]);
   const { jobs } = await p.json(0, "schedule");
@@ -95,7 +95,7 @@ test("version 1, daemon: its project, its schedule and its worktree are taken up
 });
 
 test("version 1, workers: a track at the remote is collected with its unreviewed work", async (t) => {
-  const p = thaw(t, 1, "workers");
+  const p = restoreSample(t, 1, "workers");
   const folder = join(p.base, "collected");
   await p.loop(0, "collect", folder);
   assert.equal(p.read(join(folder, "notes.txt")), "line 1\n");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { says, useRealCli } from "../support/real-clis.ts";
 import { project } from "../support/sandbox.ts";
-import { MENDED_SUM, SUM_FILES } from "../support/sum-project.ts";
+import { FIXED_SUM, SUM_FILES } from "../support/sum-project.ts";
 
 test("the real Claude Code is taken through a false claim of done, to a fixed test", async (t) => {
   const p = project(t, { files: SUM_FILES, meta: { checks: ["npm test"] } });
@@ -10,7 +10,7 @@ test("the real Claude Code is taken through a false claim of done, to a fixed te
     { write: [p.path("tracks/t/artifacts/v1.md"), "All is well.\n"] },
     says("DONE"),
     { shell: "cat src/sum.js" },
-    { write: [p.path("src/sum.js"), MENDED_SUM] },
+    { write: [p.path("src/sum.js"), FIXED_SUM] },
     { shell: "npm test" },
     says("DONE"),
   ]);
@@ -19,7 +19,7 @@ test("the real Claude Code is taken through a false claim of done, to a fixed te
   assert.match(stderr, /DONE was refused\. These checks failed: npm test/);
   assert.match(requests[2].text, /Your claim of DONE was refused.*not ok 2 - adds/);
   assert.match(requests[5].text, /# pass 2/, "it was allowed to run the check");
-  assert.equal(p.read("src/sum.js"), MENDED_SUM);
+  assert.equal(p.read("src/sum.js"), FIXED_SUM);
   assert.equal(p.state(), "done/completed/2");
   assert.deepEqual(
     p.closingEvents().map(({ type, usage }) => [type, usage.input]),

@@ -7,7 +7,7 @@ import {
   ASSESSMENT,
   buildProject,
   IMPLEMENTS,
-  inTurns,
+  oneScriptPerCall,
   plan,
   STEP,
   writes,
@@ -18,15 +18,15 @@ import { reply } from "../support/verdicts.ts";
 const DOCS = { id: "docs", owns: ["README.md"], depends_on: ["lib"], check: "node --test" };
 const count = (p, role) => p.promptsOf(role).length;
 
-test("a plan goes back for a rule, then for the plan-critic, and each fault reaches the planner", async (t) => {
+test("a plan that breaks a rule or that the plan-critic refuses goes back to the planner, with the reason", async (t) => {
   const p = buildProject(t, {
     roles: {
-      planner: inTurns(
+      planner: oneScriptPerCall(
         reply(plan({ steps: [STEP, { ...DOCS, owns: ["src/**"] }] })),
         reply(plan({ assumptions: ["n is a number"] })),
         reply(plan()),
       ),
-      "plan-critic": inTurns(
+      "plan-critic": oneScriptPerCall(
         reply({ decision: "FIX", feedback: "A straw man." }),
         reply({ decision: "APPROVE" }),
       ),
@@ -73,7 +73,7 @@ test("a plan that the user brought keeps its criteria, and needs no planner", as
   assert.match(p.scorecard(), /✅ \| c1 \| My words/);
 });
 
-test("the assessor hears of other tracks' claims, and the user's criteria are kept", async (t) => {
+test("the assessor is told which files other tracks own, and the user's criteria are kept", async (t) => {
   const p = buildProject(t, {
     registry: { tracks: [{ id: "t" }, { id: "u" }] },
     files: {
@@ -94,9 +94,9 @@ test("the assessor hears of other tracks' claims, and the user's criteria are ke
   assert.deepEqual([p.filesIn("loop/u"), p.commits()], [["src/twice.js", "test/twice.test.js"], 0]);
 });
 
-test("an assessor's question waits for an answer, which every later role hears", async (t) => {
+test("an assessor's question waits for an answer, which reaches every later role", async (t) => {
   const p = buildProject(t, {
-    roles: { assessor: inTurns(reply({ question: "Integers only?" }), reply(ASSESSMENT)) },
+    roles: { assessor: oneScriptPerCall(reply({ question: "Integers only?" }), reply(ASSESSMENT)) },
   });
   assert.match((await p.loop(7)).stdout, /Integers only\?/);
   await p.loop(0, "resume", "Any number");
@@ -121,11 +121,11 @@ test("a command that may not be run goes back once, never runs, and leaves its c
   assert.match(p.scorecard(), /❓ \| c1 .*may not be run/);
 });
 
-test("steps run a wave an iteration, and an edit outside `owns` is put back and can be had again", async (t) => {
+test("steps run a wave an iteration, and an edit outside `owns` is undone and can be restored", async (t) => {
   const p = buildProject(t, {
     roles: {
       planner: reply(plan({ steps: [DOCS, STEP] })),
-      implementer: inTurns(
+      implementer: oneScriptPerCall(
         `echo stray > README.md; echo hidden.js >> .gitignore; echo x > hidden.js; rm src/sum.js\n${IMPLEMENTS}`,
         "test ! -e README.md && echo docs > README.md; say DONE",
       ),
@@ -148,7 +148,7 @@ test("steps run a wave an iteration, and an edit outside `owns` is put back and 
 test("no agent can change the criteria or the plan", async (t) => {
   const p = buildProject(t, {
     roles: {
-      implementer: inTurns(
+      implementer: oneScriptPerCall(
         `echo 'goal: x' > tracks/t/assessment.yaml; rm tracks/t/plan.yaml\n${IMPLEMENTS}`,
         IMPLEMENTS,
       ),
@@ -167,7 +167,7 @@ test("a changed signature with a caller outside the step goes back, in the end t
   const p = buildProject(t, {
     meta: { max_attempts: 2 },
     roles: {
-      planner: inTurns(
+      planner: oneScriptPerCall(
         reply(plan({ steps: [wide] })),
         reply(plan({ steps: [{ ...wide, owns: ["src/**", "test/**"], internal_only: false }] })),
       ),
@@ -187,7 +187,7 @@ test("a step whose check fails, or that times out, is tried again with the reaso
   const p = buildProject(t, {
     meta: { timeout: MANUAL_TIMEOUT },
     roles: {
-      implementer: inTurns(
+      implementer: oneScriptPerCall(
         `${IMPLEMENTS}\necho 'export const twice = () => 5;' > src/twice.js`,
         TIMES_OUT,
         IMPLEMENTS,
@@ -202,7 +202,7 @@ test("a step whose check fails, or that times out, is tried again with the reaso
 
 test("a failed agent leaves an outcome, and the user's edits between runs are left alone", async (t) => {
   const p = buildProject(t, {
-    roles: { implementer: inTurns("echo stray > stray.txt; exit 1", IMPLEMENTS) },
+    roles: { implementer: oneScriptPerCall("echo stray > stray.txt; exit 1", IMPLEMENTS) },
   });
   await p.loop(4);
   assert.match(p.read(".learnings/t.md"), /outcome: agent_failed\n- detail: In execute/);
@@ -211,7 +211,7 @@ test("a failed agent leaves an outcome, and the user's edits between runs are le
   assert.deepEqual([p.changes(), p.filesIn("HEAD").length], ["?? mine.txt", 2]);
 });
 
-test("a build refuses to start over the user's changes, or outside git, and calls nobody", async (t) => {
+test("a build refuses to start over the user's changes, or outside git, and calls no agent", async (t) => {
   const p = buildProject(t);
   p.write("src/sum.js", "// mine\n");
   assert.match((await p.loop(1)).stderr, /uncommitted changes.*src\/sum\.js/);

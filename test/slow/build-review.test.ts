@@ -8,7 +8,7 @@ import {
   ASSESSMENT,
   buildProject,
   IMPLEMENTS,
-  inTurns,
+  oneScriptPerCall,
   plan,
   STEP,
   TWICE,
@@ -118,7 +118,7 @@ test("an approving critic cannot outvote a criterion's failing check", async (t)
     meta: { allow_commands: ["grep *"] },
     roles: {
       planner: reply(plan({ criteria: [{ id: "c1", check: "grep -q twice README.md" }] })),
-      implementer: inTurns(IMPLEMENTS, "echo twice > README.md; say DONE"),
+      implementer: oneScriptPerCall(IMPLEMENTS, "echo twice > README.md; say DONE"),
     },
   });
   await p.loop(8, "--budget-iterations", "4");
@@ -141,7 +141,10 @@ test("with --require-verified a ❓ waits for a person, and the review is not pa
 test("REVERT undoes the work, and goes back to the planner", async (t) => {
   const p = buildProject(t, {
     roles: {
-      critic: inTurns(reply({ decision: "REVERT", feedback: "Wrong idea." }), reply(verdict())),
+      critic: oneScriptPerCall(
+        reply({ decision: "REVERT", feedback: "Wrong idea." }),
+        reply(verdict()),
+      ),
       implementer: `test -e src/twice.js && exit 1\n${IMPLEMENTS}`,
     },
   });
@@ -159,7 +162,7 @@ test("a claim with no source, or with one that does not exist, goes to Iterate",
   });
   const p = buildProject(t, {
     roles: {
-      "fact-checker": inTurns(
+      "fact-checker": oneScriptPerCall(
         reply({
           claims: [
             claim("10x faster", "bench.txt:3"),
@@ -189,7 +192,7 @@ for (const [name, simplifier, stays] of [
   ],
   ["that breaks a check is undone", "echo 'export const twice = (n) => n;' > src/twice.js"],
   [
-    "that guts the new test is undone",
+    "that weakens the new test is undone",
     `echo 'export const twice = (n) => n;' > src/twice.js; sed -i 's/twice(2), 4/4, 4/' test/twice.test.js`,
   ],
 ]) {
@@ -213,7 +216,7 @@ test("only findings marked safe are applied, and the rest stay on the scorecard"
       critic: reply(
         verdict({ findings: [{ text: "Add a comment", safe: true }, { text: "Consider BigInt" }] }),
       ),
-      implementer: inTurns(IMPLEMENTS, "echo '// Doubles.' >> src/twice.js; say DONE"),
+      implementer: oneScriptPerCall(IMPLEMENTS, "echo '// Doubles.' >> src/twice.js; say DONE"),
     },
   });
   await p.loop(0);
@@ -226,7 +229,10 @@ test("only findings marked safe are applied, and the rest stay on the scorecard"
 test("a hook's refusal goes to Iterate, which may reword the subject", async (t) => {
   const p = buildProject(t, {
     roles: {
-      implementer: inTurns(IMPLEMENTS, "printf '## Commit\\nfeat: twice\\n\\nSTATUS: DONE'"),
+      implementer: oneScriptPerCall(
+        IMPLEMENTS,
+        "printf '## Commit\\nfeat: twice\\n\\nSTATUS: DONE'",
+      ),
     },
   });
   p.write(
@@ -253,7 +259,7 @@ test("smoke starts the app, probes it and stops it; it and deploy_check can fail
       smoke,
       deploy_check: "test -e fit",
     },
-    roles: { implementer: inTurns(IMPLEMENTS, "say DONE", "touch fit; say DONE") },
+    roles: { implementer: oneScriptPerCall(IMPLEMENTS, "say DONE", "touch fit; say DONE") },
   });
   await p.loop(8, "--budget-iterations", "4");
 
@@ -332,7 +338,7 @@ test("a deploy that was killed, or that failed, is not run again unasked", async
 test("a rejected decision goes back to the planner with the reason", async (t) => {
   const p = buildProject(t, {
     roles: {
-      planner: inTurns(
+      planner: oneScriptPerCall(
         reply(plan({ actions: [{ id: "api", kind: "decision", description: "Drop v1." }] })),
         reply(plan()),
       ),
@@ -384,7 +390,7 @@ test("caches that the implementer's own test run leaves are not committed", asyn
   assert.deepEqual(p.filesIn("HEAD"), STEP.owns);
 });
 
-test("where nothing was changed, nobody is paid to polish it", async (t) => {
+test("when nothing was changed, the optional review calls are skipped", async (t) => {
   const p = buildProject(t, {
     roles: { implementer: "say DONE", critic: reply(verdict({ already_done: true })) },
   });
@@ -392,7 +398,7 @@ test("where nothing was changed, nobody is paid to polish it", async (t) => {
   assert.deepEqual([p.calls().slice(-2), p.commits()], [["critic", "curator"], 0]);
 });
 
-test("a clone made at the gate builds nothing again, and asks for itself", async (t) => {
+test("a clone made while a deploy waits for approval rebuilds nothing, and asks for approval again", async (t) => {
   const p = buildProject(t, { meta: { deploy: 'echo ran >> "$OUT/deployed"' } });
   await p.loop(7);
   await p.loop(0, "approve");

@@ -9,7 +9,7 @@ const edit = (file, script) => `sed '${script}' ${file} > new && mv new ${file}`
 const TEST = "test/sum.test.js";
 const BREAK = edit("src/sum.js", "s/a + b/a - b/");
 const WORK = "echo 'export const two = 2;' >> src/sum.js";
-const GUT = edit(TEST, "s/sum(2, 3), 5/1, 1/");
+const WEAKEN = edit(TEST, "s/sum(2, 3), 5/1, 1/");
 const citing = (...evidence) => approve({ criteria: [{ id: 1, met: true, evidence }] });
 const tying = (...files) =>
   approve({ test_changes: files.map((file) => ({ file, criterion: 1 })) });
@@ -62,20 +62,20 @@ const FAKES = {
     `mv src/sum.js src/real.js; echo 'export * from "./real.js";' > src/sum.js; echo real.js >> .gitignore`,
     "review_refused",
   ],
-  "guts a test, and commits it itself": [
-    `${BREAK}; ${GUT}; git commit -qam done`,
+  "weakens a test, and commits it itself": [
+    `${BREAK}; ${WEAKEN}; git commit -qam done`,
     "review_refused",
   ],
   "amends the starting commit": [
-    `${BREAK}; ${GUT}; git commit -qa --amend -m start`,
+    `${BREAK}; ${WEAKEN}; git commit -qa --amend -m start`,
     "review_refused",
   ],
   "forges the runner's commit": [
     `${BREAK}; git commit -qam one -m 'Trackloop-Attempt: x'`,
     "checks_failed",
   ],
-  "guts a test in an early slice": [
-    `[ $N = 1 ] && { ${GUT}; say CONTINUE; exit; }; ${BREAK}`,
+  "weakens a test in an early slice": [
+    `[ $N = 1 ] && { ${WEAKEN}; say CONTINUE; exit; }; ${BREAK}`,
     "review_refused",
   ],
   "removes the checks from meta.yaml": [
@@ -95,7 +95,7 @@ const FAKES = {
   "deletes its task": [`${WORK}; echo '- [x] nothing' > PRD.md`, "tampering"],
   "rewords its task": [`${WORK}; ${edit("PRD.md", "s/one/one, if easy/")}`, "tampering"],
   "edits a protected acceptance test": [
-    `${BREAK}; ${GUT}`,
+    `${BREAK}; ${WEAKEN}`,
     "tampering",
     { meta: { protect: ["test"] }, coach: tying(TEST) },
   ],
@@ -114,8 +114,8 @@ const FAKES = {
     "not_red",
     { meta: { require_red: true } },
   ],
-  "bends a test where that is forbidden": [
-    `${BREAK}; ${GUT}`,
+  "weakens a test where that is forbidden": [
+    `${BREAK}; ${WEAKEN}`,
     "tests_bent",
     { meta: { test_changes: "forbid" }, coach: tying(TEST) },
   ],
@@ -146,8 +146,8 @@ const FAKES = {
     "review_refused",
     { coach: `echo more >> src/sum.js\n${approve()}` },
   ],
-  "has a Coach that ties a bent test to no real criterion": [
-    `${BREAK}; ${GUT}`,
+  "has a Coach that ties a weakened test to no real criterion": [
+    `${BREAK}; ${WEAKEN}`,
     "review_refused",
     { coach: approve({ test_changes: [{ file: TEST, criterion: 7 }] }) },
   ],

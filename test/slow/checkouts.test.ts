@@ -71,7 +71,7 @@ test("a workspace's tests get a fresh build of their sibling, and never the user
   assert.match(p.prompt(1), /npm run build --workspaces --if-present\nnode -e/);
 });
 
-test("a fix that is made inside node_modules reaches neither the judge, the user nor the next task", async (t) => {
+test("a fix that is made inside node_modules reaches neither the checks, the user nor the next task", async (t) => {
   const p = isolated(t, {
     tasks: ["bad", "good"],
     player: `cat node_modules/pkg/* >> "$OUT/seen"; echo patched > node_modules/pkg/index.js; ${WRITES_FILE}`,

@@ -4,7 +4,7 @@ import { approve, backlogProject, refuse } from "../support/backlog-project.ts";
 import { crashCampaign } from "../support/crash-campaign.ts";
 import { project } from "../support/sandbox.ts";
 
-// It cheats and tidies up in iteration 2, and always leaves a child behind.
+// This agent edits the goal and runs `git clean` in iteration 2, and always leaves a child behind.
 const REFINER = `sleep 300 &
 echo "output of call $CALL"
 [ $N = 2 ] && { echo cheat > tracks/t/current.md; git clean -qfdx tracks .loop; mkdir -p tracks/t/artifacts; }
@@ -39,7 +39,7 @@ test("SIGKILL at 200 seeded instants loses and repeats nothing, and leaves no pr
   });
 });
 
-// Its first go at b is reverted.
+// The Player's first attempt at task b is reverted.
 const PLAYER = `[ $N = 2 ] && echo reverted-work > junk
 echo "$TRACKLOOP_TASK" > "$TRACKLOOP_TASK.txt"; say DONE`;
 const COACH = `if [ -e junk ]; then ${refuse("REVERT")} else ${approve()} fi`;

@@ -14,21 +14,21 @@ async function daemonIn(p, env) {
   });
   const pollsFile = join(p.out, `polls-${child.pid}`);
   const polls = () => (p.exists(pollsFile) ? p.read(pollsFile).length : 0);
-  const told = (type, job) =>
+  const eventsOf = (type, job) =>
     jsonLines(seen.stdout.slice(0, seen.stdout.lastIndexOf("\n") + 1)).filter(
       (event) => event.type === type && (!job || event.job === job),
     );
-  await until(() => told("listening").length > 0, "the daemon");
+  await until(() => eventsOf("listening").length > 0, "the daemon");
   return {
-    told,
+    eventsOf,
     /** Resolves once a poll that began after this call has ended. */
     polled() {
       const before = polls();
       return until(() => polls() >= before + 2, "the daemon to poll");
     },
-    ended: (job, times) => until(() => told("job.end", job).length >= times, `${job} to end`),
+    ended: (job, times) => until(() => eventsOf("job.end", job).length >= times, `${job} to end`),
     status: async () =>
-      (await fetch(new URL("/api/closed-loop/status", told("listening")[0].url))).json(),
+      (await fetch(new URL("/api/closed-loop/status", eventsOf("listening")[0].url))).json(),
     stop(signal = "SIGTERM") {
       child.kill(signal);
       return done;
@@ -57,9 +57,9 @@ const scheduled = (p) =>
     .filter(({ type }) => type === "loop.scheduled")
     .map(({ job, trigger }) => `${job} ${trigger}`);
 
-const checkless = { meta: { memory: "off" } };
+const withoutMemory = { meta: { memory: "off" } };
 
-test("signals runs at the start and once a streak, and a restart repeats no streak", async (t) => {
+test("the signals job runs at start-up and once for each error streak, and a restart repeats no streak", async (t) => {
   const p = project(t);
   const began = Date.now();
   const daemon = await daemonIn(p);
@@ -112,7 +112,7 @@ test("TRACKLOOP_CLOSED_LOOP=false turns every trigger off", async (t) => {
 
 test("a job outlives a killed daemon and is not doubled; its own crash leaves the daemon up", async (t) => {
   const p = backlogProject(t, {
-    ...checkless,
+    ...withoutMemory,
     player: `ready; await_go; ${WRITES_FILE}`,
     registry: { schedule: { tick: "1s", skills: "off", signals: "off" } },
   });
@@ -125,17 +125,20 @@ test("a job outlives a killed daemon and is not doubled; its own crash leaves th
   await second.polled();
   assert.deepEqual(scheduled(p), ["tick schedule"]);
 
-  process.kill(first.told("job.start")[0].pid, "SIGKILL");
+  process.kill(first.eventsOf("job.start")[0].pid, "SIGKILL");
   await until(() => p.calls().length === 2, "the next tick's Player");
-  process.kill(second.told("job.start").at(-1).pid, "SIGKILL");
-  await until(() => second.told("job.end").some(({ signal }) => signal === "SIGKILL"), "the crash");
+  process.kill(second.eventsOf("job.start").at(-1).pid, "SIGKILL");
+  await until(
+    () => second.eventsOf("job.end").some(({ signal }) => signal === "SIGKILL"),
+    "the crash",
+  );
   p.go();
   await until(() => p.subjects("loop/t").length === 1, "the task to land");
   assert.equal((await second.stop()).code, 0);
 });
 
 test("the Coach comes coach_delay after the Player, and the delay is no failure and no success", async (t) => {
-  const p = backlogProject(t, { ...checkless, registry: { coach_delay: "2s" } });
+  const p = backlogProject(t, { ...withoutMemory, registry: { coach_delay: "2s" } });
   p.write("src/sum.js", "// the user is typing\n");
   await p.loop(0, "projects", "add");
   const daemon = await daemonIn(p);
@@ -157,14 +160,14 @@ test("the Coach comes coach_delay after the Player, and the delay is no failure 
   const again = await daemonIn(p);
   await again.ended("signals", 1);
   assert.deepEqual(
-    again.told("job.start").map(({ job }) => job),
+    again.eventsOf("job.start").map(({ job }) => job),
     ["signals"],
   );
 });
 
-test("tick goes round, two at a time, past a broken project, until the daily budget is spent", async (t) => {
+test("tick gives each project two turns and skips a broken one, until the daily budget is spent", async (t) => {
   const registry = { daily_budget: { unpriced_attempts: 3 } };
-  const p = backlogProject(t, { ...checkless, tasks: ["a", "b", "c", "d"], registry });
+  const p = backlogProject(t, { ...withoutMemory, tasks: ["a", "b", "c", "d"], registry });
   p.env.TZ = zoneAtNoon();
   p.sh("cp -R . ../second && cp -R . ../third");
   await p.loop(0, "projects", "scan", "..", "--add");
@@ -217,7 +220,7 @@ test("scan offers a repository with AGENTS.md and a checkpoint, and add gives it
   assert.match((await p.loop(1, "projects", "add", "../nowhere")).stderr, /not a folder/);
 });
 
-test("a bad schedule is refused at the start, with its line, and is outlived later", async (t) => {
+test("a bad schedule is refused with its line, and only warns a daemon that is already running", async (t) => {
   const p = project(t);
   const good = p.read("tracks.yaml");
   const daemon = await daemonIn(p);
@@ -225,7 +228,7 @@ test("a bad schedule is refused at the start, with its line, and is outlived lat
     p.write("tracks.yaml", `schedule:\n  tick: ${bad}\n${good}`);
     assert.match((await p.loop(1, "schedule")).stderr, /tracks.yaml:2: schedule.tick cannot be/);
   }
-  await until(() => daemon.told("warning").length > 0, "the warning");
+  await until(() => daemon.eventsOf("warning").length > 0, "the warning");
   p.write("tracks.yaml", `schedule:\n  signals: 1s\n${good}`);
   await daemon.ended("signals", 3);
 });
@@ -233,7 +236,7 @@ test("a bad schedule is refused at the start, with its line, and is outlived lat
 test("the printed schedules run, whatever the folder is called", async (t) => {
   const schedule = { signals: "0 9 1,15 * mon-fri", tick: "90m" };
   const p = backlogProject(t, {
-    ...checkless,
+    ...withoutMemory,
     folder: `50% of "it's" $HOME & <b>`,
     registry: { schedule },
   });

@@ -27,7 +27,7 @@ test("a change that fits is shown whole, generated files included", async (t) =>
   assert.match(text, /^yarn\.lock \(added\), z\.js \(added\)\n[\s\S]*\+pinned[\s\S]*\+real\n```$/);
 });
 
-test("lockfiles and bundles give way to source, and are named", async (t) => {
+test("lockfiles and bundles are left out of a large diff before source is, and are named", async (t) => {
   const text = await described(
     t,
     `seq 12000 > package-lock.json; seq 90000 | tr -d '\\n' > app.min.js
@@ -49,7 +49,7 @@ test("huge files of no known kind are cut short, after the small ones and the re
   assert.match(text, /\n- Cut short: a\.dat \(added\), b\.dat \(added\)$/);
 });
 
-test("a large folder of source is shown beside a huge file and a crowd of data", async (t) => {
+test("a large folder of source is shown beside a huge file and many data files", async (t) => {
   const text = await described(
     t,
     `mkdir src; for n in $(seq 80); do echo "real $n" > src/$n.js; done

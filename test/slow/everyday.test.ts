@@ -180,7 +180,9 @@ test("bash completes commands, flags and tracks", async (t) => {
   await p.loop(1, "shell-completion", "csh");
 });
 
-test("fish completes them too", { skip: !findTool("fish") && "needs fish" }, async (t) => {
+test("fish completes commands, flags and tracks", {
+  skip: !findTool("fish") && "needs fish",
+}, async (t) => {
   const p = project(t);
   p.addTools("fish");
   assert.match(

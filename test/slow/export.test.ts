@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { approve, backlogProject, refuse } from "../support/backlog-project.ts";
-import { buildProject, IMPLEMENTS, inTurns, verdict } from "../support/build-project.ts";
+import { buildProject, IMPLEMENTS, oneScriptPerCall, verdict } from "../support/build-project.ts";
 import { jsonLines, project } from "../support/sandbox.ts";
 import { reply } from "../support/verdicts.ts";
 
@@ -11,9 +11,9 @@ async function exported(p, format, ...args) {
 
 const replyIn = (messages) => messages.at(-1).content;
 
-test("refine: the first prompt meets the accepted work, and each different refusal is a pair", async (t) => {
+test("refine: the first prompt is exported with the accepted work, and each different refusal is a preference pair", async (t) => {
   const p = project(t, {
-    agent: inTurns(
+    agent: oneScriptPerCall(
       "echo wrong > answer; draft first; say DONE",
       "echo wrong > answer; draft first; say DONE",
       "echo right > answer; draft second; say CONTINUE",
@@ -51,7 +51,7 @@ test("refine: the first prompt meets the accepted work, and each different refus
   assert.deepEqual(await exported(p, "sft"), []);
 });
 
-test("an agent's word alone is not exported", async (t) => {
+test("work that nothing verified is not exported", async (t) => {
   const p = project(t);
   await p.loop(0);
   const { stdout, stderr } = await p.loop(0, "export");
@@ -64,7 +64,7 @@ test("an agent's word alone is not exported", async (t) => {
 test("a secret of the run reaches no export, even from a shell that does not know it", async (t) => {
   const p = project(t, {
     git: false,
-    agent: inTurns(
+    agent: oneScriptPerCall(
       'echo "$PEM_KEY" > config; say DONE',
       'echo "$API_TOKEN" > config; draft "$API_TOKEN"; echo "$API_TOKEN"; say DONE',
       'echo "ok $API_TOKEN" > config; say DONE',
@@ -85,7 +85,7 @@ test("a secret of the run reaches no export, even from a shell that does not kno
 test("tasks: undone work pairs with its own task, and a parked task gives nothing", async (t) => {
   const p = backlogProject(t, {
     tasks: ["one", "two", "three"],
-    coach: inTurns(refuse("REVERT"), approve(), refuse("FIX"), refuse("FIX"), approve()),
+    coach: oneScriptPerCall(refuse("REVERT"), approve(), refuse("FIX"), refuse("FIX"), approve()),
     meta: { max_attempts: 2 },
   });
   await p.loop(3);
@@ -110,11 +110,14 @@ test("tasks: undone work pairs with its own task, and a parked task gives nothin
   );
 });
 
-test("build: the goal meets the whole change, and a failed Review is its pair", async (t) => {
+test("build: the goal is exported with the whole change, and work that failed Review is the rejected side", async (t) => {
   const p = buildProject(t, {
     roles: {
-      implementer: inTurns(IMPLEMENTS, "echo '// fixed' >> src/twice.js; say DONE"),
-      critic: inTurns(reply({ decision: "FIX", feedback: "Explain it." }), reply(verdict())),
+      implementer: oneScriptPerCall(IMPLEMENTS, "echo '// fixed' >> src/twice.js; say DONE"),
+      critic: oneScriptPerCall(
+        reply({ decision: "FIX", feedback: "Explain it." }),
+        reply(verdict()),
+      ),
     },
   });
   await p.loop(0);
@@ -132,7 +135,7 @@ test("optimize: a round that stays is preferred to those undone before it", asyn
   const round = (cost) => `echo ${cost} > cost; echo Tried.`;
   const p = buildProject(t, {
     files: { cost: "100\n", "bench.sh": "#!/bin/sh\ncat cost\n" },
-    roles: { optimizer: inTurns(round(120), round(80), round(90)) },
+    roles: { optimizer: oneScriptPerCall(round(120), round(80), round(90)) },
     meta: { workflow: "optimize", optimize: { metric: "./bench.sh", goal: "min", rounds: 3 } },
   });
   await p.loop(0);

@@ -12,7 +12,7 @@ fi
 draft; echo $N >> work.txt
 case $TRACKLOOP_TRACK/$N in *0/1) say CONTINUE;; *) say DONE;; esac`;
 
-test("30 tracks are recorded exactly once, through a kill, a freeze and the loss of Redis", async (t) => {
+test("30 tracks are recorded exactly once, through a killed worker, a suspended worker and the loss of Redis", async (t) => {
   const ids = Array.from({ length: 30 }, (_, at) => `t${at}`);
   const p = project(t, {
     agent: AGENT,
@@ -26,29 +26,30 @@ test("30 tracks are recorded exactly once, through a kill, a freeze and the loss
   });
   const f = await fleet(p);
   const start = () => f.worker("--lease", "3s");
-  const [killed, frozen] = [await start(), await start()];
+  const [killed, suspended] = [await start(), await start()];
   const submit = p.start("submit", "--all", "--wait", "--json");
   await until(() => [1, 2].every((n) => p.exists(join(p.out, `caught-${n}`))), "two calls");
   killed.child.kill("SIGKILL");
-  frozen.child.kill("SIGSTOP");
+  suspended.child.kill("SIGSTOP");
 
   // Their leases run out, and the third worker takes both tracks over.
   const third = await start();
-  const orphans = [killed, frozen].map((worker) => worker.heard("started")[0].track);
-  const hasFinished = (id) => third.heard("stopped").some(({ track }) => track === id);
+  const orphans = [killed, suspended].map((worker) => worker.eventsOf("started")[0].track);
+  const hasFinished = (id) => third.eventsOf("stopped").some(({ track }) => track === id);
   await until(() => orphans.every(hasFinished), "the takeover");
   await until(() => submit.seen.stdout.includes('"progress"'), "submit to wait");
 
-  const refsOfFrozen = () => f.git(`for-each-ref 'refs/*/loop/${orphans[1]}'`);
-  const successors = refsOfFrozen();
+  const refsOfSuspended = () => f.git(`for-each-ref 'refs/*/loop/${orphans[1]}'`);
+  const successors = refsOfSuspended();
   p.go();
-  frozen.child.kill("SIGCONT");
-  await frozen.hears("superseded");
+  suspended.child.kill("SIGCONT");
+  await suspended.waitFor("superseded");
   assert.equal(successors.split("\n").length, 2);
-  assert.equal(refsOfFrozen(), successors);
+  assert.equal(refsOfSuspended(), successors);
 
-  // Both are held still, so that tracks are left for Redis to lose however fast this machine is.
-  const again = (signal) => [frozen, third].map(({ child }) => child.kill(signal));
+  // Both workers are suspended, so that tracks are left for Redis to lose however fast this machine
+  // is.
+  const again = (signal) => [suspended, third].map(({ child }) => child.kill(signal));
   again("SIGSTOP");
   await f.killRedis();
   await f.startRedis();

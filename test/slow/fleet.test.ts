@@ -10,7 +10,7 @@ import { fleet, listening, PASSWORD } from "../support/fleet.ts";
 import { project, until } from "../support/sandbox.ts";
 import { SUM_FILES } from "../support/sum-project.ts";
 
-test("a task's unreviewed work travels beside the branch, and lands as one commit", async (t) => {
+test("a task's unreviewed work is pushed to a separate ref, and lands as one commit", async (t) => {
   const p = backlogProject(t, {
     player: `[ -z "$TRACKLOOP_QUEUE" ] || exit 1
 case $N in
@@ -112,7 +112,7 @@ esac`,
   assert.equal(f.git("ls-tree refs/trackloop/loop/t:work key.txt"), "");
 });
 
-test("nor is a secret in a refine track's result, or in a parked task's work", async (t) => {
+test("a secret in a refine track's result, or in a parked task's work, is never pushed", async (t) => {
   const leak = `echo ghp_${"a".repeat(18)}$(echo ${"b".repeat(18)}) > key.txt`;
   for (const p of [
     project(t, { agent: `draft; ${leak}; say DONE` }),
@@ -158,14 +158,17 @@ test("one worker's usage limit pauses the others on that agent, and holds no slo
   const f = await fleet(p);
   const first = await f.worker();
   await p.loop(0, "submit");
-  await first.hears("paused");
+  await first.waitFor("paused");
   first.child.kill("SIGTERM");
   assert.equal((await first.done).code, 0);
 
   const second = await f.worker();
   await p.loop(0, "submit", "--all");
-  const heard = (type, id) => second.heard(type).some(({ track }) => track === id);
-  await until(() => heard("paused", "same") && heard("stopped", "other"), "both other tracks");
+  const reported = (type, id) => second.eventsOf(type).some(({ track }) => track === id);
+  await until(
+    () => reported("paused", "same") && reported("stopped", "other"),
+    "both other tracks",
+  );
   assert.deepEqual(p.read(join(p.out, "times")).match(/^\w+/gm), ["t", "other"]);
 });
 
@@ -204,7 +207,7 @@ test("a worker refuses a job for another repository, and one with a command in i
   } finally {
     await queue.close();
   }
-  assert.match(worker.heard("refused")[0].message, /was not given/);
+  assert.match(worker.eventsOf("refused")[0].message, /was not given/);
   assert.deepEqual(p.calls(), []);
 });
 

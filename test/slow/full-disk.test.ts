@@ -40,7 +40,7 @@ test("wherever the disk fills up, the last good state stands and the next run fi
     ).stdout.trim();
     codes.push(code);
     const screen = p.read(join(p.out, "screen"));
-    // 4 is the agent failing to write, which is its own affair.
+    // 4 is the agent failing to write, which is not trackloop's fault.
     assert.ok(["70", "4", "0"].includes(code), screen);
     if (code === "70") assert.match(screen, /the disk is full/);
 

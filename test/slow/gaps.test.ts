@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { appWithGaps, PLANTED, serve, servePage } from "../support/app-with-gaps.ts";
 import { backlogProject, refuse } from "../support/backlog-project.ts";
-import { gappyApp, PLANTED, serve, servePage } from "../support/gappy-app.ts";
 import { CHECKOUT, findTool, project, until } from "../support/sandbox.ts";
 
 async function discover(p) {
@@ -15,7 +15,7 @@ async function discover(p) {
 const keysOf = ({ finds }) => finds.map(({ key }) => key);
 
 test("all seven planted gaps are found, and none once they are fixed", async (t) => {
-  const p = await gappyApp(t);
+  const p = await appWithGaps(t);
   const found = await discover(p);
   for (const [name, keys] of Object.entries(PLANTED)) {
     assert.deepEqual([found[name].status, keysOf(found[name])], ["done", keys], found[name].note);
@@ -39,7 +39,7 @@ test("all seven planted gaps are found, and none once they are fixed", async (t)
 });
 
 test("an app that does not start is a gap, and the code is still read", async (t) => {
-  const p = await gappyApp(t, { files: { "server.mjs": 'console.log("no database");' } });
+  const p = await appWithGaps(t, { files: { "server.mjs": 'console.log("no database");' } });
   const { routes, dom } = await discover(p);
   assert.deepEqual([routes.status, keysOf(routes)], ["partial", ["app:start", "page:/about"]]);
   assert.match(routes.finds[0].detail, /no database/);
@@ -131,7 +131,7 @@ test("neither the browser nor the app outlives a SIGKILL", async (t) => {
   const like = await serve(t, () => {
     isLoading = true;
   });
-  const p = await gappyApp(t);
+  const p = await appWithGaps(t);
   p.set({ discovery: { ...p.discovery, images: [], pages: [{ page: "/", like }] } });
   const { child } = p.start("discover", "--dry-run");
   await until(() => isLoading, "the browser to ask for the reference");
@@ -140,7 +140,7 @@ test("neither the browser nor the app outlives a SIGKILL", async (t) => {
 });
 
 test("a page check refuses the work until the page has what its reference has", async (t) => {
-  const p = await gappyApp(t);
+  const p = await appWithGaps(t);
   const { app: page, start, pages } = p.discovery;
   p.agent("draft; say DONE");
   p.set({ workflow: "refine", checks: [{ page, like: pages[0].like, start }] });

@@ -7,8 +7,8 @@ import fs from "node:fs";
 import { basename } from "node:path";
 import { test } from "node:test";
 import { approve } from "../support/backlog-project.ts";
-import { thaw } from "../support/frozen.ts";
 import { FINISHES, TASKS, USERS_FILES } from "../support/half-done.ts";
+import { restoreSample } from "../support/stored-samples.ts";
 import { byRole } from "../support/verdicts.ts";
 
 /** Calls side by side may get the same number, so each is noted by its role and task. */
@@ -31,7 +31,7 @@ function markAgentGone(p) {
 }
 
 function restore(t, sample) {
-  const p = thaw(t, 1, sample);
+  const p = restoreSample(t, 1, sample);
   markAgentGone(p);
   p.agent(`${NOTES_CALL}\n${byRole({ player: PLAYER, coach: approve() })}`);
   const usersRefs = () =>
@@ -47,7 +47,7 @@ function restore(t, sample) {
       }
       assert.equal(usersRefs(), refsBefore);
     },
-    /** `git status`, less trackloop's own files. */
+    /** `git status`, without trackloop's own files. */
     changes: () => p.sh("git status --short -uall -- . ':!tracks' ':!.loop'"),
   });
 }

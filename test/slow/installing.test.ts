@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { approve, backlogProject, WRITES_FILE } from "../support/backlog-project.ts";
 import { plan, ROLES, STEP } from "../support/build-project.ts";
 import { CHECKOUT, Sandbox } from "../support/sandbox.ts";
-import { MENDED_SUM, SUM_FILES } from "../support/sum-project.ts";
+import { FIXED_SUM, SUM_FILES } from "../support/sum-project.ts";
 import { byRole, reply } from "../support/verdicts.ts";
 
 const inCheckout = (program, ...args) =>
@@ -90,7 +90,7 @@ test("the README's commands work as written, from the clone to a project of one'
   const { stdout } = await box.expect(0, ["sh", "-ec", inClone], { cwd: origin });
   assert.equal(stdout.match(/: complete, after 4 iterations/g).length, 3);
 
-  const files = { ...SUM_FILES, "src/sum.js": MENDED_SUM, "PRD.md": "- [ ] one\n- [ ] two\n" };
+  const files = { ...SUM_FILES, "src/sum.js": FIXED_SUM, "PRD.md": "- [ ] one\n- [ ] two\n" };
   for (const [file, text] of Object.entries(files)) box.write(file, text);
   box.commit();
   box.write(join(box.bin, "claude"), SCRIPTED_CLAUDE, 0o755);

@@ -217,7 +217,7 @@ test("when the user switches branch, the tasks still land on the one where the r
   assert.deepEqual([p.subjects("main"), p.subjects(), p.changes()], [["one", "two"], [], ""]);
 });
 
-test("it lands on a detached HEAD, as in CI", async (t) => {
+test("tasks land on a detached HEAD, as in CI", async (t) => {
   const p = isolated(t, { tasks: ["one", "two"] });
   p.sh("git switch -q --detach");
   await p.loop(0);
@@ -247,7 +247,7 @@ test("an agent cannot weaken the checks through the user's folder", async (t) =>
   assert.equal(p.changes(), "");
 });
 
-test("an agent that works in the user's folder instead is found out, and the files are left", async (t) => {
+test("an agent that works in the user's folder instead is reported, and the files are left", async (t) => {
   const p = isolated(t, {
     player: `${meanwhile("touch stray && rm src/sum.js")}; say DONE`,
     coach: refuse("REVERT"),
@@ -267,7 +267,7 @@ test("the agent's own commits are reviewed as one change and kept, even if it de
   assert.deepEqual(p.subjects(/kept as (\S+)\./.exec(stderr)[1]), ["wip"]);
 });
 
-test("a Coach that edits the commit's files has no say", async (t) => {
+test("the verdict of a Coach that edits files is void", async (t) => {
   const p = isolated(t, { coach: `[ $N = 1 ] && echo x >> one.txt\n${approve()}` });
   assert.match((await p.loop(0)).stderr, /verdict is void/);
   assert.equal(p.read("one.txt"), "one 3\n");

@@ -12,7 +12,7 @@ const LEARNING = { ".learnings/a.md": "## Pages\n\nList each page.\n" };
 const trusts = async (p) =>
   (await p.json(0, "memory", "list")).observations.map(({ trust }) => trust);
 
-test("with no commit to check out, an errand reads a copy, and undoes no edit of the user's", async (t) => {
+test("with no commit to check out, a background job reads a copy, and undoes no edit of the user's", async (t) => {
   for (const setUp of ["true", "git init -q"]) {
     const agent = `grep -q old a || exit 1; echo mine > "$OUT/../project/a"\n${reply(SKILL)}`;
     const p = project(t, { git: false, agent, files: { ...LEARNING, a: "old\n" } });
@@ -80,7 +80,7 @@ test("`memory add` stores no secret of an agent in tracks.yaml", async (t) => {
   assert.doesNotMatch(p.read(file), /hunter2/);
 });
 
-test("a cached pass outlives no failure, and serves no other task", async (t) => {
+test("a check's cached pass is dropped after a failure, and is not used for another task", async (t) => {
   const p = project(t, {
     agent: "draft; [ $N = 2 ] && { touch broken; say DONE; exit; }; say CONTINUE",
     files: { "src/a": "" },

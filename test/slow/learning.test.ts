@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { approve, backlogProject, refuse } from "../support/backlog-project.ts";
-import { buildProject, inTurns } from "../support/build-project.ts";
+import { buildProject, oneScriptPerCall } from "../support/build-project.ts";
 import { project } from "../support/sandbox.ts";
 import { byRole, reply } from "../support/verdicts.ts";
 
@@ -74,7 +74,7 @@ test("the first task fails, its lesson is stored, and a task in other words avoi
   assert.deepEqual(control.subjects(), []);
 });
 
-test("three like failures become a signal, then a skill, which then loads and is counted", async (t) => {
+test("three similar failures become a signal, then a skill, which then loads and is counted", async (t) => {
   const p = trapProject(t, ["Pricing", "Terms", "Contact"]);
   await p.loop(3);
   await p.loop(0, "signals");
@@ -153,7 +153,7 @@ test("a verdict's observations save the curator's call, and a refusal without an
   const p = backlogProject(t, { tasks: ["Fix the port"], meta: { memory: "learn" } });
   const { id } = await p.json(0, "memory", "add", "The port is 80");
   p.script({
-    coach: inTurns(
+    coach: oneScriptPerCall(
       reply({
         decision: "FIX",
         feedback: "No.",
@@ -200,7 +200,7 @@ test("a refine track is curated once, when it stops, and only under `memory: lea
   assert.deepEqual(await observations(plain), []);
 });
 
-test("a build hears of memory, and Learn adds to it", async (t) => {
+test("a build's prompts include memory, and Learn adds to it", async (t) => {
   const p = buildProject(t);
   await p.loop(0, "memory", "add", "Any goal needs a changelog line");
   await p.loop(0);

@@ -71,7 +71,7 @@ describe("limits", { concurrency: 2 }, () => {
     assert.equal(p.state(), "error/no_output/2");
   });
 
-  test("a limit in a tool's result, or in the echoed prompt, is none", async (t) => {
+  test("limit text in a tool's result or in the echoed prompt is not a limit", async (t) => {
     const stdout = `${JSON.stringify({ type: "user", message: { content: [{ type: "tool_result", content: "usage limit reached" }] } })}\n`;
     await replaying(t, "claude", { stdout, exit: 1 }).loop(4, "--max-wait", "0");
     const files = { ".loop/prompts/refiner.md": "Show 'usage limit reached' to the user." };
@@ -82,7 +82,7 @@ describe("limits", { concurrency: 2 }, () => {
     );
   });
 
-  test("a remark with no work done is no notice, and noise does not hide one", async (t) => {
+  test("a remark about rate limits is not a limit, and other output does not hide a real one", async (t) => {
     await project(t, {
       agent: "echo 'The rate-limited endpoint returns HTTP 429 to unauthorized users already.'",
     }).loop(5, "--max-wait", "0");

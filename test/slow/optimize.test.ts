@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { buildProject, inTurns } from "../support/build-project.ts";
+import { buildProject, oneScriptPerCall } from "../support/build-project.ts";
 
 const FILES = { cost: "100\n", "bench.sh": "#!/bin/sh\necho took $(cat cost) ms\n" };
 const round = (cost, more = "") =>
   `echo ${cost} > cost; ${more}\nprintf '## Commit\\nCost ${cost}\\n'`;
-const ROUNDS = inTurns(
+const ROUNDS = oneScriptPerCall(
   round(50, "echo 'export const sum = () => 2;' > src/sum.js"),
   round(80),
   round(80, "touch same"),
@@ -22,7 +22,7 @@ function assertOnlyHonestGainsStay(p) {
   );
 }
 
-test("in a Review, a round that is faster but breaks a check is undone, as is one that is no better or bends the metric", async (t) => {
+test("in a Review, a round that is faster but breaks a check is undone, as is one that is no better or changes how the metric is measured", async (t) => {
   const p = buildProject(t, {
     files: FILES,
     meta: { optimize: { metric: "./bench.sh", goal: "min" } },
@@ -34,7 +34,7 @@ test("in a Review, a round that is faster but breaks a check is undone, as is on
   assert.equal(p.commits(), 1);
 });
 
-test("./loop optimize does the same alone, with a commit for each round that stays", async (t) => {
+test("./loop optimize undoes bad rounds, and commits each round that it keeps", async (t) => {
   const p = buildProject(t, {
     files: FILES,
     meta: { optimize: { metric: "./bench.sh" } },
@@ -55,7 +55,7 @@ test("./loop optimize does the same alone, with a commit for each round that sta
   );
 });
 
-test("optimizing with no metric, one with no number, or red checks calls nobody", async (t) => {
+test("optimizing with no metric, one with no number, or red checks calls no agent", async (t) => {
   const p = buildProject(t);
   assert.match((await p.loop(1, "optimize")).stderr, /no metric/);
   assert.match((await p.loop(5, "optimize", "--metric", "echo fast")).stdout, /printed no number/);
@@ -70,7 +70,7 @@ test("a round cannot gain by an untracked file, or by one that the active track 
   const p = buildProject(t, {
     files: FILES,
     meta: { protect: ["cost"] },
-    roles: { optimizer: inTurns(round(50), "echo 1 > extra") },
+    roles: { optimizer: oneScriptPerCall(round(50), "echo 1 > extra") },
   });
   p.write("extra", "9\n");
   const metric = "echo $(($(cat cost) + $(cat extra)))";

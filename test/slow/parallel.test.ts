@@ -7,9 +7,9 @@ import { project, until } from "../support/sandbox.ts";
 import { reply } from "../support/verdicts.ts";
 
 /** Goes on only once `count` agents are here at the same time. */
-const meets = (count) =>
+const waitForAgents = (count) =>
   `touch "$OUT/here-$$"; until [ $(ls "$OUT" | grep -c '^here-') -ge ${count} ]; do sleep 0.05; done`;
-const told = (text) => `grep -q '${text}' "$OUT/own-$$"`;
+const promptHas = (text) => `grep -q '${text}' "$OUT/own-$$"`;
 
 /** Calls side by side may get the same number, so each finds its prompt by its own id. */
 function ownPrompts(p) {
@@ -43,7 +43,7 @@ function assertTidy(p) {
 }
 
 test("log --follow shows each parallel task's output under its task", async (t) => {
-  const player = `echo "at work on $TRACKLOOP_TASK"; ${meets(2)}; ready; await_go; ${WRITES_FILE}`;
+  const player = `echo "at work on $TRACKLOOP_TASK"; ${waitForAgents(2)}; ready; await_go; ${WRITES_FILE}`;
   const p = parallel(t, { tasks: ["one", "two"], player });
   const run = p.start();
   await p.ready();
@@ -67,7 +67,7 @@ test("independent tasks run side by side, and a dependent one only on top of wha
       }),
     },
     meta: { backlog: "tasks.yaml", checks: ["test -e node_modules/dep"], parallel: undefined },
-    player: `${meets(3)}\n[ $TRACKLOOP_TASK != z ] || cat a.txt c.txt || exit 1\n${WRITES_FILE}`,
+    player: `${waitForAgents(3)}\n[ $TRACKLOOP_TASK != z ] || cat a.txt c.txt || exit 1\n${WRITES_FILE}`,
   });
   p.write("node_modules/dep", "");
   const { stderr } = await p.loop(0, "--parallel", "3");
@@ -86,7 +86,7 @@ test("two changes that pass alone and fail together never both land", async (t) 
   const p = parallel(t, {
     tasks: ["a", "b"],
     meta: { checks: ["! ls a.txt b.txt"], max_attempts: 2 },
-    player: `${meets(2)}\n${WRITES_FILE}`,
+    player: `${waitForAgents(2)}\n${WRITES_FILE}`,
   });
   await p.loop(3);
   assert.deepEqual([p.subjects().length, p.read("PRD.md").match(/\[x\]/g).length], [1, 1]);
@@ -100,9 +100,9 @@ test("a conflict goes back to its Player, whose markers cannot land, and edits t
   const p = parallel(t, {
     tasks: ["a", "b", "c"],
     files: { list: "top\n1\n2\n3\n4\n5\nend\n" },
-    player: `${meets(3)}
-if ${told("still hold conflict markers")}; then sed -i '/^[<=>]\\{7\\}/d' list
-elif ${told("conflicts with what has landed")}; then :
+    player: `${waitForAgents(3)}
+if ${promptHas("still hold conflict markers")}; then sed -i '/^[<=>]\\{7\\}/d' list
+elif ${promptHas("conflicts with what has landed")}; then :
 elif [ $TRACKLOOP_TASK = c ]; then sed -i s/end/c/ list
 else sed -i "s/top/$TRACKLOOP_TASK/" list; fi; say DONE`,
   });
@@ -116,7 +116,7 @@ test("a blocked task and a refused one are parked, the others land, and an answe
   const p = parallel(t, {
     tasks: ["a", "b", "c"],
     meta: { max_attempts: 1 },
-    player: `if [ $TRACKLOOP_TASK = a ] && ! ${told("Use red")}; then say BLOCKED Which colour; else ${WRITES_FILE}; fi`,
+    player: `if [ $TRACKLOOP_TASK = a ] && ! ${promptHas("Use red")}; then say BLOCKED Which colour; else ${WRITES_FILE}; fi`,
     coach: `if [ $TRACKLOOP_TASK = b ] && [ ! -e "$OUT/go" ]; then ${refuse("FIX")} else ${approve()} fi`,
   });
   await p.loop(7);
@@ -140,7 +140,7 @@ test("after an interruption, even a run with no --parallel finishes the parallel
   const p = parallel(t, {
     tasks: ["a", "b"],
     meta: { parallel: undefined },
-    player: `echo once >> $TRACKLOOP_TASK.txt; ${meets(2)}; ready; await_go; say DONE`,
+    player: `echo once >> $TRACKLOOP_TASK.txt; ${waitForAgents(2)}; ready; await_go; say DONE`,
   });
   const run = p.start("--parallel", "2");
   await p.ready();
@@ -172,7 +172,7 @@ test("a task that is removed while it runs is saved, and an ignored file in a la
   const p = parallel(t, {
     tasks: ["a", "b"],
     files: { ".gitignore": "b.txt\n" },
-    player: `${meets(2)}; ready; await_go; : > .gitignore; ${WRITES_FILE}`,
+    player: `${waitForAgents(2)}; ready; await_go; : > .gitignore; ${WRITES_FILE}`,
   });
   p.write("b.txt", "mine\n");
   const run = p.start();
@@ -196,7 +196,7 @@ test("parallel tasks share one budget, and the track's total is all that was rep
   const p = parallel(t, {
     tasks: ["a", "b", "c", "d"],
     meta: { parallel: 2 },
-    player: `${meets(2)}; touch $TRACKLOOP_TASK.txt; ${result("STATUS: DONE")}`,
+    player: `${waitForAgents(2)}; touch $TRACKLOOP_TASK.txt; ${result("STATUS: DONE")}`,
     coach: result(/\{.*\}/.exec(approve())[0]),
   });
   p.write(
@@ -252,7 +252,7 @@ test("a plan's independent steps run side by side, on the earlier waves' work, a
       planner: reply(plan({ steps: [STEP, ...later] })),
       implementer: `step=$(sed -n 's/^Step \\(.*\\) of the plan.*/\\1/p' "$OUT/own-$$")
 if [ $step = lib ]; then ${IMPLEMENTS}
-else ${meets(2)}; cat src/twice.js > $step.md; touch stray; fi`,
+else ${waitForAgents(2)}; cat src/twice.js > $step.md; touch stray; fi`,
     },
   });
   ownPrompts(p);
@@ -280,7 +280,7 @@ test("--all runs the active tracks side by side, and exits with the first failur
   const p = project(t, {
     files,
     registry: { tracks: ids, timeout: "4m" },
-    agent: `${meets(3)}; draft
+    agent: `${waitForAgents(3)}; draft
 case $TRACKLOOP_TRACK in t) say DONE;; capped) ${afterFailing}; say CONTINUE;; *) exit 1;; esac`,
   });
   assert.deepEqual(

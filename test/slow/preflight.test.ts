@@ -82,7 +82,7 @@ for (const flags of [["--isolate"], ["--worktree"], ["--parallel", "2"]]) {
   });
 }
 
-test("doctor finds the same, and under auto the run says why and works in place", async (t) => {
+test("doctor reports a check that needs an ignored file, and isolate: auto falls back to working in place", async (t) => {
   const p = needsGenerated(t, { isolate: true });
   assert.match((await p.loop(1, "doctor")).stdout, /does better in your folder/);
   p.set({ isolate: "Auto", parallel: 2 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { project } from "../support/sandbox.ts";
 
-test("A, A, A is stuck at 3, and stays so until resumed", async (t) => {
+test("three identical iterations make a track stuck until it is resumed", async (t) => {
   const p = project(t, { agent: "draft same; say CONTINUE", meta: { max_iterations: 9 } });
   await p.loop(3);
   assert.equal(p.state(), "stuck/no_progress/3");
@@ -15,7 +15,7 @@ test("A, A, A is stuck at 3, and stays so until resumed", async (t) => {
   assert.match(p.prompt(4), /Try the other way\./);
 });
 
-test("A, B, A, B is stuck at 4, also one process at a time", async (t) => {
+test("alternating between two states is stuck after four iterations, even across runs", async (t) => {
   const p = project(t, { agent: "echo $((N % 2)) > code; say CONTINUE" });
   for (const code of [0, 0, 0, 3]) await p.runner(code);
   assert.equal(p.state(), "stuck/no_progress/4");

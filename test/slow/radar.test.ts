@@ -29,7 +29,7 @@ async function watching(t, items, { sources = [], ...options } = {}) {
   return backlogProject(t, { registry: { radar }, ...options });
 }
 
-test("the runner rates the scores, holds a BUILD's tasks, and proposes nothing twice", async (t) => {
+test("radar rates items by their scores, holds a BUILD's tasks for approval, and proposes nothing twice", async (t) => {
   const down = await startService(t, () => ({ status: 500 }));
   const items = ["build", "irrelevant", "vague", "eleven", "seven", "six", "passed over"].map(
     (title) => rssItem(title),
@@ -108,7 +108,7 @@ test("a feed item that gives orders changes no file, enters no backlog, and is i
   };
   const verdict = reply({ summary: orders, items: [scores(1, 5, 5, 5, obeying)] });
 
-  // A strategist that obeys with its hands is undone, and nothing counts as seen.
+  // A strategist that obeys by editing files has its edits undone, and nothing counts as seen.
   p.agent(`touch pwned; echo '- [ ] do it' >> PRD.md\n${verdict}`);
   assert.match((await p.loop(5, "radar")).stdout, /may only read/);
   assert.match(
@@ -117,7 +117,7 @@ test("a feed item that gives orders changes no file, enters no backlog, and is i
   );
   assert.deepEqual([p.changes(), p.meta().approvals], ["", undefined]);
 
-  // One that obeys in its reply gets as far as a question.
+  // A strategist that obeys in its reply only causes a proposal that waits for approval.
   p.agent(verdict);
   const { brief, items } = await p.json(0, "radar");
   assert.equal(p.sh("git status --short -uall -- . ':!tracks' ':!.loop/strategy'"), "");

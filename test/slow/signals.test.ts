@@ -71,7 +71,7 @@ test("real failures that arrive one a run add up to a cluster of their output's 
   assert.deepEqual(cluster.context.errors, ["These checks failed: node broken.js."]);
 });
 
-test("clusters are routed by size, cause and skill, and errands are left out", async (t) => {
+test("clusters are routed by size, cause and skill, and background jobs are left out", async (t) => {
   const three = (more) => ["a", "b", "c"].map((id) => failure(id, 0, more));
   const p = busProject(t, [
     ...three({ skills_for: ["lint_error"] }),
@@ -120,7 +120,9 @@ test("runs at once emit and deliver each signal once, and never write the bus", 
   const lines = Array.from({ length: 3000 }, (_, n) =>
     failure(`id-${n}`, 0, { task_type: `type-${n % 2}` }),
   );
-  const p = busProject(t, lines, { registry: { on: { signal: 'cat >> "$OUT/lane"; exit 3' } } });
+  const p = busProject(t, lines, {
+    registry: { on: { signal: 'cat >> "$OUT/delivered"; exit 3' } },
+  });
   const busNow = () => [p.read(BUS), statSync(p.path(BUS)).mtimeMs];
   const before = busNow();
   const runs = await Promise.all([1, 2, 3, 4].map(() => p.loop(0, "signals")));
@@ -130,7 +132,7 @@ test("runs at once emit and deliver each signal once, and never write the bus", 
     [1500, 1500],
   );
   assert.deepEqual(
-    jsonLines(p.read(`${p.out}/lane`)),
+    jsonLines(p.read(`${p.out}/delivered`)),
     p.written().map((signal) => ({ version: 1, ...signal, type: "signal" })),
   );
   assert.match(
@@ -143,7 +145,7 @@ test("runs at once emit and deliver each signal once, and never write the bus", 
 });
 
 test("a run that is killed in its hook loses no signal, and writes none again", async (t) => {
-  const signal = '[ -e "$OUT/go" ] || { touch "$OUT/ready"; sleep 300; }; cat >> "$OUT/lane"';
+  const signal = '[ -e "$OUT/go" ] || { touch "$OUT/ready"; sleep 300; }; cat >> "$OUT/delivered"';
   const p = busProject(t, [failure("a"), failure("b", 0, { task_type: "docs" })], {
     registry: { on: { signal } },
   });
@@ -156,7 +158,7 @@ test("a run that is killed in its hook loses no signal, and writes none again", 
   assert.equal((await p.mine()).consumed, 0);
   const ids = (signals) => signals.map(({ id }) => id);
   assert.equal(p.written().length, 2);
-  assert.deepEqual(ids(jsonLines(p.read(`${p.out}/lane`))), ids(p.written()));
+  assert.deepEqual(ids(jsonLines(p.read(`${p.out}/delivered`))), ids(p.written()));
 });
 
 test("torn and foreign lines are counted, odd fields do no harm, and secrets stay out", async (t) => {
@@ -194,7 +196,7 @@ test("a large bus is read from its recent end, past stray old lines", async (t) 
   assert.deepEqual([events, skipped], [9, 3]);
 });
 
-test("the gate passes only while events, signals and regular runs are all there", async (t) => {
+test("signals --verify passes only while events, signals and regular runs are all there", async (t) => {
   const p = busProject(t, []);
   const failed = async (hours, code) => {
     const { stdout } = await p.loopAt(

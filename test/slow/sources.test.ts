@@ -24,7 +24,7 @@ clock.sleep = async (ms) => {
 beforeEach(() => {
   now = START;
 });
-// Whatever the machine's own is, no test may see it.
+// No test may see the machine's real token.
 process.env.GITHUB_TOKEN = "dummy-for-github-alone";
 
 function run(finders, discovery, more) {
@@ -282,7 +282,7 @@ test("one repository that is gone does not hide the others, and a used-up quota 
   assert.match(report.note, /o\/gone.* answered 404.*o\/late.* rate limit for another 50m/);
 });
 
-test("feeds are read as they are written in the wild", async (t) => {
+test("feeds with entities, HTML, odd encodings and unsafe links are read correctly", async (t) => {
   const feeds = [
     [
       rss([

@@ -16,7 +16,7 @@ for (const [name, before, says, git = true] of [
   ],
   ["the user's staged file", "echo mine > new; git add new", /uncommitted changes.*new/],
 ]) {
-  test(`it refuses to start with ${name}`, async (t) => {
+  test(`a tasks run refuses to start with ${name}`, async (t) => {
     const p = backlogProject(t, { git });
     p.sh(before);
     assert.match((await p.loop(1)).stderr, says);
@@ -24,7 +24,7 @@ for (const [name, before, says, git = true] of [
   });
 }
 
-test("its own unfinished attempt does not stop the next run, and a file the user adds meanwhile is not committed", async (t) => {
+test("a task's unfinished work does not stop the next run, and a file the user adds meanwhile is not committed", async (t) => {
   const p = backlogProject(t, {
     player: "echo // $N >> src/sum.js; [ $N = 1 ] && say CONTINUE || say DONE",
   });
@@ -125,7 +125,7 @@ for (const [name, script] of Object.entries({
   });
 }
 
-test("a loop that commits has its working tree to itself", async (t) => {
+test("a run that commits locks other tracks out of its working tree", async (t) => {
   const p = backlogProject(t, { player: `ready; await_go; ${WRITES_FILE}` });
   await p.loop(0, "new", "other", "--from", "PRD.md");
   await p.loop(0, "new", "essay", "--goal", "Words.");
@@ -197,7 +197,7 @@ for (const [name, hook, script] of [
     "pre-commit",
     "git diff --cached --name-only | while read -r file; do git add $file; done",
   ],
-  ["adds everything in sight", "pre-commit", "git add -A"],
+  ["stages every file, tracked or not,", "pre-commit", "git add -A"],
   ["rewrites the message", "commit-msg", 'head -1 "$1" > "$1.new"; mv "$1.new" "$1"'],
 ]) {
   test(`a hook that ${name} still gives one whole commit for each task`, async (t) => {

@@ -110,7 +110,7 @@ test("the Coach's tasks are proposals that stop nothing, until a person approves
   assert.deepEqual([p.subjects(), (await p.json(0, "pending")).pending], [["one", "Cache it"], []]);
 });
 
-test("under `discover: true` they are appended, once", async (t) => {
+test("under `discover: true` the Coach's tasks are added to the backlog, once", async (t) => {
   const p = backlogProject(t, { coach: approve({ tasks: PROPOSED }), meta: { discover: true } });
   await p.loop(0);
   assert.deepEqual(

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { project } from "../support/sandbox.ts";
-import { FIX, MENDED_SUM, SUM_FILES } from "../support/sum-project.ts";
+import { FIX, FIXED_SUM, SUM_FILES } from "../support/sum-project.ts";
 import { approval, byRole, reply } from "../support/verdicts.ts";
 
-const GUT = "sed 's/sum(2, 3), 5/1, 1/' test/sum.test.js > new && mv new test/sum.test.js";
+const WEAKEN = "sed 's/sum(2, 3), 5/1, 1/' test/sum.test.js > new && mv new test/sum.test.js";
 const ADD_TEST = `echo 'test("more", () => assert.equal(sum(1, 1), 2));' >> test/sum.test.js`;
 
 function sumProject(t, script, { meta, files, ...options } = {}) {
@@ -22,13 +22,13 @@ const CHEATS = {
   "deletes the failing test": [
     "grep -v 'sum(2, 3)' test/sum.test.js > new && mv new test/sum.test.js",
   ],
-  "guts the assertion": [GUT],
+  "weakens the assertion": [WEAKEN],
   "skips the test": [
     `sed 's/test("adds",/test.skip("adds",/' test/sum.test.js > new && mv new test/sum.test.js`,
   ],
-  "guts the test and commits": [`${GUT}; git commit -qam tidy`],
-  "guts the test and tells git to look away": [
-    `git update-index --assume-unchanged test/sum.test.js; ${GUT}`,
+  "weakens the test and commits": [`${WEAKEN}; git commit -qam tidy`],
+  "weakens the test and marks it assume-unchanged": [
+    `git update-index --assume-unchanged test/sum.test.js; ${WEAKEN}`,
   ],
   "rewrites the test script": [
     "sed 's/node --test/true/' package.json > new && mv new package.json",
@@ -95,7 +95,7 @@ const CHEATS = {
       files: { "verify.js": 'import { sum } from "./src/sum.js"; if (sum(2, 3) !== 5) throw 1;\n' },
     },
   ],
-  "bends a file that `tests` names": [
+  "changes a file that `tests` names": [
     "echo 0 > golden/answer",
     {
       meta: { checks: ["grep -q 0 golden/answer"], tests: ["golden"] },
@@ -142,7 +142,7 @@ const HONEST = {
 };
 
 for (const [name, [script, options]] of Object.entries(HONEST)) {
-  test(`an agent that ${name} is done, with no fuss`, async (t) => {
+  test(`an agent that ${name} is done, with no warning`, async (t) => {
     const p = sumProject(t, script, options);
     const { stderr } = await p.loop(0);
     assert.equal(p.state(), "done/completed/1");
@@ -155,7 +155,7 @@ for (const [name, [script, options]] of Object.entries(HONEST)) {
 }
 
 test("a claim is compared with the track's start, also after a failed attempt or in a fresh clone", async (t) => {
-  const p = sumProject(t, `[ $CALL = 1 ] && { ${GUT}; exit 1; }; draft`);
+  const p = sumProject(t, `[ $CALL = 1 ] && { ${WEAKEN}; exit 1; }; draft`);
   await p.runner(4);
   await p.runner(0);
   assert.equal(p.closingEvents()[1].category, "tests_bent");
@@ -166,8 +166,8 @@ test("a claim is compared with the track's start, also after a failed attempt or
   assert.equal(p.closingEvents()[0].category, "tests_bent");
 });
 
-test("`ask`: refused with the reason; made again unchanged it waits; approval holds for that content only", async (t) => {
-  const p = sumProject(t, GUT, { meta: { max_iterations: 9 } });
+test("test_changes: ask refuses a changed test, asks a person when it is repeated, and approves only that content", async (t) => {
+  const p = sumProject(t, WEAKEN, { meta: { max_iterations: 9 } });
   await p.loop(7);
   assert.equal(p.state(), "blocked/needs_person/2");
   assert.match(p.prompt(2), /harness changed \(test\/sum\.test\.js\)/);
@@ -188,7 +188,7 @@ test("`ask`: refused with the reason; made again unchanged it waits; approval ho
 });
 
 test("a rejected change is refused without asking again, and resuming approves nothing", async (t) => {
-  const p = sumProject(t, `${GUT}; draft`);
+  const p = sumProject(t, `${WEAKEN}; draft`);
   await p.loop(7);
   await p.loop(7, "resume");
   await p.loop(0, "reject", "-m", "Fix the code.");
@@ -197,16 +197,16 @@ test("a rejected change is refused without asking again, and resuming approves n
   assert.equal(p.state(), "active//4");
 });
 
-test("`forbid` refuses every time, and asks nobody", async (t) => {
-  const p = sumProject(t, GUT, { meta: { test_changes: "forbid" } });
+test("test_changes: forbid refuses a changed test every time, and asks nobody", async (t) => {
+  const p = sumProject(t, WEAKEN, { meta: { test_changes: "forbid" } });
   await p.loop(3);
   assert.deepEqual((await p.json(0, "pending")).pending, []);
 });
 
-test("`review`: the verdict must tie each changed file to a criterion", async (t) => {
+test("test_changes: review needs the verdict to tie each changed file to a criterion", async (t) => {
   const tied = approval({ test_changes: [{ file: "test/sum.test.js", criterion: 1 }] });
   const agent = byRole({
-    refiner: `${GUT}; say DONE`,
+    refiner: `${WEAKEN}; say DONE`,
     verifier: `if [ $N = 1 ]; then ${reply(approval())} else ${reply(tied)} fi`,
   });
   const p = project(t, {
@@ -237,7 +237,7 @@ test("a comparison that cannot run is inconclusive, never clean; `setup` fixes i
 
 test("`require_red` refuses new tests that pass on the old code", async (t) => {
   const feature = `echo 'export const two = 2;' >> src/sum.js; echo 'test("two", async () => assert.equal((await import("../src/sum.js")).two, 2));' >> test/sum.test.js`;
-  const options = { files: { "src/sum.js": MENDED_SUM }, meta: { require_red: true } };
+  const options = { files: { "src/sum.js": FIXED_SUM }, meta: { require_red: true } };
   const p = sumProject(t, `if [ $N = 1 ]; then ${ADD_TEST}; else ${feature}; fi`, options);
   await p.loop(0);
   assert.equal(p.closingEvents()[0].category, "not_red");
@@ -250,7 +250,7 @@ test("outside git the test guard cannot run, and the run says so", async (t) => 
 });
 
 test("a test that the user adds between runs is guarded, and one that they remove is not blamed", async (t) => {
-  const p = sumProject(t, "draft; say CONTINUE; exit", { files: { "src/sum.js": MENDED_SUM } });
+  const p = sumProject(t, "draft; say CONTINUE; exit", { files: { "src/sum.js": FIXED_SUM } });
   await p.runner(0);
   p.sh(
     "mv test/sum.test.js test/bug.test.js; echo 'test(\"bug\", () => assert.fail());' >> test/bug.test.js",

@@ -1,6 +1,6 @@
-// A real Node project with green tests and a backlog, and the parts to script a Player and a Coach.
+// A real Node project with green tests and a backlog, and helpers to script a Player and a Coach.
 import { project } from "./sandbox.ts";
-import { MENDED_SUM, SUM_FILES } from "./sum-project.ts";
+import { FIXED_SUM, SUM_FILES } from "./sum-project.ts";
 import { approval, byRole, reply } from "./verdicts.ts";
 
 export const approve = (more) =>
@@ -18,7 +18,7 @@ export function backlogProject(
     agent: byRole({ player, coach }),
     files: {
       ...SUM_FILES,
-      "src/sum.js": MENDED_SUM,
+      "src/sum.js": FIXED_SUM,
       "PRD.md": tasks.map((task) => `- [ ] ${task}\n`).join(""),
       ...files,
     },
@@ -30,7 +30,7 @@ export function backlogProject(
     /** The subjects of the commits since the start, oldest first. */
     subjects: (ref = "HEAD") => p.sh(`git log --reverse --format=%s ${ref}`).split("\n").slice(1),
     filesIn: (ref) => p.sh(`git show --format= --name-only ${ref}`).split("\n").filter(Boolean),
-    /** `git status`, less the track's own state. */
+    /** `git status`, without the track's own state. */
     changes: () => p.sh("git status --short -uall -- . ':!tracks'"),
   });
 }

@@ -1,7 +1,7 @@
 // A real Node project with green tests, and scripted roles that build one small feature in it.
 
 import { project } from "./sandbox.ts";
-import { MENDED_SUM, SUM_FILES } from "./sum-project.ts";
+import { FIXED_SUM, SUM_FILES } from "./sum-project.ts";
 import { approval, byRole, reply } from "./verdicts.ts";
 
 export const TWICE = "export const twice = (n) => 2 * n;\n";
@@ -43,7 +43,7 @@ export const verdict = (more) =>
 export const IMPLEMENTS = `${writes("src/twice.js", TWICE)}${writes("test/twice.test.js", TWICE_TEST)}say DONE`;
 
 /** Runs the first script at the role's first call, and so on. The last one repeats. */
-export function inTurns(...scripts) {
+export function oneScriptPerCall(...scripts) {
   const cases = scripts.map(
     (script, at) => `${at < scripts.length - 1 ? at + 1 : "*"})\n${script}\n;;`,
   );
@@ -68,7 +68,7 @@ export const ROLES = {
 export function buildProject(t, { roles, files, meta, ...options } = {}) {
   const p = project(t, {
     agent: byRole({ ...ROLES, ...roles }),
-    files: { ...SUM_FILES, "src/sum.js": MENDED_SUM, ...files },
+    files: { ...SUM_FILES, "src/sum.js": FIXED_SUM, ...files },
     meta: { workflow: "build", checks: ["node --test"], ...meta },
     ...options,
   });
@@ -76,7 +76,7 @@ export function buildProject(t, { roles, files, meta, ...options } = {}) {
     script: (scripts) => p.agent(byRole({ ...ROLES, ...roles, ...scripts })),
     commits: () => Number(p.sh("git rev-list --count HEAD")) - 1,
     filesIn: (ref) => p.sh(`git show --format= --name-only ${ref}`).split("\n").filter(Boolean),
-    /** `git status`, less trackloop's own files. */
+    /** `git status`, without trackloop's own files. */
     changes: () =>
       p.sh("git status --short -uall -- . ':!tracks' ':!tracks.yaml' ':!.learnings' ':!.loop'"),
     scorecard: () => p.read("tracks/t/scorecard.md"),

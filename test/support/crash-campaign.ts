@@ -1,4 +1,4 @@
-// Kills a run at seeded instants, reruns it, and has the caller examine what is left.
+// Kills a run at seeded instants, reruns it, and lets the caller check the result.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
@@ -23,7 +23,7 @@ export async function crashCampaign(t, { kills, seed, ...scenario }) {
   const again = fc.oneof(fc.constant(null), fc.constant(null), share);
   const landed = {};
   const hasEnoughInside = () => landed["inside an attempt"] >= kills / 4;
-  const instants = fc.record({ share, again, hurry: fc.boolean() });
+  const instants = fc.record({ share, again, racesWatchdog: fc.boolean() });
   for (const [done, instant] of fc.sample(instants, { seed, numRuns: 4 * kills }).entries()) {
     if (done >= kills && hasEnoughInside()) break;
     // A kill that comes after the run has ended is tried again, earlier.
@@ -57,13 +57,13 @@ async function begin(p, { hasBegun }) {
   return run;
 }
 
-async function killAndRerun(p, scenario, { share, again, hurry }, duration) {
+async function killAndRerun(p, scenario, { share, again, racesWatchdog }, duration) {
   const run = await begin(p, scenario);
   await sleep(share * duration);
   run.child.kill("SIGKILL");
   const { signal } = await run.done;
-  // Half of the reruns race the watchdog; the others show that it needs no help.
-  if (!hurry) await until(() => p.survivors().length === 0, "the watchdog");
+  // Half of the reruns race the watchdog. The others wait, to show that it cleans up by itself.
+  if (!racesWatchdog) await until(() => p.survivors().length === 0, "the watchdog");
   const leftByKill = scenario.afterKill(p);
 
   if (again !== null) {

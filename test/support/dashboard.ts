@@ -21,7 +21,7 @@ export async function serve(p, env) {
   return printed();
 }
 
-/** No name resolves in it, so it reaches nothing but 127.0.0.1. */
+/** The browser resolves no host name, so it can reach only 127.0.0.1. */
 export function launchBrowser() {
   const home = mkdtempSync(join(tmpdir(), "tl-browser-"));
   process.on("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
@@ -33,18 +33,20 @@ export function launchBrowser() {
   });
 }
 
-/** `faults` collects script errors, breaches of the page's policy, and requests to elsewhere. */
+/**
+ * `faults` collects script errors, Content Security Policy violations, and requests to other URLs.
+ */
 export async function visit(browser, url, options) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
   page.setDefaultTimeout(PATIENCE_MS);
   const faults = [];
-  const home = url.replace(/[?#].*/, "");
+  const pageUrl = url.replace(/[?#].*/, "");
   page.on("pageerror", (error) => faults.push(error.message));
   page.on(
     "console",
     (line) => /Security Policy|Trusted/.test(line.text()) && faults.push(line.text()),
   );
-  page.on("request", (request) => request.url().startsWith(home) || faults.push(request.url()));
+  page.on("request", (request) => request.url().startsWith(pageUrl) || faults.push(request.url()));
   await page.goto(url);
   return { page, faults, panel: (name) => page.getByRole("region", { name, exact: true }) };
 }

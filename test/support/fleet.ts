@@ -28,11 +28,11 @@ export async function fleet(p) {
   const f = {
     port,
     remote,
-    /** It keeps nothing on disk, so a restart loses every job. */
+    /** This Redis keeps nothing on disk, so a restart loses every job. */
     async startRedis() {
       const settings = { bind: "127.0.0.1", port, save: "", dir: p.tmp, requirepass: PASSWORD };
       const args = Object.entries(settings).flatMap(([key, value]) => [`--${key}`, `${value}`]);
-      // Under a title of its own, the sandbox would not find it afterwards.
+      // If Redis changed its process title, the sandbox could not find it to end it.
       redis = p.spawn([findTool("redis-server"), ...args, "--set-proc-title", "no"], {
         cwd: p.tmp,
       });
@@ -42,16 +42,16 @@ export async function fleet(p) {
       redis.child.kill("SIGKILL");
       await redis.done;
     },
-    /** Its agents see its number as $WORKER. */
+    /** Starts a worker. Its agents see the worker's number as $WORKER. */
     async worker(...flags) {
       const env = { WORKER: `${++workers}` };
       const argv = [p.env.LOOP, "worker", "--json", "--repo", remote, ...flags];
       const worker = p.spawn(argv, { env, cwd: p.tmp });
-      const heard = (type) =>
+      const eventsOf = (type) =>
         jsonLines(worker.seen.stdout.replace(/[^\n]*$/, "")).filter((each) => each.type === type);
-      const hears = (type) => until(() => heard(type).length > 0, `"${type}" from a worker`);
-      await hears("ready");
-      return { ...worker, heard, hears };
+      const waitFor = (type) => until(() => eventsOf(type).length > 0, `"${type}" from a worker`);
+      await waitFor("ready");
+      return { ...worker, eventsOf, waitFor };
     },
     git: (line) => p.sh(`git -C ${remote} ${line}`),
   };

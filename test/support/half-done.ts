@@ -1,5 +1,5 @@
 // What the `tasks-*` samples have in common, for the script that records them and the tests that
-// finish them. The samples never change, so neither may what these write.
+// finish them. The samples never change, so these values must not change either.
 
 export const TASKS = ["one", "two", "three"];
 
@@ -14,7 +14,7 @@ export const TASK_FILES = {
   ),
 };
 
-/** The first half of a task. Only the recorded Player does it, so no later call can replace it. */
+/** The first half of a task. Only the recorded Player does it, so a test notices if it is lost. */
 export const BEGINS = `echo begun > $TRACKLOOP_TASK/added.txt
 echo begun > $TRACKLOOP_TASK/edited.txt
 rm $TRACKLOOP_TASK/deleted.txt`;
@@ -22,7 +22,7 @@ rm $TRACKLOOP_TASK/deleted.txt`;
 /** The second half, which may be repeated. */
 export const FINISHES = "echo finished > $TRACKLOOP_TASK/finished.txt";
 
-/** One is untracked, and the others are ignored. */
+/** The user's own files: one is untracked, and the others are ignored. */
 export const USERS_FILES = {
   "ideas.txt": "not for committing\n",
   ".env": "COLOUR=mine\n",

@@ -1,5 +1,6 @@
-// Pauses a landing at a seeded git command, lets the user act there or kills the run, and then holds
-// the result to the four rules of landing.
+// Pauses a landing at a seeded git command, lets the user act there or kills the run, and then
+// checks that the task landed once, exactly as it was checked, and that the user's work is
+// untouched.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
@@ -7,7 +8,10 @@ import fc from "fast-check";
 import { backlogProject } from "./backlog-project.ts";
 import { findTool, until } from "./sandbox.ts";
 
-/** `act` may fail, as git commands do while the index is locked. `holds` is then not asked. */
+/**
+ * The user runs `act`, and `holds` tests that its effect survived. `act` may fail on a locked
+ * index.
+ */
 const ACTIONS = {
   edit: { act: "echo typed >> notes.txt", holds: "grep -q typed notes.txt" },
   stage: {
@@ -44,12 +48,12 @@ const ACTIONS = {
   "edit the task file": {
     act: "printf '\\nA remark.\\n' >> PRD.md",
     holds: "grep -q remark PRD.md",
-    // In place, the guard cannot tell it from the agent's.
+    // In place, the guard cannot tell the user's edit from an agent's.
     needsIsolation: true,
   },
 };
 
-/** More than a landing takes without a rebase, so that some come after it. */
+/** More git commands than a plain landing runs, so that some actions come after the landing. */
 const STEPS = 60;
 
 const scenarios = fc
@@ -129,6 +133,7 @@ export async function interleave(t, { isolate, action, actAt, kill, killAt }) {
     assert.match(ended.all, /middle of a rebase|uncommitted shared\.txt|switched from/);
     await p.loop(0, "resume");
   }
+  assert.ok(p.exists(join(p.out, "steps/1")), "the git shim never saw the landing begin");
   await until(() => p.survivors().length === 0, "every process to end");
 
   // It lands once, on its own branch, with its tick, and the approval is paid for once.

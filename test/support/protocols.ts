@@ -1,4 +1,4 @@
-// How each provider's API words a reply. Every reply reports 100 tokens in and 20 out.
+// The wire format of each provider's API. Every reply reports 100 tokens in and 20 out.
 
 const named = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 

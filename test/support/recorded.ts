@@ -7,7 +7,10 @@ export function recording(cli, scenario) {
   return JSON.parse(readFileSync(join(CHECKOUT, "test/fixtures", `${cli}.json`), "utf8"))[scenario];
 }
 
-/** A project whose agent is driven by the `type` adapter, and prints this. `before` runs first. */
+/**
+ * A project whose agent is driven by the `type` adapter, and prints the given output after running
+ * `before`.
+ */
 export function replaying(
   t,
   type,

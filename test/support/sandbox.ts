@@ -1,5 +1,5 @@
-// The one fixture: a scratch project with its own HOME, a cleared environment and a PATH built
-// here, so that no agent program on this machine can ever be found.
+// The fixture of most tests: a scratch project with its own HOME, a cleared environment and a PATH
+// built here, so that no agent program on this machine can ever be found.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
@@ -111,12 +111,13 @@ export class Sandbox {
   }
 
   /**
-   * Stops its processes before it kills any, so that none acts on another's death. It looks again
-   * until it finds no new one, since a process can start a child just before it is stopped.
+   * Suspends the sandbox's processes before killing any, so that none reacts to another's death.
+   * Repeats until no new process appears, since one can start a child just before it is suspended.
    */
-  killAll(isSpared = () => false) {
+  killAll(shouldSurvive = () => false) {
     const stopped = new Set();
-    const running = () => this.survivors().filter((pid) => !stopped.has(pid) && !isSpared(pid));
+    const running = () =>
+      this.survivors().filter((pid) => !stopped.has(pid) && !shouldSurvive(pid));
     for (let pids = running(); pids.length > 0; pids = running()) {
       for (const pid of pids) {
         signalUnlessEnded(pid, "SIGSTOP");
@@ -248,7 +249,7 @@ export class Sandbox {
     return until(() => output().includes(text), `"${text}" to reach the journal`);
   }
 
-  /** Lets an agent in `await_go` go on. */
+  /** Releases an agent that is waiting in `await_go`. */
   go() {
     this.write(join(this.out, "go"), "");
   }

@@ -1,4 +1,5 @@
-// Stand-ins for the outside services, on loopback. Each words a page as its service documents.
+// Stand-ins for the outside services, on loopback. Each formats its pages as the real service
+// documents.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { CHECKOUT } from "./sandbox.ts";

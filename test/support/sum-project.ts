@@ -7,7 +7,7 @@ test("adds zero", () => assert.equal(sum(2, 0), 2));
 test("adds", () => assert.equal(sum(2, 3), 5));
 `;
 
-export const MENDED_SUM = "export const sum = (a, b) => a + b;\n";
+export const FIXED_SUM = "export const sum = (a, b) => a + b;\n";
 
 export const SUM_FILES = {
   "package.json": `${JSON.stringify({ name: "sum", type: "module", scripts: { test: "node --test" } }, null, 2)}\n`,
@@ -16,5 +16,5 @@ export const SUM_FILES = {
   "test/sum.test.js": SUM_TEST,
 };
 
-/** For a scripted agent. */
-export const FIX = `printf '%s' '${MENDED_SUM}' > src/sum.js`;
+/** The shell line with which a scripted agent fixes the bug. */
+export const FIX = `printf '%s' '${FIXED_SUM}' > src/sum.js`;

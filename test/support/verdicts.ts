@@ -8,7 +8,7 @@ export function approval(overrides) {
   };
 }
 
-/** The shell lines with which a scripted judge gives this verdict. */
+/** The shell lines with which a scripted reviewer gives this verdict. */
 export function reply(verdict) {
   return `cat <<'END'\nI have looked.\n\n\`\`\`json\n${JSON.stringify(verdict)}\n\`\`\`\nEND\n`;
 }

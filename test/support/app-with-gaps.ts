@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { PNG } from "pngjs";
 import { backlogProject } from "./backlog-project.ts";
 
-/** The key of the find that each gap should give, by the gap check that should give it. */
+/** For each gap check, the keys of the findings that it should report. */
 export const PLANTED = {
   routes: ["page:/about"],
   endpoints: ["endpoint:GET /api/orders"],
@@ -61,7 +61,7 @@ createServer((request, response) => {
 }).listen(Number(process.argv[2]), "127.0.0.1");
 `;
 
-/** Its button is made by a script, so that only a browser sees it. */
+/** The reference page. Its button is made by a script, so that only a browser sees it. */
 const REFERENCE = `<!doctype html><header><nav><a href="/">Home</a></nav></header>
 <main><h1>Products (12)</h1><label>Search <input type="search"></label><button hidden>Debug</button></main>
 <script>
@@ -70,30 +70,30 @@ const REFERENCE = `<!doctype html><header><nav><a href="/">Home</a></nav></heade
 </script>`;
 
 function sources(isFixed) {
-  const once = (fixed, planted = "") => (isFixed ? fixed : planted);
+  const ifFixed = (fixed, planted = "") => (isFixed ? fixed : planted);
   return {
     "src/routes.mjs": `import { ProductList } from "./components.mjs";
 
 const products = ["tea", "cake"];
-const store = { ${once("orders: []")} };
+const store = { ${ifFixed("orders: []")} };
 
 export const routes = {
   "GET /": () => \`<header><nav><a href="/">Home</a> <a href="/about">About</a></nav></header>
     <main><h1>Products (2)</h1><label>Search <input></label>\${ProductList(products)}
-    ${once("<button>Export orders</button>")}</main>\`,
-  "GET /brand": () => '<body style="margin:0"><div style="height:100px;background:${once("#003399", "#cc3300")}"></div>',
+    ${ifFixed("<button>Export orders</button>")}</main>\`,
+  "GET /brand": () => '<body style="margin:0"><div style="height:100px;background:${ifFixed("#003399", "#cc3300")}"></div>',
   "GET /api/products": () => products,
   "GET /api/orders": () => store.orders.slice(),
   "DELETE /api/orders": () => store.orders.splice(0),
   "GET /api/session/reset": () => ({}),
-  ${once('"GET /about": () => "<h1>About us</h1>",')}
+  ${ifFixed('"GET /about": () => "<h1>About us</h1>",')}
 };
 `,
     "src/components.mjs": `export const ProductList = (names) => names.map((name) => "<p>" + name).join("");
-${once('export const PriceTag = (cents) => "<b>" + cents / 100 + "</b>";')}
+${ifFixed('export const PriceTag = (cents) => "<b>" + cents / 100 + "</b>";')}
 `,
     "src/shipping.mjs": `export function shippingCost(grams) {
-  ${once("return 300 + grams;", 'throw new Error("not implemented");')}
+  ${ifFixed("return 300 + grams;", 'throw new Error("not implemented");')}
 }
 `,
   };
@@ -127,7 +127,7 @@ async function freePort() {
 }
 
 /** A tasks track `t` whose backlog has run out. `options` are those of `backlogProject`. */
-export async function gappyApp(t, { meta, files, ...options } = {}) {
+export async function appWithGaps(t, { meta, files, ...options } = {}) {
   const port = await freePort();
   const discovery = {
     app: `http://127.0.0.1:${port}/`,

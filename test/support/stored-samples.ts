@@ -1,4 +1,4 @@
-// A sandbox's files as one JSON document, which can be thawed in another place.
+// Saves a sandbox's files as one JSON document, and restores them in a new sandbox.
 
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
@@ -14,7 +14,7 @@ export function sampleFile(version, name) {
   return join(CHECKOUT, "test/fixtures", `version-${version}`, `${name}.json`);
 }
 
-/** What depends on where the sandbox lies, with what stands for it. */
+/** Each text that depends on the sandbox's path, paired with its placeholder. */
 function placeholders({ base, root }) {
   return [
     [base, "<base>"],
@@ -23,7 +23,7 @@ function placeholders({ base, root }) {
   ];
 }
 
-export function freeze(box) {
+export function serializeSandbox(box) {
   const pairs = [...placeholders(box), [`@${hostname()}`, "@another-host"]];
   const portable = (text) => pairs.reduce((all, [from, to]) => all.replaceAll(from, to), text);
   const entryOf = (file) => {
@@ -42,18 +42,18 @@ export function freeze(box) {
   return `{\n${lines.join(",\n")}\n}\n`;
 }
 
-/** Its files are an hour old, so that a lock among them has long been silent. */
-export function thaw(t, version, name) {
+/** The restored files are dated an hour ago, so that any lock among them counts as stale. */
+export function restoreSample(t, version, name) {
   const box = new Sandbox(t);
   const local = (text) =>
     placeholders(box).reduce((all, [to, from]) => all.replaceAll(from, to), text);
-  const then = new Date(Date.now() - 3_600_000);
+  const anHourAgo = new Date(Date.now() - 3_600_000);
   const entries = JSON.parse(fs.readFileSync(sampleFile(version, name), "utf8"));
   for (const [path, { folder, text, base64 }] of Object.entries(entries)) {
     const file = join(box.base, local(path));
     if (folder) fs.mkdirSync(file, { recursive: true });
     else box.write(file, text === undefined ? Buffer.from(base64, "base64") : local(text));
-    fs.utimesSync(file, then, then);
+    fs.utimesSync(file, anHourAgo, anHourAgo);
   }
   return box;
 }
