@@ -219,10 +219,13 @@ fuzz(
     '<feed><entry><title type="html">A &amp; b</title><link href="/a"/><id>1</id></entry></feed>',
     "<rss><channel><item><title><![CDATA[A]]></title><link>http://a.test/</link></item></channel></rss>",
   ),
-  async (text) => {
-    const feed = await parseFeed({ url: new URL("http://a.test/feed"), text }).catch((error) =>
-      assert.match(error.message, /malformed reply/),
-    );
+  (text) => {
+    let feed;
+    try {
+      feed = parseFeed({ url: new URL("http://a.test/feed"), text });
+    } catch (error) {
+      assert.match(error.message, /malformed reply/);
+    }
     for (const link of feed?.entries.flatMap(({ where }) => where) ?? []) {
       assert.match(link, /^https?:/);
     }

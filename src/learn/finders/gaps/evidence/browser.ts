@@ -16,8 +16,8 @@ export async function readyBrowser(search: Search): Promise<BrowserPaths> {
 }
 
 /** Reports a page that failed to load. An unreachable server is a setup error, so that throws. */
-export function notLoading(page: string, sight: PageSnapshot): Find {
-  const { failure = "" } = sight;
+export function notLoading(page: string, snapshot: PageSnapshot): Find {
+  const { failure = "" } = snapshot;
   if (/ERR_(CONNECTION_REFUSED|NAME_NOT_RESOLVED|UNSAFE_PORT)/.test(failure)) {
     throw new InputError(failure, "Start the app, or set `discovery.app` and `discovery.start`.");
   }
@@ -28,7 +28,7 @@ export function notLoading(page: string, sight: PageSnapshot): Find {
     where: [page],
     isOutside: false,
     weight: WEIGHT.usersHitIt,
-    confidence: confidenceIn(sight),
+    confidence: confidenceIn(snapshot),
   };
 }
 
