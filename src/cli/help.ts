@@ -1,16 +1,18 @@
-// `--help` is one screen, `help` is every command with its summary, and `help COMMAND` its flags.
+// Three levels of help: `--help` prints a one-screen overview, `help` lists every command with its
+// summary, and `help COMMAND` lists that command's flags.
 
 import { type Command, Help } from "commander";
 import { indented, table } from "./output/print.ts";
 import { unknownCommand } from "./usage.ts";
 
-const EXAMPLES = [
-  ["trackloop init --from PRD.md", "set a repository up for a task list"],
-  ["./loop --dry-run", "read the next prompt; call no agent"],
-  ["./loop --budget-usd 5", "run until it is done, or $5 is spent"],
-  ['./loop build "Add CSV export"', "plan, make, review and commit one change"],
-  ['./loop new fix --goal "Fix login"', "create a track for one goal"],
-  ['./loop resume "Use the v2 API"', "give a stuck track a hint, and go on"],
+/** The commands that a newcomer needs, in the order in which they are first used. */
+const FIRST_COMMANDS = [
+  ["trackloop init --from PRD.md", "set this repository up for a task list"],
+  ["./loop doctor", "find problems that would stop a run"],
+  ["./loop --dry-run", "print the next prompt, and call no agent"],
+  ["./loop --budget-usd 5", "work on the tasks until done or $5 is spent"],
+  ["./loop status", "show how far the work has come"],
+  ['./loop resume "Use the v2 API"', "give a stuck run a hint, and continue"],
 ];
 
 export function addHelp(program: Command): void {
@@ -29,7 +31,7 @@ export function addHelp(program: Command): void {
     });
   program
     .command("help [command...]", { hidden: true })
-    .description("list every command, or one command's flags")
+    .description("list every command, or the flags of one command")
     .action((words: string[]) => {
       isOverview = false;
       words.reduce(subcommand, program).outputHelp();
@@ -45,15 +47,14 @@ function overview(program: Command, help: Help): string {
   ]);
   return `${program.description()}
 
-Usage: ./loop [command] [options]        With no command, it is \`./loop run\`.
+Start here:
+${indented(table(FIRST_COMMANDS))}
 
+Usage: ./loop [command] [options]        The default command is \`run\`.
 ${indented(table(rows))}
 
-Examples:
-${indented(table(EXAMPLES))}
-
-\`./loop help\` says what each command does, and \`./loop help run\` gives one's
-flags. All take -C DIR, --track ID and --json.
+\`./loop help\` describes every command, and \`./loop help COMMAND\` lists its
+flags. Every command takes -C DIR, --track ID and --json.
 `;
 }
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 
-/** A command takes its options, then its arguments, and returns the exit code. */
+/** A handler takes the command's options, then its arguments, and returns the exit code. */
 type Handler<Options> = (options: Options, ...args: never[]) => Promise<number>;
 
-/** Declares a command. Its code is loaded only when it runs, so it costs the others no time. */
+/** Declares a command. `load` imports its handler, and is called only when the command runs. */
 export function add<Options>(
   parent: Command,
   usage: string,

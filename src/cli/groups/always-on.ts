@@ -6,16 +6,18 @@ import { add } from "./add.ts";
 const DEFAULT_PORT = 4747;
 
 export function addAlwaysOn(program: Command): void {
-  program.commandsGroup("Always on:");
+  program.commandsGroup("Schedule:");
 
   add(
     program,
     "serve",
-    "run the schedule, and the dashboard",
+    "serve the dashboard, and run scheduled jobs",
     async () => (await import("../commands/serve.ts")).serve,
-  ).option("--port <n>", "0 picks a free one", port, DEFAULT_PORT);
+  ).option("--port <n>", "the port to listen on; 0 picks a free port", port, DEFAULT_PORT);
 
-  const projects = program.command("projects").description("choose the projects that get ticks");
+  const projects = program
+    .command("projects")
+    .description("choose the projects that scheduled jobs work on");
   const load = () => import("../commands/projects.ts");
   add(projects, "add [dir]", "register a project", async () => (await load()).projectsAdd);
   add(
@@ -23,23 +25,25 @@ export function addAlwaysOn(program: Command): void {
     "scan <dir>",
     "find projects below a folder",
     async () => (await load()).projectsScan,
-  ).option("--add", "register them all");
+  ).option("--add", "register every project found");
   add(projects, "list", "show the registered projects", async () => (await load()).projectsList);
   add(
     projects,
     "remove [dir]",
-    "forget a project, by folder or name",
+    "unregister a project, by folder or name",
     async () => (await load()).projectsRemove,
   );
 
   add(
     program,
     "tick",
-    "do one iteration for the next project in turn",
+    "run one iteration in the next registered project",
     async () => (await import("../commands/tick.ts")).tick,
   )
-    .option("--all", "one for each project")
-    .addOption(new Option("--reviews", "only the delayed reviews that are due").conflicts("all"))
+    .option("--all", "run one iteration in each project")
+    .addOption(
+      new Option("--reviews", "run only the delayed reviews that are due").conflicts("all"),
+    )
     .option("--quiet", "print only warnings and the outcomes");
   add(
     program,
@@ -47,6 +51,8 @@ export function addAlwaysOn(program: Command): void {
     "show the schedule, or print it for a scheduler",
     async () => (await import("../commands/schedule.ts")).schedule,
   )
-    .addOption(new Option("--print <scheduler>", "print its files").choices(SCHEDULERS))
-    .option("--out <dir>", "write those files to this folder", someText);
+    .addOption(
+      new Option("--print <scheduler>", "print the files for this scheduler").choices(SCHEDULERS),
+    )
+    .option("--out <dir>", "write the scheduler's files to this folder", someText);
 }

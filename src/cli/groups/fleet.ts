@@ -10,15 +10,15 @@ export function addFleet(program: Command): void {
   add(
     program,
     "submit",
-    "hand a track to the workers",
+    "queue a track for the workers",
     async () => (await import("../commands/submit.ts")).submit,
   )
     .option("--queue <url>", QUEUE, someText)
-    .option("--all", "every active track")
-    .option("--wait", "show progress, and exit with the track's code")
+    .option("--all", "submit every active track")
+    .option("--wait", "show progress, and exit with the track's exit code")
     .option("--resume [text]", "first reopen a stuck or blocked track, with an answer")
     .addOption(
-      new Option("--stop", "take it back after the iteration under way").conflicts([
+      new Option("--stop", "withdraw the track after its current iteration").conflicts([
         "wait",
         "resume",
       ]),
@@ -36,7 +36,7 @@ export function addFleet(program: Command): void {
   add(
     program,
     "collect <folder>",
-    "check a submitted track out, to read or answer it",
+    "check out a submitted track, with all its state",
     async () => (await import("../commands/collect.ts")).collectTrack,
   );
 }

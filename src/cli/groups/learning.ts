@@ -12,12 +12,12 @@ export function addLearning(program: Command): void {
   const discover = add(
     program,
     "discover",
-    "find tasks for a backlog that has run out",
+    "find new tasks for a finished backlog",
     async () => (await import("../commands/discover.ts")).discoverTasks,
-  ).option("--dry-run", "show what the probes find; call no agent, and write nothing");
+  ).option("--dry-run", "list the findings; call no agent, and write nothing");
   withBackgroundJobFlags(discover);
 
-  addMemory(program.command("memory").description("look at, or add to, what runs have learned"));
+  addMemory(program.command("memory").description("show or edit what earlier runs have learned"));
 
   const skills = add(
     program,
@@ -39,7 +39,7 @@ export function addLearning(program: Command): void {
   add(
     program,
     "signals",
-    "turn the state bus into training signals",
+    "summarise the event log as training signals",
     async () => (await import("../commands/signals.ts")).signals,
   )
     .option("--since <time>", "how far back to read (default: 6h); 0h is everything", span)
@@ -79,9 +79,9 @@ export function addLearning(program: Command): void {
 function addMemory(memory: Command): void {
   const load = () => import("../commands/memory.ts");
 
-  add(memory, "add <text...>", "keep an observation", async () => (await load()).memoryAdd).option(
+  add(memory, "add <text...>", "add an observation", async () => (await load()).memoryAdd).option(
     "--title <text>",
-    "by default, its first sentence",
+    "the title (default: the first sentence)",
     someText,
   );
   add(memory, "forget <id>", "remove an observation", async () => (await load()).memoryForget);
@@ -95,7 +95,7 @@ function addMemory(memory: Command): void {
   add(
     memory,
     "inject <query...>",
-    "show what a prompt about this would get",
+    "show the hints that a prompt on this topic gets",
     async () => (await load()).memoryInject,
   );
   withBackgroundJobFlags(
@@ -117,5 +117,5 @@ function addMemory(memory: Command): void {
     "breaker",
     "show whether memory helps or harms",
     async () => (await import("../commands/memory-breaker.ts")).memoryBreaker,
-  ).option("--reset", "switch memory on again, and start counting afresh");
+  ).option("--reset", "switch memory on again, and reset the counts");
 }

@@ -3,12 +3,12 @@ import { someText } from "../flags.ts";
 import { add } from "./add.ts";
 
 export function addLooking(program: Command): void {
-  program.commandsGroup("Look:");
+  program.commandsGroup("Inspect:");
 
   add(
     program,
     "status",
-    "show all tracks",
+    "show the status of every track",
     async () => (await import("../commands/status.ts")).status,
   );
   add(
@@ -18,7 +18,7 @@ export function addLooking(program: Command): void {
     async () => (await import("../commands/tasks.ts")).listTasks,
   );
 
-  const plan = program.command("plan").description("examine a plan file, with `plan verify FILE`");
+  const plan = program.command("plan").description("check a plan file, with `plan verify FILE`");
   add(
     plan,
     "verify <file>",
@@ -29,7 +29,7 @@ export function addLooking(program: Command): void {
   add(
     program,
     "log [n]",
-    "show an iteration's record",
+    "show an iteration's prompt, output and checks",
     async () => (await import("../commands/log.ts")).log,
   ).option("-f, --follow", "show a running agent's output as it comes");
   add(
@@ -41,7 +41,7 @@ export function addLooking(program: Command): void {
   add(
     program,
     "report",
-    "write the dashboard as one file",
+    "write the dashboard as one HTML file",
     async () => (await import("../commands/report.ts")).report,
   ).requiredOption("--html <file>", "the file to write", someText);
 }

@@ -29,7 +29,7 @@ export function addRunning(program: Command): void {
   const build = add(
     program,
     "build <goal>",
-    "plan, make, review and commit one change",
+    "plan, write, review and commit one change",
     async () => (await import("../commands/build.ts")).buildGoal,
   );
   withRunFlags(withChecks(build));
@@ -37,12 +37,14 @@ export function addRunning(program: Command): void {
   const optimize = add(
     program,
     "optimize",
-    "improve a number, round by round",
+    "improve a measured number, round by round",
     async () => (await import("../commands/optimize.ts")).optimizeMetric,
   )
     .option("--metric <command>", "a command whose output ends with the number", someText)
-    .addOption(new Option("--goal <way>", "which way is better").choices(["min", "max"]))
-    .option("--rounds <n>", "how many to try", atLeastOne);
+    .addOption(
+      new Option("--goal <way>", "whether lower or higher is better").choices(["min", "max"]),
+    )
+    .option("--rounds <n>", "how many changes to try", atLeastOne);
   withRunFlags(withChecks(optimize));
 
   add(
@@ -50,7 +52,7 @@ export function addRunning(program: Command): void {
     "stop",
     "stop the running loop after this iteration",
     async () => (await import("../commands/stop.ts")).stop,
-  ).option("--now", "stop its agent at once");
+  ).option("--now", "stop at once, and interrupt the agent");
   add(
     program,
     "check",
@@ -59,7 +61,7 @@ export function addRunning(program: Command): void {
   ).option("--junit <file>", "write the results as JUnit XML", someText);
 }
 
-/** A dry run needs none of the engine that runs an iteration. */
+/** Picks the handler for `run`. A dry run of a single track has a handler of its own. */
 async function loadRun({
   dryRun,
   all,

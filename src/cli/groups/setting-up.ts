@@ -10,7 +10,7 @@ export function addSettingUp(program: Command): void {
   add(
     program,
     "init",
-    "set this repository up",
+    "set up trackloop in this repository",
     async () => (await import("../commands/init.ts")).init,
   )
     .option("--agent <name>", "the agent to use", someText)
@@ -24,7 +24,7 @@ export function addSettingUp(program: Command): void {
   const create = add(
     program,
     "new <id>",
-    "create a track",
+    "create a track for a goal or a task file",
     async () => (await import("../commands/new.ts")).newTrack,
   )
     .option("--goal <text>", "what the agent should achieve")
@@ -48,7 +48,7 @@ export function addSettingUp(program: Command): void {
   add(
     program,
     "clean",
-    "remove the private checkouts that hold no unfinished work",
+    "remove private checkouts with no unfinished work",
     async () => (await import("../commands/clean.ts")).clean,
   );
 
@@ -58,15 +58,15 @@ export function addSettingUp(program: Command): void {
     "show each role's model, and why",
     async () => (await import("../commands/models.ts")).models,
   )
-    .option("--agent <name>", "as if a run had this flag", someText)
-    .option("--model <id>", "as if a run had this flag", someText);
+    .option("--agent <name>", "show the choice for a run with this flag", someText)
+    .option("--model <id>", "show the choice for a run with this flag", someText);
 
   add(
     models,
     "sync",
-    "make the templates recommend the index's models",
+    "update the model that each prompt template names",
     async () => (await import("../commands/models.ts")).syncModels,
-  ).option("--check", "change nothing, and exit 1 if they differ");
+  ).option("--check", "change nothing; exit 1 if one is out of date");
 
   refusingWords(models);
 

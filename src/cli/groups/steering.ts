@@ -8,25 +8,25 @@ export function addSteering(program: Command): void {
   add(
     program,
     "note <text...>",
-    "tell the next iteration something",
+    "add a note to the next iteration's prompt",
     async () => (await import("../commands/note.ts")).note,
   );
   add(
     program,
     "pending",
-    "show what waits for a person",
+    "list the questions that need your answer",
     async () => (await import("../commands/pending.ts")).pending,
   );
   add(
     program,
     "approve [id]",
-    "say yes to what waits",
+    "answer yes to a pending question",
     async () => (await import("../commands/answer.ts")).approve,
-  ).option("-m, --message <text>", "tell the agent more");
+  ).option("-m, --message <text>", "a message for the agent");
   add(
     program,
     "reject [id]",
-    "say no to what waits",
+    "answer no to a pending question",
     async () => (await import("../commands/answer.ts")).reject,
   ).option("-m, --message <text>", "tell the agent why");
   add(
@@ -38,7 +38,7 @@ export function addSteering(program: Command): void {
   add(
     program,
     "rewind <n>",
-    "go back to the end of an iteration",
+    "return a refine track to the end of iteration n",
     async () => (await import("../commands/rewind.ts")).rewind,
   );
 }
