@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
+import { parse } from "yaml";
 import { buildProgram } from "../src/cli/program.ts";
 import { STOPS } from "../src/engine/stops.ts";
 import { jsonSchemas } from "../src/store/settings/json-schema.ts";
+import { metaSchema, registrySchema } from "../src/store/settings/schema.ts";
 import { CHECKOUT, Sandbox } from "./support/sandbox.ts";
 
 const read = (file) => readFileSync(join(CHECKOUT, file), "utf8");
@@ -35,12 +36,7 @@ test("every link leads to a file and a heading, and the README lists every page"
   assert.deepEqual(unnamed(PAGES, read("README.md")), []);
 });
 
-test("the README shows a run and the dashboard", () => {
-  const pictures = read("README.md").match(/(?<=^!\[.*\]\().*(?=\)$)/gm);
-  assert.deepEqual(pictures, ["docs/run.svg", "docs/dashboard.png"]);
-});
-
-test("the reference has every command and flag, and the README every exit code", () => {
+test("the reference has every command, flag and exit code", () => {
   const wordsOf = (command, above) => [
     ...command.options.map(({ long }) => long),
     ...command.commands.flatMap((each) => {
@@ -51,15 +47,8 @@ test("the reference has every command and flag, and the README every exit code",
   assert.deepEqual(unnamed(wordsOf(buildProgram(), ""), codeIn(read("docs/commands.md"))), []);
 
   const codes = Object.values(STOPS).map(({ exitCode }) => exitCode);
-  assert.deepEqual(
-    unnamed(
-      codes,
-      read("README.md")
-        .match(/\| [\d, ]+ +\|/g)
-        .join(),
-    ),
-    [],
-  );
+  const listed = read("docs/commands.md").match(/^\| [\d, ]+ \|/gm);
+  assert.deepEqual(unnamed(codes, listed.join()), []);
 });
 
 test("the reference has every key, and some page has each key below those", () => {
@@ -74,8 +63,32 @@ test("the reference has every key, and some page has each key below those", () =
   assert.deepEqual(unnamed(schemas.flatMap(keysBelow), codeIn(PAGES.map(read).join("\n"))), []);
 });
 
-test("--help fits a terminal of 80 by 24", async (t) => {
-  const lines = (await new Sandbox(t).loop(0, "--help")).stdout.trimEnd().split("\n");
+test("every example of settings is valid in tracks.yaml or meta.yaml", () => {
+  const examples = PAGES.flatMap(
+    (page) => read(page).match(/(?<=^```yaml\n)[\s\S]*?(?=^```)/gm) ?? [],
+  )
+    .map((text) => parse(text))
+    .filter(({ jobs, steps }) => !jobs && !steps); // not a GitHub workflow or a plan
+  assert.ok(examples.length > 0);
+  for (const example of examples) {
+    const { data, error } = example.id
+      ? metaSchema.safeParse(example)
+      : registrySchema.safeParse({ tracks: [], ...example });
+    assert.ifError(error);
+    assert.deepEqual(
+      Object.keys(example).filter((key) => !(key in data)),
+      [],
+    );
+  }
+});
+
+test("--help leads with init, names every command, and fits a terminal of 80 by 24", async (t) => {
+  const { stdout } = await new Sandbox(t).loop(0, "--help");
+  assert.match(stdout, /^.*\n\nStart here:\n {2}trackloop init /);
+  const commands = buildProgram().commands.map((command) => command.name());
+  assert.deepEqual(unnamed(commands, stdout), []);
+
+  const lines = stdout.trimEnd().split("\n");
   assert.ok(lines.length < 24 && lines.every(({ length }) => length <= 80), lines.join("\n"));
 });
 
@@ -86,17 +99,4 @@ test("the files that DESIGN.md points to are there", () => {
     paths.filter((path) => !existsSync(join(CHECKOUT, "src", path))),
     [],
   );
-});
-
-test("the examples of extending compile against the source", (t) => {
-  const box = new Sandbox(t);
-  for (const name of ["src", "tsconfig.json", "package.json"]) {
-    cpSync(join(CHECKOUT, name), box.path(name), { recursive: true });
-  }
-  symlinkSync(join(CHECKOUT, "node_modules"), box.path("node_modules"));
-  const examples = [...read("docs/extending.md").matchAll(/^```ts\n\/\/ (\S+)\n([\s\S]*?)^```/gm)];
-  for (const [, file, code] of examples) box.write(file, code);
-
-  const { status, stdout } = spawnSync("node_modules/.bin/tsc", { cwd: box.root, env: box.env });
-  assert.deepEqual([examples.length, status], [3, 0], String(stdout));
 });

@@ -3,11 +3,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { approve, backlogProject, WRITES_FILE } from "../support/backlog-project.ts";
-import { plan, ROLES, STEP } from "../support/build-project.ts";
+import { backlogProject } from "../support/backlog-project.ts";
+import { setUpNewcomer, shellBlocks } from "../support/manual.ts";
 import { CHECKOUT, Sandbox } from "../support/sandbox.ts";
-import { FIXED_SUM, SUM_FILES } from "../support/sum-project.ts";
-import { byRole, reply } from "../support/verdicts.ts";
 
 const inCheckout = (program, ...args) =>
   execFileSync(program, args, { cwd: CHECKOUT, encoding: "utf8" }).trim();
@@ -67,45 +65,23 @@ test("in a fresh clone, ./loop sets itself up and takes the example to verified 
   assert.match(box.sh("./loop --help"), /freshly built/);
 });
 
-/** It speaks as `claude` does, and leaves the work to the scripted agent. */
-const SCRIPTED_CLAUDE = `#!/bin/sh
-[ "$1" = --version ] && echo 2.0.0 && exit
-"$OUT/../agent.sh" | node -p 'JSON.stringify({ type: "result", result: fs.readFileSync(0, "utf8") })'
-`;
-
 test("the README's commands work as written, from the clone to a project of one's own", async (t) => {
   const { box, origin } = withOrigin(t);
-  const readme = box.read(join(origin, "README.md"));
-  const blocks = [...readme.matchAll(/^```sh\n([\s\S]*?)^```/gm)].map(([, lines]) => lines);
+  const [tryOut, install, ...inProject] = shellBlocks("README.md");
   const prefix = join(box.base, "prefix");
   Object.assign(box.env, { npm_config_prefix: prefix, PATH: `${box.bin}:${prefix}/bin` });
   box.addTools("mktemp");
 
   // `npm test` would run the tests inside a test. CI runs it.
   assert.match(box.read(join(origin, ".ci/run")), /^npm test$/m);
-  const inClone = blocks
-    .slice(0, 3)
-    .join("")
-    .replace(/^npm test .*\n/m, "");
+  const inClone = tryOut.replace(/^npm test .*\n/m, "") + install;
   const { stdout } = await box.expect(0, ["sh", "-ec", inClone], { cwd: origin });
-  assert.equal(stdout.match(/: complete, after 4 iterations/g).length, 3);
+  assert.match(stdout, /prd: complete, after 4 iterations/);
 
-  const files = { ...SUM_FILES, "src/sum.js": FIXED_SUM, "PRD.md": "- [ ] one\n- [ ] two\n" };
-  for (const [file, text] of Object.entries(files)) box.write(file, text);
-  box.commit();
-  box.write(join(box.bin, "claude"), SCRIPTED_CLAUDE, 0o755);
-  const covers = ["c1", "c2"]; // `init` sets one criterion, and the assessor adds one
-  const criteria = covers.map((id) => ({ id, check: "npm test" }));
-  const planner = reply(plan({ criteria, steps: [{ ...STEP, covers, check: "npm test" }] }));
-  const refiner = "touch login.txt; say DONE";
-  box.agent(byRole({ ...ROLES, planner, refiner, player: WRITES_FILE, coach: approve() }));
-  await box.expect(0, ["sh", "-ec", blocks.slice(3).join("")]);
-
-  assert.equal(box.sh("git log --format=%s"), "Add CSV export\ntwo\none\nstart");
-  assert.deepEqual(
-    ["prd", "add-csv-export", "fix-login"].map((id) => box.meta(id).termination_reason),
-    ["completed", "completed", "completed"],
-  );
+  box.write("PRD.md", "- [ ] one\n- [ ] two\n");
+  setUpNewcomer(box);
+  await box.expect(0, ["sh", "-ec", inProject.join("")]);
+  assert.equal(box.sh("git log --format=%s"), "two\none\nstart");
 });
 
 test("two loops that start together in a fresh clone do not ruin each other's set-up", async (t) => {

@@ -55,6 +55,6 @@ export async function readJsonBody(request: IncomingMessage): Promise<unknown> {
   try {
     return JSON.parse(Buffer.concat(chunks).toString());
   } catch {
-    throw new InputError("the request is not JSON", "docs/dashboard.md lists the requests.");
+    throw new InputError("the request is not JSON", "docs/morning.md lists the requests.");
   }
 }

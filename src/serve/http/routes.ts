@@ -81,7 +81,7 @@ export function routes(options: RouteOptions, token: string): RequestListener {
         return sendJson(response, 200, { message: await perform(reader, action) });
       }
       default:
-        throw new HttpError(404, "there is no such route", "docs/dashboard.md lists the requests.");
+        throw new HttpError(404, "there is no such route", "docs/morning.md lists the requests.");
     }
   };
 
@@ -132,7 +132,7 @@ function parse<T>(schema: z.ZodMiniType<T>, given: unknown): T {
   if (!error) return data;
   throw new InputError(
     `the request's ${error.issues[0]?.path.join(".") || "body"} is missing or wrong`,
-    "docs/dashboard.md lists the requests.",
+    "docs/morning.md lists the requests.",
   );
 }
 
