@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { graftFor } from "../src/verify/test-guard/manifests.ts";
+import { testFieldSwapFor } from "../src/verify/test-guard/manifests.ts";
 import { namedByChecks } from "../src/verify/test-guard/named-by-checks.ts";
 import { countTests } from "../src/verify/test-guard/test-counts.ts";
 import { findTool, Sandbox } from "./support/sandbox.ts";
@@ -91,14 +91,14 @@ test("only a manifest's test-related fields count as part of the test harness", 
   const named = { packageScripts: new Set() };
   const old = '[project]\ndependencies = []\n\n[tool.pytest.ini_options]\naddopts = "-q"\n';
   const withDependency = old.replace("[]", '["requests"]');
-  const graft = graftFor("pyproject.toml");
-  assert.equal(graft(withDependency, old, named), undefined);
-  assert.equal(graft(withDependency.replace("-q", "--collect-only"), old, named), withDependency);
+  const swap = testFieldSwapFor("pyproject.toml");
+  assert.equal(swap(withDependency, old, named), undefined);
+  assert.equal(swap(withDependency.replace("-q", "--collect-only"), old, named), withDependency);
 
-  const grafted = graftFor("a/package.json")(
+  const swapped = testFieldSwapFor("a/package.json")(
     '{"scripts":{"test":"true","start":"x"},"jest":{}}',
     '{"scripts":{"test":"jest"}}',
     named,
   );
-  assert.deepEqual(JSON.parse(grafted), { scripts: { start: "x", test: "jest" } });
+  assert.deepEqual(JSON.parse(swapped), { scripts: { start: "x", test: "jest" } });
 });
