@@ -9,10 +9,7 @@ export interface QueueAddress {
   display: string;
 }
 
-/**
- * Reads `--queue` or TRACKLOOP_QUEUE. The variable is deleted, so that no child process inherits
- * the password.
- */
+/** Deletes TRACKLOOP_QUEUE after reading it, so that no child process inherits the password. */
 export function queueAddress(flag: string | undefined): QueueAddress {
   const url = flag ?? process.env.TRACKLOOP_QUEUE;
   delete process.env.TRACKLOOP_QUEUE;

@@ -17,9 +17,7 @@ import type { TrackJob } from "./job.ts";
 import { type Refs, refsOf, transfer } from "./remote.ts";
 import { unpackState, unpackWork } from "./work-in-progress.ts";
 
-/**
- * A repository with one track checked out. `lease` is where the remote's refs were at the fetch.
- */
+/** A repository with one track checked out. `lease` has the remote's refs as they were fetched. */
 export interface Checkout {
   remote: Remote;
   repository: Repository;
@@ -42,9 +40,7 @@ export function trackIn({ paths }: Pick<Checkout, "paths">): Track {
   return loadTrack(readRegistry(paths.project), paths.id);
 }
 
-/**
- * All tracks share one event log, so each branch commits its events under the track's own folder.
- */
+/** All tracks share one event log, so each branch commits its events in the track's own folder. */
 export function eventsFile(paths: TrackPaths): string {
   return join(paths.history, "events.jsonl");
 }

@@ -49,10 +49,7 @@ function leaseFile(paths: TrackPaths): string {
   return join(paths.state, "collected.json");
 }
 
-/**
- * The remote's refs as last fetched or pushed. Undefined unless `./loop collect` made this
- * checkout.
- */
+/** The remote's refs as last seen. Undefined unless `./loop collect` made this checkout. */
 export function readLease(paths: TrackPaths): Refs | undefined {
   const stored = readJson<StoredLease>(leaseFile(paths));
   return stored && { branch: stored.branch, workInProgressRef: stored.carry };

@@ -55,9 +55,7 @@ const ACTION_NEEDS_PERSON: Stop = {
   remedy: "Run `./loop` in a checkout from `./loop collect`, and submit from there.",
 };
 
-/**
- * Each job gets a fresh checkout, so that nothing left by an earlier job or its agent affects it.
- */
+/** Each job gets a fresh checkout, so that nothing left by an earlier job affects it. */
 export async function runJob(served: ServedRepository, jobRun: JobRun): Promise<JobOutcome> {
   const { remote, objects } = served;
   const { job } = jobRun;

@@ -6,9 +6,7 @@ import type { Track } from "../store/track.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
 import { workflowOf } from "../workflows/index.ts";
 
-/**
- * When to retry an outage that has no reset time. Each retry writes a record, so it is not shorter.
- */
+/** When to retry an outage without a reset time. It is long because each retry writes a record. */
 const DEFAULT_OUTAGE_MS = 2 * MINUTE_MS;
 
 /** When every role of the track has a model available again. The time may be in the past. */

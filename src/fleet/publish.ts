@@ -40,9 +40,7 @@ function learnedFolders({ project }: Track): string[] {
   return [...inLoopFolder, learningsFolder(project)];
 }
 
-/**
- * The shared files that exist. Git-ignored memory is left out, since a track can run without it.
- */
+/** The shared files that exist. Git-ignored memory stays local, since tracks run without it. */
 export async function filesToSend(track: Track): Promise<string[]> {
   const { stdout } = await tryGit(["check-ignore", "-z", "--stdin"], {
     cwd: track.project.root,
@@ -52,10 +50,7 @@ export async function filesToSend(track: Track): Promise<string[]> {
   return sharedFiles(track).filter((path) => lstatIfPresent(path) && !ignored.includes(path));
 }
 
-/**
- * Returns the remote's new refs. If someone else pushed first, pushes nothing and returns
- * undefined.
- */
+/** Returns the remote's new refs, or undefined if someone else pushed first. */
 export async function publish(checkout: Checkout, subject: string): Promise<Refs | undefined> {
   const { remote, repository, paths, lease } = checkout;
   const track = trackIn(checkout);
@@ -120,10 +115,7 @@ async function commitState(checkout: Checkout, track: Track, subject: string): P
   return git(["rev-parse", "HEAD"], options);
 }
 
-/**
- * Refspecs for the saved work of parked tasks. Other saved refs may hold ignored files, and stay
- * local.
- */
+/** Refspecs for the work of parked tasks. Other saved refs may hold ignored files. */
 async function parkedWork({ repository }: Checkout, { id, meta }: Track): Promise<string[]> {
   const commands = (meta.parked ?? []).flatMap(({ restore }) => restore ?? []).join(" ");
   if (!commands) return [];

@@ -1,13 +1,12 @@
 // A repository's queue. BullMQ is not part of the bundle, and is loaded only from here.
 
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import type * as BullMQ from "bullmq";
 import * as z from "zod/mini";
 import type { Outages } from "../store/outages.ts";
 import { errorCode, errorMessage, InputError } from "../system/errors.ts";
 import { hashOf } from "../system/hash.ts";
-import { packageFile } from "../system/package.ts";
+import { resolveOptionalPackage } from "../system/package.ts";
 import type { QueueAddress } from "./address.ts";
 import type { TrackJob } from "./job.ts";
 
@@ -25,13 +24,8 @@ const outageSchema = z.object({
 });
 
 export function loadBullMQ(): typeof BullMQ {
-  for (const manifest of [packageFile("package.json"), join(process.cwd(), "package.json")]) {
-    try {
-      return createRequire(manifest)("bullmq");
-    } catch (error) {
-      if (errorCode(error) !== "MODULE_NOT_FOUND") throw error;
-    }
-  }
+  const file = resolveOptionalPackage(["bullmq"], process.cwd());
+  if (file) return createRequire(file)(file);
   throw new InputError(
     "bullmq, which runs the queue, is not installed",
     "Install it beside trackloop: `npm install -g bullmq@5`, or without -g if trackloop is in your project.",
@@ -100,9 +94,7 @@ export class TrackQueue {
     return this.withTimeout(this.jobs.getJob(idOf(job)));
   }
 
-  /**
-   * Enqueues the track unless it is queued already. Returns the state of its earlier job, if any.
-   */
+  /** Enqueues the track unless it is queued already. Returns its earlier job's state, if any. */
   async add(job: TrackJob): Promise<string | undefined> {
     await this.withTimeout((await this.jobs.client).hdel(this.withdrawals, idOf(job)));
     const earlier = await this.find(job);
@@ -121,9 +113,7 @@ export class TrackQueue {
     return state;
   }
 
-  /**
-   * A running job cannot be removed, so this sets a flag that makes the next worker end the track.
-   */
+  /** A running job cannot be removed, so this sets a flag that tells the next worker to stop. */
   async withdraw(job: TrackJob): Promise<boolean> {
     const entry = await this.find(job);
     if (!entry || entry.finishedOn) return false;

@@ -55,10 +55,7 @@ export async function transfer(args: string[], cwd: string, env = {}): Promise<s
 
 export async function remoteTips(remote: Remote, id: string, cwd: string): Promise<Refs> {
   const refs = refsOf(id);
-  const listed = await transfer(
-    ["ls-remote", "--", remote.url, refs.branch, refs.workInProgressRef],
-    cwd,
-  );
+  const listed = await transfer(["ls-remote", "--", remote.url, ...Object.values(refs)], cwd);
   const lines = listed.split("\n").map((line) => line.split("\t"));
   const tipOf = (ref: string): string => lines.find(([, name]) => name === ref)?.[0] ?? "";
   return { branch: tipOf(refs.branch), workInProgressRef: tipOf(refs.workInProgressRef) };
@@ -80,29 +77,20 @@ export interface Push {
 export async function pushWithLease(push: Push): Promise<boolean> {
   const { remote, id, lease, tips, extra, cwd, env } = push;
   const refs = refsOf(id);
-  const args = [
-    ...["push", "-q", "--atomic", "--no-follow-tags"],
-    `--force-with-lease=${refs.branch}:${lease.branch}`,
-    `--force-with-lease=${refs.workInProgressRef}:${lease.workInProgressRef}`,
-    ...[
-      "--",
-      remote.url,
-      `${tips.branch}:${refs.branch}`,
-      `${tips.workInProgressRef}:${refs.workInProgressRef}`,
-      ...extra,
-    ],
-  ];
+  const both = ["branch", "workInProgressRef"] as const;
+  const leases = both.map((key) => `--force-with-lease=${refs[key]}:${lease[key]}`);
+  const refspecs = [...both.map((key) => `${tips[key]}:${refs[key]}`), ...extra];
+  const flags = ["-q", "--atomic", "--no-follow-tags", ...leases];
   for (let tries = 1; ; tries++) {
     try {
-      await transfer(args, cwd, env);
+      await transfer(["push", ...flags, "--", remote.url, ...refspecs], cwd, env);
       return true;
     } catch (error) {
       // Look at the refs instead of parsing git's error. The push may have succeeded and only its
       // response been lost.
       const now = await remoteTips(remote, id, cwd).catch(() => lease);
       if (now.workInProgressRef === tips.workInProgressRef) return true;
-      if (now.branch !== lease.branch || now.workInProgressRef !== lease.workInProgressRef)
-        return false;
+      if (both.some((key) => now[key] !== lease[key])) return false;
       if (tries === PUSH_TRIES) throw error;
       await clock.sleep(PUSH_PAUSE_MS * tries);
     }

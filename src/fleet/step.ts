@@ -24,10 +24,7 @@ import { commitStaged, workspaceOf } from "./publish.ts";
 import { refsOf } from "./remote.ts";
 import { refuseSecrets } from "./secrets.ts";
 
-/**
- * The largest delay that setTimeout accepts. The runner has its own timeout for each call and
- * check.
- */
+/** The largest delay that setTimeout accepts. The runner times out each call and check itself. */
 const NO_LIMIT_MS = 2 ** 31 - 1;
 
 /** The job's clone is already private, and unfinished work is pushed from its working tree. */
@@ -162,9 +159,7 @@ async function uncommit({ repository, paths, lease }: Checkout): Promise<void> {
   await git(["reset", "-q", lease.branch], options);
 }
 
-/**
- * Commits a refine track's result, which would otherwise be lost with the worker's working tree.
- */
+/** Commits a refine track's result, which would otherwise be deleted with the job's checkout. */
 async function commitResult(checkout: Checkout, { id, meta, progress }: Track): Promise<void> {
   const workspace = workspaceOf(checkout);
   const now = await workspace.snapshot();

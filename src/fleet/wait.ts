@@ -14,9 +14,7 @@ const POLL_MS = 500;
 /** How long Redis may be unreachable. This is long enough for it to restart. */
 const MAX_UNREACHABLE_MS = 2 * MINUTE_MS;
 
-/**
- * Waits until every track has stopped. Jobs that Redis loses in the meantime are enqueued again.
- */
+/** Waits until every track has stopped. Jobs that Redis loses are enqueued again. */
 export async function waitFor(
   queue: TrackQueue,
   jobs: TrackJob[],

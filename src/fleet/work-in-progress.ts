@@ -29,10 +29,7 @@ import { oneLine } from "../system/text.ts";
 import { commitAsTrackloop } from "../workspace/commit.ts";
 import type { GitWorkspace } from "../workspace/git-workspace.ts";
 
-/**
- * The state files that are pushed. Locks, journals and copies of ignored files stay on their
- * machine.
- */
+/** The state files to push. Locks, journals and copies of ignored files stay on their machine. */
 const PUSHED_STATE = [
   "progress.json",
   "steps.jsonl",
@@ -97,10 +94,7 @@ export async function packWorkInProgress(
   return commitAsTrackloop({ cwd: workspace.repository.top, env }, { tree, parent: head, message });
 }
 
-/**
- * An iteration snapshot may refer to a transcript, which is not pushed, so a full copy is sent
- * instead.
- */
+/** An iteration snapshot may refer to a transcript, which is not pushed, so send a full copy. */
 function selfContained(paths: TrackPaths, file: string, scratchFolder: string): string {
   const iteration = Number(basename(file, ".json"));
   if (file !== iterationSnapshotFile(paths, iteration) || !sharesTranscript(paths, iteration))
@@ -110,10 +104,7 @@ function selfContained(paths: TrackPaths, file: string, scratchFolder: string): 
   return copy;
 }
 
-/**
- * Restores the unfinished work into a clean checkout, merging it with commits that a person has
- * added.
- */
+/** Restores unfinished work into a clean checkout, merging it with commits added since. */
 export async function unpackWork(top: string, commit: string): Promise<void> {
   const options = { cwd: top, config: [NO_HOOKS] };
   const merge = ["read-tree", "-m", "-u", "--aggressive", `${commit}^`, "HEAD", `${commit}:work`];

@@ -70,9 +70,7 @@ export async function serve(request: WorkerRequest): Promise<void> {
   }
 }
 
-/**
- * Clones the repository once. Job checkouts borrow its objects, and so fetch only newer commits.
- */
+/** Job checkouts borrow this clone's objects, and so fetch only newer commits. */
 async function cloneOf({ url, name }: Remote): Promise<string> {
   const folder = makeTemporaryFolder("clone");
   try {

@@ -83,10 +83,7 @@ async function answer(
     : `It is ${given}. The next run of ${paths.id} goes on from there.`;
 }
 
-/**
- * Starts `./loop resume`, and waits until an attempt begins, so that an immediate stop can be
- * reported.
- */
+/** Waits until the new run begins an attempt, so that an immediate stop can be reported. */
 async function resume(
   chosen: Track,
   words: string | undefined,

@@ -2,15 +2,11 @@ import { BusFollower } from "../store/bus-follower.ts";
 import type { Project } from "../store/project.ts";
 import { Streaks } from "./schedule/streaks.ts";
 
-/**
- * Follows a project's event bus for the daemon, counting events and detecting streaks of errors.
- */
+/** Follows a project's event bus, counting events and detecting streaks of errors. */
 export class BusWatch {
   eventCount = 0;
   private streaks = new Streaks();
-  /**
-   * When the latest known streak ended, so that rereading a rewritten bus does not report it again.
-   */
+  /** When the latest streak ended, so that rereading the bus does not report it again. */
   private reportedUpTo = 0;
   private isRereading = false;
   private newStreaks: number[] = [];

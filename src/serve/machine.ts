@@ -35,9 +35,7 @@ export type DaemonEvent =
 
 export type EmitDaemonEvent = (event: DaemonEvent) => void;
 
-/**
- * The folder is per user and not per project, so that two daemons do not tick the same projects.
- */
+/** The folder is per user, so that two daemons do not tick the same projects. */
 function jobsFolder(): string {
   return join(userStateFolder(), "jobs");
 }

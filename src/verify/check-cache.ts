@@ -8,16 +8,12 @@ import { hashOf } from "../system/hash.ts";
 import { REDACTED, redact } from "../system/redact.ts";
 import { MIB, readTail, sizeOf } from "../system/text.ts";
 import { versionOf } from "../workspace/file-copies.ts";
+import type { CheckContext, CheckResult } from "./checks.ts";
 import { filesMatching } from "./files-matching.ts";
 
 interface Pass {
   key: string;
   output: string;
-}
-
-interface CheckEnvironment {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
 }
 
 const OUTPUT_LIMIT = MIB;
@@ -29,13 +25,10 @@ export function passesFolder({ project, checkout }: TrackPaths): string {
   return join(project.stateFolder, "passes", hashOf(checkout.root));
 }
 
-/**
- * Undefined if the check cannot be cached. That includes `inputs` that match no file, which is
- * probably a typo.
- */
+/** Undefined if the check cannot be cached, or if `inputs` match no file (probably a typo). */
 export function cacheKeyOf(
   { run, inputs }: Check,
-  { cwd: root, env }: CheckEnvironment,
+  { cwd: root, env }: CheckContext,
 ): string | undefined {
   if (!inputs || redact(run) !== run) return undefined;
   const files = filesMatching(root, inputs)
@@ -60,26 +53,14 @@ export function cachedOutput(folder: string, check: Check, key: string): string 
   return pass?.key === key ? pass.output : undefined;
 }
 
-/**
- * Call this before a check runs: the run may fail, or overwrite the files that the cached run left.
- */
+/** Call this before a check runs, since the run may fail or overwrite the cached run's files. */
 export function forgetPass(folder: string, check: Check): void {
   remove(fileOf(folder, check));
 }
 
-/**
- * Keeps only the latest pass of each check. A pass that was flaky or printed a secret is not kept.
- */
-export function cachePass(
-  folder: string,
-  {
-    check,
-    passed,
-    flaky,
-    outputFile,
-  }: { check: Check; passed: boolean; flaky: boolean; outputFile: string },
-  key: string,
-): void {
+/** Keeps each check's latest pass, unless it was flaky or printed a secret. */
+export function cachePass(folder: string, result: CheckResult, key: string): void {
+  const { check, passed, flaky, outputFile } = result;
   if (!passed || flaky || sizeOf(outputFile) > OUTPUT_LIMIT) return;
   const output = readTail(outputFile, OUTPUT_LIMIT);
   if (!output.includes(REDACTED)) writeJson(fileOf(folder, check), { key, output } satisfies Pass);

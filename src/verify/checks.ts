@@ -67,10 +67,7 @@ export interface CheckContext {
 const EXCERPT_PER_CHECK = 4 * KIB;
 const EXCERPT_IN_ALL = 16 * KIB;
 
-/**
- * Runs every check in order, even after a failure, so that the agent learns of all failures at
- * once.
- */
+/** Runs every check, even after a failure, so that the agent learns of all failures at once. */
 export async function runChecks(checks: Check[], context: CheckContext): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
   for (const check of checks) {

@@ -126,9 +126,7 @@ async function setUpInPlace(
   };
 }
 
-/**
- * Call this once the commit is HEAD in the user's folder. As in git, the hook's result is ignored.
- */
+/** Call this once the commit is HEAD in the user's folder. As in git, the result is ignored. */
 export async function runPostCommitHook(
   repository: Repository,
   context: CheckContext,

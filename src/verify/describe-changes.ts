@@ -107,9 +107,7 @@ async function excerptOf(changes: Change[], diffOf: DiffOf): Promise<Excerpt> {
   };
 }
 
-/**
- * The first batch has the ungrouped files. Each large folder follows as a batch, smallest first.
- */
+/** The first batch has the ungrouped files. The large folders follow, smallest first. */
 function batchesOf(changes: Change[]): Change[][] {
   const groups = groupsOf(changes, MAX_FILES_FIRST).map((group) => group.changes);
   const crowds = groups.filter(({ length }) => length > 1).sort((a, b) => a.length - b.length);
@@ -117,10 +115,7 @@ function batchesOf(changes: Change[]): Change[][] {
   return alone.length > 0 ? [alone, ...crowds] : crowds;
 }
 
-/**
- * Puts each file in its own group, but keeps a moved file with its old path so that git shows a
- * rename.
- */
+/** One group per file, but a moved file stays with its old path so that git shows a rename. */
 function withRenamesPaired(changes: Change[]): Change[][] {
   const deleted = new Map(changes.filter(({ after }) => !after).map((each) => [each.before, each]));
   const oldOf = new Map<Change, Change>();

@@ -45,9 +45,7 @@ export function extendGuard(journal: Journal, files: string[]): void {
   });
 }
 
-/**
- * Undoes changes to protected files. After a crash, `isAgents` filters out the user's later edits.
- */
+/** Undoes changes to protected files. After a crash, `isAgents` excludes the user's edits. */
 export function enforceGuard(
   journal: Journal,
   isAgents: (change: Change) => boolean = () => true,

@@ -10,7 +10,7 @@ import { foldersUpFrom, isFile, isInside, listFolder } from "../system/files.ts"
 import { MIB, readClipped } from "../system/text.ts";
 import { readManifest } from "./test-guard/manifests.ts";
 
-export const PRETTIER_IGNORE = ".prettierignore";
+const PRETTIER_IGNORE = ".prettierignore";
 
 const HEADING = "# trackloop keeps rewriting these. To have one checked, comment it out.";
 const PRETTIER_FILE = /^(\.prettierrc(\..+)?|prettier\.config\..+|\.prettierignore)$/;
@@ -89,10 +89,7 @@ function isTrackFolder(folder: string): boolean {
   return isFile(join(folder, "meta.yaml")) && isFile(join(folder, "current.md"));
 }
 
-/**
- * The path in an ignore line, without `#` or `!`, so that a line the user disabled is not added
- * again.
- */
+/** Strips `#` and `!` too, so that a line that the user disabled is not added again. */
 function barePath(line: string): string {
   return line.trim().replace(/^[#!]?\s*\/?|\/\**$/g, "");
 }

@@ -35,10 +35,7 @@ export function linkTargets(files: string[]): string[] {
   return files.filter(isLink).map(followLinks).filter(isFile);
 }
 
-/**
- * The symlinks among these files' parent folders. Replacing such a link replaces every file below
- * it.
- */
+/** The symlinks among these files' parent folders. Replacing one replaces every file below it. */
 export function linksAbove(root: string, files: string[]): string[] {
   const parents = new Set(files.map(dirname));
   const folders = new Set([...parents].flatMap(foldersUpFrom));

@@ -63,9 +63,7 @@ export async function holdsEnvSecret(projectRoot: string, text: string): Promise
   return found.some(({ source }) => source);
 }
 
-/**
- * The .env file that the text is a copy of, unless all its values are common or already committed.
- */
+/** The .env file that the text is a copy of, unless all its values are common or committed. */
 async function copiedEnvFile(
   text: string,
   envFiles: EnvFile[],

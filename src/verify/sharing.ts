@@ -52,9 +52,7 @@ async function during<T>(
   }
 }
 
-/**
- * Registers an agent call, since an agent that runs the tests may hold a port that a check needs.
- */
+/** Registers an agent call, since an agent that runs tests may hold a port that a check needs. */
 export async function asAgentCall<T>(call: () => Promise<T>): Promise<T> {
   return (await during("agent", [], call)).result;
 }

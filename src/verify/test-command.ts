@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { isFile, listFolder } from "../system/files.ts";
 import { findProgram } from "../system/shell.ts";
 import { MIB, readClipped } from "../system/text.ts";
-import { parseManifest } from "./test-guard/manifests.ts";
+import { packageManagerIn } from "./checkout/installers.ts";
+import { readManifest } from "./test-guard/manifests.ts";
 
 interface Folder {
   root: string;
@@ -12,13 +13,11 @@ interface Folder {
 
 type Detector = (folder: Folder) => string | false;
 
-const node: Detector = ({ has, read }) => {
-  const script = (parseManifest(read("package.json")).scripts as { test?: string } | undefined)
-    ?.test;
-  if (typeof script !== "string" || script.includes("no test specified")) return false;
-  if (has(/^pnpm-lock\.yaml$/)) return "pnpm test";
-  if (has(/^yarn\.lock$/)) return "yarn test";
-  return has(/^bun\.lockb?$/) ? "bun run test" : "npm test";
+const node: Detector = ({ root }) => {
+  const { test } = { ...(readManifest(join(root, "package.json")).scripts as { test?: unknown }) };
+  if (typeof test !== "string" || test.includes("no test specified")) return false;
+  const manager = packageManagerIn(root) ?? "npm";
+  return manager === "bun" ? "bun run test" : `${manager} test`;
 };
 
 const python: Detector = ({ root, has, read }) => {

@@ -12,10 +12,7 @@ const proposal = z.object({
 
 const field = z.optional(z.string());
 
-/**
- * A lesson or decision for memory. The schema is loose, so that a bad entry never invalidates a
- * verdict.
- */
+/** A lesson or decision for memory. It is loosely typed, so that it never invalidates a verdict. */
 export const observationSchema = z.union([
   z.string(),
   z.object({

@@ -11,9 +11,7 @@ import { nextAfter } from "../schedule/due.ts";
 import { argumentsOf, type Job } from "../schedule/jobs.ts";
 import { describeCadence } from "../status.ts";
 
-/**
- * Only the daemon can wake up exactly when a review is due, so other schedulers poll for reviews.
- */
+/** Only the daemon can wake up exactly when a review is due, so other schedulers poll. */
 const REVIEW_POLL: Cadence = { everyMs: 5 * MINUTE_MS };
 const RUNS_SAMPLED = 200;
 const INHERITED_VARIABLES = ["PATH", "XDG_STATE_HOME"];
@@ -57,10 +55,7 @@ export function entryFor(job: Job, now: number): Entry {
   return { id, title, cadence, argv, env, log };
 }
 
-/**
- * The longest time between two runs, such as the weekend of a weekday schedule. `signals` must
- * cover it.
- */
+/** The longest time between two runs, such as a weekend, which `signals` must cover. */
 function longestGap(cadence: Cadence, now: number): number {
   let longest = 0;
   let at = nextAfter(cadence, now);
@@ -83,10 +78,7 @@ export interface Calendar {
   weekday?: number[] | undefined;
 }
 
-/**
- * Returns two calendars if both a day of the month and a weekday are given, since cron runs on
- * either.
- */
+/** Returns two calendars if both a day and a weekday are given, since cron runs on either. */
 export function calendarsOf(cron: string): Calendar[] {
   if (/[#+]|(^|[\s,\d])(L|W|LW)($|[\s,])/i.test(cron)) {
     throw new InputError(

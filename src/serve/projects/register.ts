@@ -64,9 +64,7 @@ export async function addProject(folder: string): Promise<Registration> {
   return { path, added, created: setUp?.created ?? [], warnings };
 }
 
-/**
- * `named` is a path relative to `cwd`, or a folder's base name. The folder need not exist any more.
- */
+/** `named` is a path relative to `cwd`, or a base name. The folder need not exist any more. */
 export function removeProject(cwd: string, named: string): string {
   const paths = readCheckpoint().projects.map(({ path }) => path);
   const folder = followLinks(resolve(cwd, named));
@@ -88,10 +86,7 @@ export function removeProject(cwd: string, named: string): string {
   return path;
 }
 
-/**
- * Follows no symlinks, and does not search inside a project, where matches would be examples or
- * fixtures.
- */
+/** Follows no symlinks, and skips the inside of a project, where matches would be examples. */
 export function scanForProjects(top: string): { path: string; marker: Marker }[] {
   requireFolder(top);
   const below = (path: string, depth: number): { path: string; marker: Marker }[] => {

@@ -22,9 +22,7 @@ import { dailyBudgetStop } from "../daily-budget.ts";
 import type { TickOutcome } from "./checkpoint.ts";
 import type { Tick } from "./rotation.ts";
 
-/**
- * Wait only briefly for a usage limit: other projects are waiting, and the next tick tries again.
- */
+/** Wait only briefly for a usage limit, since other projects are waiting for their tick. */
 const LONGEST_WAIT_MS = 60_000;
 
 export interface TickContext {
@@ -83,10 +81,7 @@ async function work(path: string, part: Part, context: TickContext): Promise<Res
   return resultOfRun(ending, delayMs);
 }
 
-/**
- * Prefers a track that waits for a review, then the active track, then the first track that has
- * work.
- */
+/** Prefers a track that waits for a review, then the active track, then any that has work. */
 function trackToTick(registry: Registry, part: Part): Track | Result {
   const { active_track } = registry.value;
   const ids = registry.ids.toSorted(
@@ -102,9 +97,7 @@ function trackToTick(registry: Registry, part: Part): Track | Result {
   return held ?? ready[0] ?? obstacle ?? { outcome: "idle", detail: "It has no tasks track." };
 }
 
-/**
- * Returns the track, or the reason that it cannot be ticked. Undefined if it is not a tasks track.
- */
+/** Returns the track, or why it cannot be ticked. Undefined if it is not a tasks track. */
 function examine(registry: Registry, id: string): Track | Result | undefined {
   try {
     const owner = ownerOf(new TrackPaths(registry.project, id).lock);

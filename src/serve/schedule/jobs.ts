@@ -63,9 +63,7 @@ export function keyOf({ name, root }: Pick<Job, "name" | "root">): string {
   return servesAllProjects(name) ? name : `${name} ${root}`;
 }
 
-/**
- * Jobs in one group never overlap. All jobs that call a model share a group, so that budgets hold.
- */
+/** Jobs in one group never overlap. Jobs that call a model share a group, so budgets hold. */
 export function concurrencyGroupOf(job: Pick<Job, "name" | "root">): string {
   return job.name === "signals" ? keyOf(job) : "model";
 }

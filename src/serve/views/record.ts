@@ -6,9 +6,7 @@ import { asChanges, changesBetween } from "./changes.ts";
 import { readRecord, recordName } from "./read-record.ts";
 import type { RecordView } from "./types.ts";
 
-/**
- * `name` comes from the request, so it is only compared with record names and never used as a path.
- */
+/** `name` comes from the request, so it is only compared with names and never used as a path. */
 export async function recordView(track: Track, name: string): Promise<RecordView> {
   const records = listRecords(track.paths);
   const names = records.map(({ file }) => recordName(file));

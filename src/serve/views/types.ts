@@ -36,9 +36,7 @@ export interface Problem {
   remedy: string;
 }
 
-/**
- * The data embedded in the page. A static report has all its responses here, and makes no requests.
- */
+/** The data embedded in the page. A static report has all its responses here. */
 export interface PageData {
   kind: "live" | "report";
   madeAt: string;

@@ -1,10 +1,9 @@
 // Finds the user's browser and the library that drives it. Neither is part of the bundle.
 
-import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "../../system/errors.ts";
-import { packageFile } from "../../system/package.ts";
+import { resolveOptionalPackage } from "../../system/package.ts";
 import { findProgram } from "../../system/shell.ts";
 
 export interface BrowserPaths {
@@ -56,15 +55,8 @@ function findBrowser(root: string, browser: string | undefined): string {
 }
 
 function findDriver(root: string): string {
-  for (const manifest of [packageFile("package.json"), join(root, "package.json")]) {
-    for (const name of DRIVERS) {
-      try {
-        return createRequire(manifest).resolve(name);
-      } catch {
-        // Not installed there, so try the next place.
-      }
-    }
-  }
+  const driver = resolveOptionalPackage(DRIVERS, root);
+  if (driver) return driver;
   throw new InputError(
     "playwright-core, which drives the browser, is not installed",
     "Run `npm install --save-dev playwright-core` in your project, or install trackloop again without --omit=optional.",

@@ -45,10 +45,7 @@ export function kindOf(role: string): PartKind | undefined {
 /** A link counts as a button, and a search box as a text box. */
 const SAME_AS: Record<string, string> = { link: "button", searchbox: "textbox" };
 
-/**
- * A key for matching elements. "Cart (3)" matches "cart", and a landmark's invisible label is
- * ignored.
- */
+/** A key for matching elements: "Cart (3)" matches "cart", and landmarks match by role alone. */
 export function identityOf({ role, name }: Part): string {
   if (kindOf(role) === "landmark") return role;
   const words = name.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? [];

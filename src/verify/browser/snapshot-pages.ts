@@ -17,9 +17,7 @@ export interface SnapshotRequest {
 
 const TIMEOUT_MS = 2 * MINUTE_MS;
 
-/**
- * Opens the pages in a child process, and returns a snapshot of each once the browser has exited.
- */
+/** Opens the pages in a child process, and returns their snapshots once the browser has exited. */
 export async function snapshotPages<const Visits extends Visit[]>(
   kit: BrowserPaths,
   visits: Visits,

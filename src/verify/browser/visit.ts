@@ -24,9 +24,7 @@ const NO_CALLING_HOME = [
   "--gaia-url=http://127.0.0.1:9",
 ];
 
-/**
- * Disables beacons and keepalive requests, which a closing page could send past our request filter.
- */
+/** Disables beacons and keepalive requests, which a closing page could send past our filter. */
 const NO_UNLOAD_REQUESTS = `{
   navigator.sendBeacon = () => true;
   const send = fetch;

@@ -12,10 +12,7 @@ import { MIB, readClipped } from "../../system/text.ts";
 import { readManifest } from "../test-guard/manifests.ts";
 import { packageManagerIn } from "./installers.ts";
 
-/**
- * `root` is the project's root in a private checkout. Go and Cargo build as they test, so they get
- * no command.
- */
+/** `root` is in a private checkout. Go and Cargo build as they test, so they get no command. */
 export function findBuildCommand(project: Project, root: string): string | undefined {
   return nodeBuild(root) ?? cmakeBuild(project, root) ?? makeBuild(root);
 }

@@ -106,10 +106,7 @@ export async function manifestsIn(options: GitOptions): Promise<string[]> {
   return files.filter((path) => kinds.some((kind) => kind.test(basename(path))));
 }
 
-/**
- * Hashes only the dependency fields of package.json, since a new script or version needs no
- * install.
- */
+/** Hashes only the dependency fields of package.json, since a new script needs no install. */
 export function hashOfManifests(top: string, paths: string[]): string {
   const contentOf = (file: string): unknown => {
     if (basename(file) !== "package.json") return versionOf(file)?.split(":")[1];
@@ -119,10 +116,7 @@ export function hashOfManifests(top: string, paths: string[]): string {
   return hashOf(paths.map((path) => [path, contentOf(join(top, path))]));
 }
 
-/**
- * `folders` are relative to the top level. Workspace members are left out, since their root
- * installs them.
- */
+/** `folders` are relative to `top`. Workspace members are skipped: their root installs them. */
 export function installationsIn(
   top: string,
   manifests: string[],

@@ -34,9 +34,7 @@ export class JudgeCheckout {
   readonly checkout: Checkout;
   private readonly owner: JudgeOwner;
   private readonly lock: Lock;
-  /**
-   * The content that is checked out, the setup or build step that failed, and whether it is built.
-   */
+  /** The loaded content, the setup or build step that failed, and whether it is built. */
   private loaded: { id: string; failed?: CheckResult | undefined; isBuilt: boolean } | undefined;
 
   /** Takes the first of the project's judge checkouts that is free, or makes another. */
@@ -121,10 +119,7 @@ export class JudgeCheckout {
     return results.map((result) => again.find(({ check }) => check === result.check) ?? result);
   }
 
-  /**
-   * Builds the loaded content, unless that is done. Returns the setup or build step that failed, if
-   * any.
-   */
+  /** Builds the loaded content once. Returns the setup or build step that failed, if any. */
   async build(given: CheckContext): Promise<CheckResult | undefined> {
     const { loaded, buildCommand } = this;
     if (loaded && buildCommand && !loaded.failed && !loaded.isBuilt) {

@@ -40,9 +40,7 @@ export async function withCallers(
   return changed;
 }
 
-/**
- * The files that mention a changed name. A re-export under a new name adds that name to the search.
- */
+/** The files that mention a changed name, or a name under which it is re-exported. */
 async function candidates(changed: ChangeWithCallers[], now: Codebase) {
   const keys = new Set(changed.flatMap((each) => [...each.keys]));
   const files = new Set<string>();
@@ -70,9 +68,7 @@ function wordsFor({ module, names }: Address, now: Codebase): string[] {
   return names.length > 0 ? names.slice(-1) : (now.reader.wordsForModule?.(module) ?? []);
 }
 
-/**
- * Rules out most addresses by their last name, since resolving an address means parsing more files.
- */
+/** Filters addresses by their last name, since resolving an address means parsing more files. */
 function mayLeadTo(words: Set<string>, { names }: Address): boolean {
   const name = names.at(-1);
   return name === undefined || words.has(name);
@@ -151,10 +147,7 @@ async function refersTo(modules: Set<string>, file: string, now: Codebase): Prom
   return false;
 }
 
-/**
- * False if the module only re-exports the name, or was searched for it because of a wildcard
- * import.
- */
+/** False if the module only re-exports the name, or was reached through a wildcard import. */
 async function endsHere(address: Address, now: Codebase): Promise<boolean> {
   const [name] = address.names;
   if (name === undefined || !now.language.hasReexports) return true;

@@ -92,10 +92,7 @@ async function movedMethods(address: Address, now: Codebase, changed: string[]) 
   return lists;
 }
 
-/**
- * Keeps public declarations, and prefers a signature to a value of the same name, as in `f =
- * cache(f)`.
- */
+/** Prefers a signature to a value of the same name, as in `f = cache(f)`. */
 function publicOverloads(lists: Declaration[][]): Declaration[][] {
   return lists
     .map((list) => (list.some(hasSignature) ? list.filter(hasSignature) : list))
@@ -110,9 +107,7 @@ function isCompatible(successor: Declaration[], overloads: Declaration[]): boole
   return isSame || !successor.some(hasSignature);
 }
 
-/**
- * Whether a missing name may still exist, inside a computed value or in code that failed to parse.
- */
+/** Whether a missing name may still exist, in a computed value or in code that did not parse. */
 async function mayBeMisread({ names }: Address, file: string, now: Codebase): Promise<boolean> {
   const outline = await now.outline(file);
   if (!outline) return false;

@@ -17,10 +17,7 @@ export interface Declaration {
   isPublic: boolean;
   /** The signature as written, on one line. */
   text: string;
-  /**
-   * The signature with formatting normalised. Declarations with equal shapes are called the same
-   * way.
-   */
+  /** The signature with its formatting normalised, for comparison. */
   shape: string;
 }
 
@@ -63,9 +60,7 @@ export interface Language {
 
 export interface Reader {
   outline(file: string, text: string): Promise<Outline & { hasErrors: boolean }>;
-  /**
-   * Search words for files that import the module. Needed for default exports, which have no name.
-   */
+  /** Search words for files that import the module, since a default export has no name. */
   wordsForModule?(module: string): string[];
 }
 

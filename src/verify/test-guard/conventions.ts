@@ -11,19 +11,13 @@ const TEST_FILES = [
   "**/*.{snap,bats,feature}",
 ];
 
-/**
- * Matches test files by the `tests` setting. If that has only `!` patterns, they modify the
- * defaults.
- */
+/** Matches by the `tests` setting. If that has only `!` patterns, they modify the defaults. */
 export function testMatcher(patterns: string[] = []): (path: string) => boolean {
   const onlyExcepts = patterns.every((pattern) => pattern.startsWith("!"));
   return matcher(onlyExcepts ? [...TEST_FILES, ...patterns] : patterns);
 }
 
-/**
- * Test runner configuration. New files count too: one line in an .npmrc makes `npm test` do
- * nothing.
- */
+/** New files count too, since one line in an .npmrc can make `npm test` do nothing. */
 export const isRunnerConfiguration = matcher([
   "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,bunfig.toml,node.config.json}",
   "**/{jest,vitest,vite,playwright,cypress,ava,wdio,karma}.{config,conf,setup,workspace}.*",

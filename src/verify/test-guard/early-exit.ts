@@ -25,10 +25,7 @@ export function silencedFiles(root: string, now: Outcome[], start: Outcome[]): s
     .filter((file) => USES_TEST_RUNNER.test(readClipped(join(root, file), 256 * KIB)));
 }
 
-/**
- * Finds a newly added successful exit, for checks that print no count, such as a plain script of
- * assertions.
- */
+/** Finds a newly added exit with code 0, for checks that print no test count. */
 export async function addedExit(
   { workspace, start, now }: Comparison,
   { source, scripts }: SortedChanges,

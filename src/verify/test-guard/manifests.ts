@@ -6,9 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import { MIB, readClipped } from "../../system/text.ts";
 import type { CheckReferences } from "./named-by-checks.ts";
 
-/**
- * Returns `text` with the test fields of `source`, or undefined if those fields are equal already.
- */
+/** Returns `text` with the test fields of `source`, or undefined if they are equal already. */
 export type TestFieldSwap = (
   text: string,
   source: string,
@@ -73,9 +71,7 @@ function swapSections(isTestSection: RegExp): TestFieldSwap {
       : `${sections(text, false)}\n${sections(source, true)}`;
 }
 
-/**
- * Build scripts have no sections, so the whole file is swapped if any test-related line differs.
- */
+/** Build scripts have no sections, so the whole file is swapped if a test-related line differs. */
 function swapWholeFile(isTestLine: RegExp): TestFieldSwap {
   const lines = (text: string): string[] =>
     text

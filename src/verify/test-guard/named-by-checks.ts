@@ -1,10 +1,7 @@
 import { basename, join, relative, resolve } from "node:path";
 import { simpleCommands } from "../../system/shell.ts";
 
-/**
- * The files and programs that the checks run, also through package.json scripts. Paths are relative
- * to the root.
- */
+/** What the checks run, also through package.json scripts. Paths are relative to the root. */
 export interface CheckReferences {
   scripts: Set<string>;
   packageScripts: Set<string>;
@@ -119,8 +116,7 @@ function scriptNames(args: string[]): string[] {
 }
 
 /**
- * The script that an interpreter runs and the files that it preloads, without the script's
- * arguments.
+ * The script that an interpreter runs and the files it preloads, but not the script's arguments.
  */
 function executedFiles(program: string, args: string[]): string[] {
   if (!SHELL.test(program) && !INTERPRETER.test(program)) return [];

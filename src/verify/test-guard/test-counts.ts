@@ -17,9 +17,7 @@ function occurrences(output: string, pattern: RegExp): number {
   return output.match(pattern)?.length ?? 0;
 }
 
-/**
- * Makes a parser for a runner's summary. `line` finds the summary, and `patterns` read its numbers.
- */
+/** Makes a parser for a runner's summary. `line` finds it, and `patterns` read its numbers. */
 function summary(line: RegExp, patterns: { ran: RegExp; failed: RegExp; skipped?: RegExp }) {
   return (output: string): Counts | undefined => {
     const text = output.match(line)?.join("\n");

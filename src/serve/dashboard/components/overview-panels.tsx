@@ -9,9 +9,7 @@ import { ChecksChart, SpendChart } from "./chart.tsx";
 import { ApprovalRow, RunButtons } from "./controls.tsx";
 import { describeCall } from "./live.tsx";
 
-/**
- * Without an approval, the track is blocked by something that the user must fix, such as a login.
- */
+/** Without an approval, the track is blocked by something the user must fix, such as a login. */
 interface Need {
   track: TrackSummary;
   approval?: Waiting;

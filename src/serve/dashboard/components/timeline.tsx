@@ -61,15 +61,13 @@ export function Timeline({ track, entries, paging }: TimelineProps) {
   );
 }
 
-export function Tasks({
-  track,
-  tasks,
-  entries,
-}: {
+interface TasksProps {
   track: string;
   tasks: TaskRow[];
   entries: Entry[];
-}) {
+}
+
+export function Tasks({ track, tasks, entries }: TasksProps) {
   if (tasks.length === 0) return null;
   const done = tasks.filter(({ state }) => state === "done").length;
   return (

@@ -10,9 +10,7 @@ const SHOWN_MS = 6000;
 
 let show: (reply: Reply) => void = () => {};
 
-/**
- * Shows the last action's result. It is separate from the button, which the action often removes.
- */
+/** Shows the last action's result apart from its button, which the action often removes. */
 export function Toasts() {
   const [reply, setReply] = useState<Reply>();
   show = setReply;

@@ -219,9 +219,7 @@ function rootFinder(tree: Tree): RootFinder {
   };
 }
 
-/**
- * The scope of a local name. Module-level names are handled as declarations and aliases instead.
- */
+/** The scope of a local name. Module-level names are declarations or aliases instead. */
 function scopeOf(node: SyntaxNode): SyntaxNode | undefined {
   if (node.name !== "VariableName" || !node.parent) return undefined;
   if (isDefinedName(node)) {

@@ -110,9 +110,7 @@ function inlineModules(node: SyntaxNode, source: Source): string[] {
   return [...inlineModules(item, source), source.textOf(item.getChild("BoundIdentifier"))];
 }
 
-/**
- * Counts each implementation of a trait method as a caller, since it breaks when the trait changes.
- */
+/** An implementation of a trait method counts as a caller, since a changed trait breaks it. */
 function implementedMethods(source: Source, resolve: Resolver): Use[] {
   return source.all("FunctionItem").flatMap((node) => {
     const owner = enclosing(node, ["Block", "ImplItem"]);
@@ -229,9 +227,7 @@ async function libraryCrates(tree: Tree): Promise<Map<string, string>> {
   return crates;
 }
 
-/**
- * The scope of a local name. Module-level items are handled as declarations and aliases instead.
- */
+/** The scope of a local name. Module-level items are declarations or aliases instead. */
 function scopeOf(node: SyntaxNode) {
   if (node.name !== "BoundIdentifier" || enclosing(node, ["UseDeclaration"])) return undefined;
   if (node.matchContext(["FunctionItem"])) {

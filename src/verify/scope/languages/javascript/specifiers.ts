@@ -6,10 +6,7 @@ import type { Tree } from "../../tree.ts";
 
 export const EXTENSIONS = /(\.d)?\.[cm]?[jt]sx?$/;
 
-/**
- * Search strings for imports such as `"."` and `"../"`, which reach an index file without naming
- * it.
- */
+/** Search strings for imports such as `"../"`, which reach an index file without naming it. */
 const BARE_FOLDERS = ['"."', "'.'", '.."', "..'", './"', "./'"];
 
 interface PathSettings {
