@@ -39,6 +39,7 @@ const COMPANIONS = {
     "page-check": "src/verify/browser/check-program.ts",
   },
   format: "esm",
+  banner: LIBRARY.banner,
 };
 
 /** The dashboard's script and styles, which the server and `report` put into a page. */
