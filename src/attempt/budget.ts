@@ -39,7 +39,7 @@ export function sumSpent(parts: (Spent | undefined)[]): Spent | undefined {
   };
 }
 
-/** With all that an attempt has spent, or has taken over from a job. */
+/** Adds an attempt's calls, and the spend of the jobs that it has landed. */
 export function spentWith(
   spent: Spent | undefined,
   { calls, laneSpend }: AttemptEntry,

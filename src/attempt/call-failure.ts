@@ -35,7 +35,7 @@ interface Call {
 
 const LAST_WORDS = 400;
 const LAST_LINES = 4;
-/** A vendor's notice is a line or two. Anything longer is the agent talking. */
+/** A vendor's notice is a line or two. Anything longer is the agent's own answer. */
 const LONGEST_NOTICE = 500;
 
 const WHAT_HAPPENED: Record<Exclude<FailureKind, "other">, string> = {
@@ -120,7 +120,7 @@ function stopByEnding(
     : undefined;
 }
 
-/** Structured events first, then the end of the output; never a tool's result. */
+/** Where to look for the cause: the CLI's error event, or else the end of its output. */
 function reportsOfFailure({ transcript }: CallResult, call: Call): AgentError[] {
   if (transcript.error) return [transcript.error];
   const said = call.message || plainStdoutOf(call);

@@ -4,6 +4,7 @@ import { callAgent } from "../agents/call.ts";
 import { withoutEcho } from "../agents/message.ts";
 import type { Candidate } from "../agents/routing/candidates.ts";
 import { forgetFinishedCall, keepFinishedCall } from "../store/finished-calls.ts";
+import type { Journal } from "../store/journal.ts";
 import type { HeldReply } from "../store/progress.ts";
 import { displayPath, type Project } from "../store/project.ts";
 import type { Role, Spent } from "../store/settings/schema.ts";
@@ -14,13 +15,26 @@ import { asAgentCall } from "../verify/sharing.ts";
 import { resetAgentsGit } from "../workspace/checkout/agent-checkout.ts";
 import { relocationTo } from "../workspace/checkout/relocation.ts";
 import { versionOf } from "../workspace/file-copies.ts";
-import type { Attempt } from "./attempt.ts";
 import { addSpend, remainingUsd } from "./budget.ts";
 import { type CallFailure, failureOf } from "./call-failure.ts";
 import { adoptRevisedDraft, RECENT_ITERATIONS, restoreEarlierFiles } from "./earlier-files.ts";
 import { environmentFor } from "./environment.ts";
+import type { Guard } from "./guard.ts";
+import type { Recorder } from "./recorder.ts";
+import type { Run } from "./run.ts";
+import { spentSoFar } from "./spent.ts";
+import type { Work } from "./work.ts";
 
-export interface Request {
+export interface CallContext {
+  track: Track;
+  run: Run;
+  journal: Journal;
+  record: Recorder;
+  work: Work;
+  guard: Guard;
+}
+
+export interface CallRequest {
   role: Role;
   prompt: string;
   /** For TRACKLOOP_ARTIFACT. */
@@ -34,9 +48,7 @@ export interface Request {
   /** Where it runs, if not where the track's agent works. */
   checkout?: Project | undefined;
   env?: Record<string, string>;
-  /**
-   * Names the call within its iteration. Once it has been answered, no later attempt repeats it.
-   */
+  /** Names the call within its iteration. Once it is answered, no later attempt repeats it. */
   once?: string | undefined;
   /** The work can do without the answer, so a limit or an outage is not waited out. */
   isOptional?: boolean | undefined;
@@ -65,20 +77,21 @@ export function invocationFor(
   };
 }
 
-export function signalOf({ run }: Attempt, { signal }: Request): AbortSignal {
+export function signalFor(run: Run, { signal }: CallRequest): AbortSignal {
   return signal ? AbortSignal.any([run.signal, signal]) : run.signal;
 }
 
-/** One call of one candidate. It is journalled, and the guard is enforced after it. */
+/** Calls one agent with one model. The call is journalled, and the guard is enforced after it. */
 export async function callOnce(
-  attempt: Attempt,
-  request: Request,
+  context: CallContext,
+  request: CallRequest,
   { agent, model }: Candidate,
 ): Promise<CallOutcome> {
-  const { track, run, journal, iteration } = attempt;
+  const { track, run, journal, record, work, guard } = context;
+  const { iteration } = journal.entry;
   const { role, prompt, artifact, access = track.settings.permissions, schema, once } = request;
-  const signal = signalOf(attempt, request);
-  const spentBefore = attempt.spent;
+  const signal = signalFor(run, request);
+  const spentBefore = spentSoFar(track, journal);
   const draftBefore = artifact && versionOf(artifact);
   const call = journal.addCall(
     { role, agent: agent.name, adapter: agent.adapter.type, model, once },
@@ -104,13 +117,13 @@ export async function callOnce(
       idleTimeoutMs: track.settings.idle_timeout,
       maySearch: request.maySearch,
       signal,
-      onEvent: (event) => relay(attempt, role, event, spentBefore),
+      onEvent: (event) => relay(context, role, event, spentBefore),
     }),
   );
   const { exitCode, durationMs, transcript } = result;
   const { usage, costUsd } = transcript;
   const message = withoutEcho(transcript.message, prompt);
-  // Kept at once, and forgotten below if it proves a failure: what follows takes time.
+  // Saved at once, since a crash may come during the steps below. A failure is forgotten again.
   if (once && exitCode === 0 && !transcript.error && result.ending !== "interrupted") {
     keepFinishedCall(track, once, { message, agent: agent.name, model });
   }
@@ -126,9 +139,9 @@ export async function callOnce(
   });
 
   const savedCommits = await resetAgentsGit(track.paths);
-  if (savedCommits) run.emit({ type: "notice", message: savedCommits });
-  if (attempt.opening.draft && access !== "read-only") adoptRevisedDraft(track.paths, iteration);
-  await attempt.enforceGuard();
+  if (savedCommits) record.notice(savedCommits);
+  if (journal.entry.draft && access !== "read-only") adoptRevisedDraft(track.paths, iteration);
+  await guard.enforce();
   await restoreEarlierFiles(
     track.paths,
     { from: iteration - RECENT_ITERATIONS, to: iteration - 1 },
@@ -141,15 +154,15 @@ export async function callOnce(
     costUsd === undefined &&
     agent.adapter.reports.includes("cost")
   ) {
-    attempt.warn(
+    record.warn(
       "This call reported tokens but no cost, so the usd budget does not count it. A tokens budget would.",
     );
   }
   const denied = describeDenials(transcript.denials, access);
-  if (denied) attempt.warn(`${denied.detail} ${denied.remedy}`);
+  if (denied) record.warn(`${denied.detail} ${denied.remedy}`);
 
   const didWork = async (): Promise<boolean> =>
-    (artifact && versionOf(artifact)) !== draftBefore || (await attempt.hasUnseenWork());
+    (artifact && versionOf(artifact)) !== draftBefore || (await work.hasUnobservedChanges());
   const failure = await failureOf(result, {
     track,
     role,
@@ -165,20 +178,21 @@ export async function callOnce(
   return { ok: false, failure };
 }
 
+/** Passes what the agent is doing on to the screen and the event bus. */
 function relay(
-  attempt: Attempt,
+  { run, record }: CallContext,
   role: Role,
   event: AgentEvent,
   spentBefore: Spent | undefined,
 ): void {
   if (event.type === "tool_call") {
     const tool = oneLine(String(event.tool));
-    attempt.run.emit({ type: "call.action", role, tool, detail: oneLine(event.detail) });
-    attempt.publish({ type: "tool.call", status: "running", role, tool });
+    run.emit({ type: "call.action", role, tool, detail: oneLine(event.detail) });
+    record.publish({ type: "tool.call", status: "running", role, tool });
   } else if (event.type === "tool_result") {
-    attempt.publish({ type: "tool.result", status: event.failed ? "error" : "done", role });
+    record.publish({ type: "tool.result", status: event.failed ? "error" : "done", role });
   } else if (event.type === "usage") {
-    attempt.run.onSpend?.(addSpend(spentBefore, [event]));
+    run.onSpend?.(addSpend(spentBefore, [event]));
   }
 }
 

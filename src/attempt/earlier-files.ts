@@ -12,10 +12,10 @@ import { announceReversal } from "./findings.ts";
 
 // The drafts and records of finished iterations are never overwritten, not by the agent either.
 
-/** After each call only this many iterations are looked at; the end of a run looks at all. */
+/** After a call, only this many iterations are examined. The end of a run examines all. */
 export const RECENT_ITERATIONS = 10;
 
-/** An agent that revised the latest draft in place has written this iteration's draft. */
+/** If the agent edited the last draft in place, that text becomes this iteration's draft. */
 export function adoptRevisedDraft(paths: TrackPaths, iteration: number): void {
   const latest = latestDraft(paths, iteration - 1);
   if (!latest || hasText(paths.draft(iteration)) || !overwritten(paths, latest)) return;

@@ -10,10 +10,7 @@ interface Situation {
   task?: string | undefined;
 }
 
-/**
- * The variables that agents and checks get. Undefined ones are removed, should we have inherited
- * them.
- */
+/** The variables that agents and checks get. An undefined one is removed if we inherited it. */
 export function environmentFor(
   track: Track,
   { iteration, role, model, artifact, task }: Situation,

@@ -10,11 +10,12 @@ export interface Section {
   body: string;
 }
 
+/** Changes that trackloop undid, and why. */
 export interface Reversal extends Undone {
   reason: string;
 }
 
-/** What an attempt has to show for itself. Recovery builds one too, from the journal alone. */
+/** What goes into an attempt's record. Crash recovery builds one too, from the journal alone. */
 export interface Findings {
   sections: Section[];
   reversals: Reversal[];
@@ -28,6 +29,7 @@ export interface Findings {
 }
 
 export const PROTECTED_FILES_CHANGED = "protected files were changed";
+export const READER_WROTE = "a read-only role changed files";
 export const RESET_BY_GIT = "git reset files that trackloop needs as they were, which is no fault";
 
 export function announceReversal(emit: Emit, { reason, changes, restoreCommand }: Reversal): void {

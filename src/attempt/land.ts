@@ -1,6 +1,6 @@
-// Lands an attempt's candidate commit. The commit carries the attempt's id, and all that must follow
-// it is in the journal beforehand. So recovery finds either no commit and no tick, or the commit and
-// what is left to do.
+// Lands a candidate commit so that a crash loses nothing. The commit carries the attempt's id, and
+// the attempt's result is written to the journal first. Recovery then finds either no commit, or the
+// commit together with what is left to do.
 
 import { readFileSync } from "node:fs";
 import { readBacklog } from "../backlog/backlog.ts";
@@ -13,37 +13,19 @@ import type { Repository } from "../store/project.ts";
 import { unlessAborted } from "../system/errors.ts";
 import { isFile, readJson, remove, writeAtomic, writeJson } from "../system/files.ts";
 import { runPostCommitHook } from "../verify/commit-hooks.ts";
-import { lowerGuard, raiseGuard } from "../verify/guard.ts";
 import { commitMarked, positionOf } from "../workspace/branch.ts";
-import type { Change } from "../workspace/change.ts";
 import { landCommit, type Outcome } from "../workspace/landing/landing.ts";
 import type { Attempt } from "./attempt.ts";
-import { checkContext } from "./check.ts";
 import type { Findings } from "./findings.ts";
 import { copyTaskFile, currentTaskFile } from "./task-files.ts";
 import { stagedWithTick, type Tick, today } from "./tick.ts";
+import type { Candidate } from "./work.ts";
 import type { CountedResult } from "./workflow.ts";
 
-/** The agent's work as a commit. It is what the gates judge, and exactly what lands. */
-export interface Candidate {
-  base: string;
-  commit: string;
-  tree: string;
-  /** Tells whether the work has changed since. */
-  workHash: string;
-  /** As it was asked for, before any hook. Undefined while the commit's message is not known. */
-  message: string | undefined;
-  /** The part of the commit that marks its task as done. */
-  tick: Change[];
-}
-
-/** What the attempt amounts to if its commit lands. */
-export interface AfterLanding {
+/** All that recovery needs to close the attempt as if it had not crashed. */
+export interface Landing {
   result: CountedResult;
   progress: Progress;
-}
-
-export interface Landing extends AfterLanding {
   repository: Repository;
   branch: string | undefined;
   base: string;
@@ -68,7 +50,9 @@ export function findLanding(journal: Journal): Landing | undefined {
   return readJson<Landing>(landingFile(journal));
 }
 
-export interface LandingRequest extends AfterLanding {
+export interface LandingRequest {
+  /** The attempt's result if the commit lands. */
+  result: CountedResult;
   repository: Repository;
   candidate: Candidate;
   tick: Tick | undefined;
@@ -77,31 +61,33 @@ export interface LandingRequest extends AfterLanding {
 }
 
 export async function land(attempt: Attempt, request: LandingRequest): Promise<Outcome> {
-  const { journal, findings, track, now } = attempt;
-  const { repository, candidate, tick, present, result, progress } = request;
+  const { journal, track, work, guard, record, agents, checks, run } = attempt;
+  const { repository, candidate, tick, present, result } = request;
   const { base, commit } = candidate;
   const branch = track.paths.checkoutRecord?.branch;
   const landing: Landing = {
-    ...{ repository, branch, base, commit, tick, result, progress, findings },
+    ...{ repository, branch, base, commit, tick, result },
+    progress: { ...attempt.progress, ...result.state },
+    findings: record.findings,
     date: today(),
-    notes: attempt.deliveredNotes,
-    snapshot: now,
+    notes: agents.deliveredNotes,
+    snapshot: work.now,
   };
   const staged = tick && (await stagedWithTick(track.paths, repository, tick, candidate.tick));
   writeJson(landingFile(journal), landing);
 
-  lowerGuard(journal); // from here on, it is we who change the user's files
+  guard.lower(); // the landing itself changes the task file
   const outcome = await landCommit(repository, { branch, base, commit, present, staged });
   if (outcome !== "landed") {
     remove(landingFile(journal));
-    raiseGuard(journal);
+    guard.raise();
     return outcome;
   }
 
   await finishLanding(journal, landing, commit);
   if ((await positionOf(repository))?.head === commit) {
     // An interruption must not keep a commit that has landed from being recorded.
-    await unlessAborted(attempt.run.signal, runPostCommitHook(repository, checkContext(attempt)));
+    await unlessAborted(run.signal, runPostCommitHook(repository, checks.context()));
   }
   return outcome;
 }
@@ -111,7 +97,7 @@ export function landedCommit(journal: Journal, landing: Landing): Promise<string
   return commitMarked(landing.repository, landing, journal.entry.id);
 }
 
-/** Does what follows the commit. It may be repeated. */
+/** Ticks the task in the user's folder, once the commit has landed. It is safe to repeat. */
 export async function finishLanding(
   { paths }: Journal,
   { tick, date }: Landing,

@@ -15,21 +15,22 @@ import { describeChanges } from "../verify/describe-changes.ts";
 import { faultsOfApproval } from "../verify/qa-gate.ts";
 import type { TestGuardReport } from "../verify/test-guard/compare.ts";
 import { type Verdict, verdictSchema } from "../verify/verdict.ts";
-import type { Answer } from "./ask.ts";
+import type { Answer } from "./agents.ts";
 import type { Attempt } from "./attempt.ts";
-import type { Request } from "./call.ts";
-import { loadJudge, runProbes } from "./check.ts";
-import { askJudge } from "./judge.ts";
+import type { CallRequest } from "./call.ts";
+import type { Findings } from "./findings.ts";
+import { describeTestGuard } from "./test-guard.ts";
+import type { Work } from "./work.ts";
 import type { Refusal } from "./workflow.ts";
 
 /** The placeholders that every reviewer's template shares. */
-export type Dossier = Record<"criteria" | "changes" | "checks" | "probes" | "test_guard", string>;
+export type Evidence = Record<"criteria" | "changes" | "checks" | "probes" | "test_guard", string>;
 
 export interface Reviewer {
   role: Role;
   criteria: string[];
-  prompt(dossier: Dossier): string;
-  once?: Request["once"];
+  prompt(evidence: Evidence): string;
+  once?: CallRequest["once"];
 }
 
 export interface Review {
@@ -40,36 +41,33 @@ export interface Review {
 }
 
 const FEEDBACK_LIMIT = 6 * KIB;
-const MOST_FILES_LISTED = 200;
+const MAX_FILES_LISTED = 200;
 
-/** Gets a verdict on the work, and holds an approval to the QA gate. */
+/** Gets a verdict on the work. An approval counts only if it cites evidence for each criterion. */
 export async function review(
-  attempt: Attempt,
+  { track, work, checks, readers, record }: Attempt,
   reviewer: Reviewer,
   tests: TestGuardReport | undefined,
   toJustify: string[],
 ): Promise<Answer<Review>> {
-  const { role, criteria } = reviewer;
-  const { settings } = attempt.track;
-  const prompt = reviewer.prompt(
-    await gatherDossier(attempt, criteria, describeTests(tests, toJustify)),
-  );
-  const checkout = await loadJudge(attempt);
-  const agents = attempt.track.paths.checkout;
-  const { root, top } = checkout?.checkout ?? {
-    root: agents.root,
-    top: agents.repository?.top,
-  };
-  const answer = await askJudge(attempt, {
-    checkout,
-    role,
-    prompt,
-    schema: verdictSchema,
-    once: reviewer.once,
+  const { role, criteria, once } = reviewer;
+  const { settings, paths } = track;
+  const probes = await checks.runProbes();
+  if (probes.length > 0) record.addSection("Probes", resultsForPrompt(probes, "probe"));
+  const prompt = reviewer.prompt({
+    criteria: numbered(criteria),
+    changes: await describeWork(work),
+    checks: describeChecks(record.findings, work.lastCandidate !== undefined),
+    probes: resultsForPrompt(probes, "probe") || "There are none.",
+    test_guard: describeTests(tests, toJustify),
   });
+  const judge = await checks.loadJudge();
+  const { root } = judge?.checkout ?? paths.checkout;
+  const top = judge?.checkout.top ?? paths.checkout.repository?.top;
+  const answer = await readers.ask({ judge, role, prompt, schema: verdictSchema, once });
   if (!answer.ok) return answer;
 
-  attempt.findings.judgedBy = role;
+  record.findings.judgedBy = role;
   const refused = (reason: string, verdict?: Verdict): Answer<Review> => ({
     ok: true,
     reply: {
@@ -80,14 +78,14 @@ export async function review(
   if (answer.reply.void) return refused(`The ${role} changed files, so its verdict is void.`);
 
   const verdict = answer.reply.data;
-  attempt.addSection(
+  record.addSection(
     `Verdict of the ${role}`,
     paragraphs(
       fenced(JSON.stringify(verdict, null, 2), "json"),
       numbered(criteria.map((text) => oneLine(text, 1000))),
     ),
   );
-  attempt.findings.criteria = reportCriteria(criteria, verdict);
+  record.findings.criteria = reportCriteria(criteria, verdict);
   if (verdict.decision !== "APPROVE") {
     return refused(`The ${role} said ${verdict.decision}: ${verdict.feedback}`, verdict);
   }
@@ -101,7 +99,7 @@ export async function review(
     toJustify,
   });
   if (faults.length === 0) return { ok: true, reply: { verdict } };
-  attempt.findings.criteria = undefined;
+  record.findings.criteria = undefined;
   return refused(`The ${role}'s approval is void: ${faults.join("; ")}.`, verdict);
 }
 
@@ -124,58 +122,27 @@ function reportCriteria(
   });
 }
 
-async function gatherDossier(
-  attempt: Attempt,
-  criteria: string[],
-  testGuard: string,
-): Promise<Dossier> {
-  const probes = await runProbes(attempt);
-  if (probes.length > 0) attempt.addSection("Probes", resultsForPrompt(probes, "probe"));
-  return {
-    criteria: numbered(criteria),
-    changes: await describeWork(attempt),
-    checks: describeChecks(attempt),
-    probes: resultsForPrompt(probes, "probe") || "There are none.",
-    test_guard: testGuard,
-  };
-}
-
-function describeChecks({ findings, candidate }: Attempt): string {
+function describeChecks(findings: Findings, willCommit: boolean): string {
   const { checks, writtenByChecks: written = [] } = findings;
   if (checks.length === 0) return "There are none, so your verdict is the only gate.";
   return paragraphs(
     resultsForPrompt(checks),
-    candidate !== undefined &&
+    willCommit &&
       written.length > 0 &&
       `The checks wrote these files, which are not in the commit: ${shortList(written, 40)}. Refuse if one belongs in it, as a test's snapshot does.`,
   );
 }
 
 /** The change since the start, for a prompt. */
-export async function describeWork(attempt: Attempt): Promise<string> {
-  const changes = await attempt.work();
-  return describeChanges(attempt.run.workspace, { from: attempt.start, to: attempt.now, changes });
+export async function describeWork(work: Work): Promise<string> {
+  const changes = await work.changes();
+  return describeChanges(work.workspace, { from: work.start, to: work.now, changes });
 }
 
 function describeTests(report: TestGuardReport | undefined, toJustify: string[]): string {
   if (!report) return "The tests were not compared with the starting code.";
   const demand =
     toJustify.length > 0 &&
-    `To approve, tie each of these files to the criterion that called for its change, in \`test_changes\`. If no criterion does, refuse.\n${bullets(toJustify.slice(0, MOST_FILES_LISTED))}`;
+    `To approve, tie each of these files to the criterion that called for its change, in \`test_changes\`. If no criterion does, refuse.\n${bullets(toJustify.slice(0, MAX_FILES_LISTED))}`;
   return paragraphs(describeTestGuard(report), demand);
-}
-
-export function describeTestGuard({
-  result,
-  findings,
-  remarks,
-  removedAssertions,
-}: TestGuardReport): string {
-  return paragraphs(
-    `Compared with where the work started, the result is: ${result}.`,
-    findings.length > 0 && `The test guard found:\n${bullets(findings)}`,
-    bullets(remarks),
-    removedAssertions.length > 0 &&
-      `These lines went from the tests:\n${fenced(removedAssertions.join("\n"))}`,
-  );
 }

@@ -25,18 +25,18 @@ export interface Run {
   /** The iterations that this run has counted. */
   iterations: number;
   workspace: Workspace;
-  /** How the next iteration would open, going by the files as they are now. */
+  /** Builds the iteration's first prompt again, from the files as they are now. */
   reopen(): Opening;
-  /** The engine's way to run one attempt, for a workflow that has jobs. */
+  /** Runs one attempt of a parallel job. The engine supplies it, since it is a layer above. */
   attemptIn(
-    lane: Track,
+    job: Track,
     run: Run,
     opening: Opening,
     work: Workflow["iterate"],
   ): Promise<{ stop?: Stop | undefined }>;
   /** Whether this run has settled on working in place or in a private checkout. */
   hasChosenCheckout?: boolean;
-  /** How the checks fared in the preflight, which spares the baseline a run of its own. */
+  /** How the checks fared in the preflight, so that the baseline need not run them again. */
   preflight?: { head: string; results: CheckResult[]; written: Change[] } | undefined;
   /** The last snapshot taken, which the next attempt starts from. */
   snapshot?: string;
@@ -49,11 +49,11 @@ export function usedBy(
   return { spent, iterations, elapsedMs: clock.now() - startedAt };
 }
 
-/** The same run, as one job sees it. */
-export function jobRun(run: Run, paths: TrackPaths, lane: string, reopen: Run["reopen"]): Run {
+/** The same run for one parallel job: its events carry `name`, and it has its own workspace. */
+export function jobRun(run: Run, paths: TrackPaths, name: string, reopen: Run["reopen"]): Run {
   return {
     ...run,
-    emit: (event) => run.emit({ ...event, lane }),
+    emit: (event) => run.emit({ ...event, lane: name }),
     workspace: openWorkspace(paths),
     reopen,
     snapshot: undefined,

@@ -29,7 +29,7 @@ export interface Stop {
 
 export const STOPPED: Stop = { reason: "stopped", detail: "It was asked to, by `./loop stop`." };
 
-/** Ends the attempt, uncounted, from deep inside it. The work is not at fault, and stays. */
+/** Thrown to end an attempt without counting it. The work is not at fault, and is kept. */
 export class RunStopped extends Error {
   readonly stop: Stop;
 

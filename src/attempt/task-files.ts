@@ -20,13 +20,13 @@ export function branchCopyOf(paths: TrackPaths, users: Source): Source {
   return { ...users, path: join(folder, basename(users.path)) };
 }
 
-/** The one that is in force just now. */
+/** The user's file, or the copy that stands in for it. */
 export function currentTaskFile(paths: TrackPaths, users: Source): Source {
   const copy = branchCopyOf(paths, users);
   return isFile(copy.path) && !isBranchCheckedOut(paths.parent) ? copy : users;
 }
 
-/** It reads HEAD itself, because a backlog is read in many places that cannot wait for git. */
+/** Reads the HEAD file directly, because the backlog is read from synchronous code. */
 function isBranchCheckedOut({ project, checkoutRecord: record }: TrackPaths): boolean {
   if (!record || !project.repository) return true;
   const head = readTail(join(project.repository.gitFolder, "HEAD"), KIB);
@@ -35,7 +35,7 @@ function isBranchCheckedOut({ project, checkoutRecord: record }: TrackPaths): bo
   return branch === "refs/heads/.invalid" ? !record.worktree : branch === record.branch;
 }
 
-/** Brings the copy up to this commit of the branch. A task file that git does not track has none. */
+/** Updates the copy to this commit. A task file that git does not track gets no copy. */
 export async function copyTaskFile(
   paths: TrackPaths,
   users: Source,

@@ -20,7 +20,7 @@ export interface Tick {
 }
 
 export interface TickedFiles {
-  /** What git does not track stays untracked, so there may be none. */
+  /** Empty if git does not track the task file. */
   changes: Change[];
   /** The task is only in the user's uncommitted text, so the commit takes all of that along. */
   takesUsersEdits: boolean;
@@ -53,7 +53,7 @@ export async function tickedFiles(
   const alone = version && isUsersFile && (await tickedAlone(repository, version, tick, current));
   if (version) await add(file, version, alone || withTick(current, tick.task));
 
-  // A checkpoint is trackloop's own file. One that does not exist yet follows its backlog.
+  // A new .checkpoint.json is committed only if the task file beside it is tracked.
   if (marking.file !== source.path) {
     const checkpoint = checkpointBeside(file);
     const earlier = await committedVersion(repository, base, checkpoint);
@@ -85,7 +85,7 @@ async function tickedAlone(
   }
 }
 
-/** The index entries for task files in which the user has staged edits: those, with the tick. */
+/** Where the user has staged edits to a task file: new index entries, with their edits and the tick. */
 export async function stagedWithTick(
   paths: TrackPaths,
   repository: Repository,

@@ -1,6 +1,12 @@
 import type { Question } from "../store/approvals.ts";
 import type { Note } from "../store/notes.ts";
-import type { HeldReply, MemoryTrial } from "../store/progress.ts";
+import type {
+  EditState,
+  HeldReply,
+  MemoryTrial,
+  TaskState,
+  WorkflowState,
+} from "../store/progress.ts";
 import type { Meta, Role } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { oneLine } from "../system/text.ts";
@@ -8,7 +14,7 @@ import type { Attempt } from "./attempt.ts";
 import type { Run } from "./run.ts";
 import type { Stop } from "./stop.ts";
 
-/** How an iteration opens. Making one reads files and writes none, so a dry run can show it. */
+/** An iteration's first prompt. Making one writes no file, so a dry run can show it. */
 export interface Opening {
   role: Role;
   prompt: string;
@@ -16,7 +22,7 @@ export interface Opening {
   notes: Note[];
   /** The draft that the agent is asked for. */
   draft?: string;
-  /** With `isNew`, claims are compared with the workspace as it is now. */
+  /** With `isNew`, the work starts from the workspace as it is now. */
   task?: { id: string; title: string; isNew: boolean };
   /** Further files to protect, as absolute paths. */
   guarded?: string[];
@@ -29,7 +35,7 @@ export interface Recalled {
   text: string;
   /** Memory alone, for a reviewer. */
   hints: string;
-  /** Undefined if memory had nothing to say. */
+  /** Undefined if no observation matched. */
   trial: MemoryTrial | undefined;
   skills: string[];
   /** The classes of failure that those skills were written for. */
@@ -37,7 +43,7 @@ export interface Recalled {
   warnings: string[];
 }
 
-/** Why a claim or a piece of work was not accepted. */
+/** Why work was not accepted. The categories are stored: `tests_bent` means weakened tests. */
 export interface Refusal {
   category:
     | "checks_failed"
@@ -61,6 +67,7 @@ export interface Refusal {
   question?: Question;
 }
 
+/** The attempt counts as an iteration. */
 export interface CountedResult {
   counts: true;
   /** Undefined if the loop should go on. */
@@ -73,21 +80,26 @@ export interface CountedResult {
   /** The work got nowhere, though nothing refused it. */
   gaveUp?: boolean;
   question?: Question | undefined;
-  /** Questions that stop nothing. */
+  /** Proposed tasks. They wait for a person, but the run goes on. */
   proposals?: Question[];
   /** The new reflection.md and next.md, where there are any. */
   reflection?: string | undefined;
   next?: string | undefined;
   /** Further files that are written with the record. */
   files?: { file: string; text: string }[];
-  /** It judged nothing, so reports go on showing the last results. */
+  /** No check ran, so reports go on showing the last results. */
   keepsResults?: boolean;
+  /** What the next prompt should say about this iteration. By default, what it said before. */
+  feedback?: string[];
+  /** Changes to progress.json that are written with the record, and never without it. */
+  state?: Partial<WorkflowState & TaskState & EditState>;
   /** The workflow's own keys of meta.yaml. */
   meta?: Partial<Meta>;
   /** Equal for iterations that left the work the same. */
   fingerprint: string;
 }
 
+/** The attempt does not count, and the next run tries the same iteration again. */
 export interface FailedResult {
   counts: false;
   stop: Stop;
@@ -98,7 +110,7 @@ export type IterationResult = CountedResult | FailedResult;
 /** Decides what the next iteration is, and what its result means. The engine does the rest. */
 export interface Workflow {
   defaultCap: number | undefined;
-  /** Such a workflow must have its working tree to itself. */
+  /** A workflow that commits must have its working tree to itself. */
   commits: boolean;
   /** Every role that this track may call, so that a missing agent is found before any work. */
   roles(track: Track): Role[];
@@ -113,7 +125,18 @@ export interface Workflow {
   iterate(attempt: Attempt): Promise<IterationResult>;
 }
 
-/** A reason without the output that follows it. */
+/** Runs the steps in order until one refuses, so cheap steps belong before costly ones. */
+export async function firstRefusal(
+  ...steps: (() => Promise<Refusal | undefined> | Refusal | undefined)[]
+): Promise<Refusal | undefined> {
+  for (const step of steps) {
+    const refusal = await step();
+    if (refusal) return refusal;
+  }
+  return undefined;
+}
+
+/** A refusal's reason without the output that follows it. */
 export function headlineOf(reason: string): string {
   return oneLine(reason.split("\n\n")[0] ?? "", 400);
 }

@@ -1,5 +1,5 @@
-import type { Answer } from "../attempt/ask.ts";
-import type { Attempt } from "../attempt/attempt.ts";
+import type { Answer } from "../attempt/agents.ts";
+import type { ReadOnlyTools } from "../attempt/read-only.ts";
 import type { Stop } from "../attempt/stop.ts";
 import { type BackgroundJobRequest, runBackgroundJob } from "../engine/background-job.ts";
 import { EXIT, STOPS } from "../engine/stops.ts";
@@ -16,7 +16,7 @@ import { abortOnSignals } from "./signals.ts";
 export async function runBackgroundJobCommand<T>(
   options: RunOptions,
   job: Pick<BackgroundJobRequest, "project" | "name" | "title" | "roles">,
-  work: (attempt: Attempt) => Promise<Answer<T>>,
+  work: (tools: ReadOnlyTools) => Promise<Answer<T>>,
   show: (result: T) => Promise<void> | void,
 ): Promise<number> {
   const controller = abortOnSignals();

@@ -3,7 +3,7 @@
 
 import { stringify } from "yaml";
 import { requireCandidates } from "../agents/routing/candidates.ts";
-import type { Answer } from "../attempt/ask.ts";
+import type { Answer } from "../attempt/agents.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import { STOPPED } from "../attempt/stop.ts";
 import type { Opening } from "../attempt/workflow.ts";
@@ -78,7 +78,7 @@ export async function runBackgroundJob<T>(
       const { stop } = await runAttempt(track, run, opening, async (attempt) => {
         done = await work(attempt);
         return done.ok
-          ? { counts: true, fingerprint: hashOf(attempt.now) }
+          ? { counts: true, fingerprint: hashOf(attempt.work.now) }
           : { counts: false, stop: done.stop };
       }).finally(stopWatching);
       if (serves) updateMeta(serves.paths, { spent: readMeta(paths).value.spent });

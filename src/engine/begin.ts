@@ -1,39 +1,39 @@
 import { randomUUID } from "node:crypto";
-import { Attempt, busEvent } from "../attempt/attempt.ts";
+import { type Attempt, createAttempt } from "../attempt/attempt.ts";
+import { busEvent } from "../attempt/recorder.ts";
 import type { Run } from "../attempt/run.ts";
 import type { Opening } from "../attempt/workflow.ts";
+import { noteTrial } from "../learn/memory/pending.ts";
 import { appendEvent, type BusEvent } from "../store/bus.ts";
 import { Journal } from "../store/journal.ts";
 import type { Track } from "../store/track.ts";
 import { makeFolder } from "../system/files.ts";
 import { raiseGuard } from "../verify/guard.ts";
 import { versionOf } from "../workspace/file-copies.ts";
-import { settleStart } from "./start.ts";
+import { withStart } from "./start.ts";
 
 /** Once this returns, a crash at any instant is recoverable. */
 export async function beginAttempt(track: Track, run: Run, opening: Opening): Promise<Attempt> {
   const { paths, meta, settings } = track;
-  const progress = structuredClone(track.progress);
+  let progress = structuredClone(track.progress);
   if (opening.task?.isNew) {
     run.workspace.refresh();
     run.snapshot = undefined;
-    progress.start = undefined;
-    // The last task may have ended with no ruling. This one does not answer for it.
-    progress.trial = undefined;
-    progress.uncurated = undefined;
-  }
-  const now = run.snapshot ?? (await run.workspace.snapshot());
-  const start =
-    (run.snapshot && progress.start) || (await settleStart(track, run.workspace, progress, now));
-  progress.end = undefined;
-
-  const trial = opening.recalled?.trial;
-  if (trial) {
-    progress.trial = {
-      ...trial,
-      observations: [...new Set([...(progress.trial?.observations ?? []), ...trial.observations])],
+    // The last task may have ended with no ruling. Nothing of it carries over to this one.
+    progress = {
+      ...progress,
+      start: undefined,
+      feedback: [],
+      trial: undefined,
+      uncurated: undefined,
     };
   }
+  const now = run.snapshot ?? (await run.workspace.snapshot());
+  const isStartKnown = run.snapshot && progress.start;
+  progress = isStartKnown
+    ? { ...progress, end: undefined }
+    : await withStart(track, run.workspace, progress, now);
+  noteTrial(progress, opening.recalled?.trial);
 
   const draft = opening.draft
     ? { file: opening.draft, before: versionOf(opening.draft) }
@@ -61,7 +61,7 @@ export async function beginAttempt(track: Track, run: Run, opening: Opening): Pr
     context_bytes: Buffer.byteLength(opening.prompt),
     skills_loaded: journal.entry.skills ?? [],
   });
-  return new Attempt({ track, run, journal, opening, progress, start, now });
+  return createAttempt(track, run, { journal, opening, progress, now });
 }
 
 export function startEvent(journal: Journal): BusEvent {

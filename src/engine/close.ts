@@ -1,8 +1,8 @@
 import { basename, join } from "node:path";
 import { sumSpend } from "../agents/usage.ts";
-import { busEvent } from "../attempt/attempt.ts";
 import { spentWith } from "../attempt/budget.ts";
 import type { Findings } from "../attempt/findings.ts";
+import { busEvent } from "../attempt/recorder.ts";
 import type { CountedResult, FailedResult, IterationResult } from "../attempt/workflow.ts";
 import { classOfFault, type FailureClass } from "../learn/failure-kind.ts";
 import { approvalsAfter, newApproval } from "../store/approvals.ts";
@@ -56,13 +56,14 @@ export async function closeCounted(
 
   for (const { file, text } of result.files ?? []) transaction.write(file, redact(text));
 
-  const feedback = closing.progress.feedback.map(redact);
+  const feedback = (result.feedback ?? closing.progress.feedback).map(redact);
   const results = {
     checks: closing.findings.checks.map(reportOf),
     criteria: closing.findings.criteria ?? [],
   };
   const progress: Progress = {
     ...closing.progress,
+    ...result.state,
     iteration,
     feedback,
     results: result.keepsResults ? closing.progress.results : results,

@@ -2,10 +2,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Emit } from "../attempt/events.ts";
 import type { Run } from "../attempt/run.ts";
+import { saveProgress } from "../store/progress.ts";
 import type { HookName } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { unlessAborted } from "../system/errors.ts";
-import { remove, writeJson } from "../system/files.ts";
+import { remove } from "../system/files.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { redactedJson } from "../system/redact.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
@@ -94,7 +95,7 @@ export async function afterIteration(
   run.snapshot = await run.workspace.snapshot();
   const written = await run.workspace.changes(before, run.snapshot);
   const work = await run.workspace.changes(progress.start, before);
-  writeJson(paths.progress, {
+  saveProgress(paths, {
     ...progress,
     end: run.snapshot,
     checkOutputs: afterChecks(track.project, progress.checkOutputs, written, work),

@@ -1,12 +1,12 @@
 import type { Attempt } from "../attempt/attempt.ts";
 import { budgetStop } from "../attempt/budget.ts";
-import { checkOutputsAtEnd } from "../attempt/check.ts";
 import type { Findings } from "../attempt/findings.ts";
 import { type Run, usedBy } from "../attempt/run.ts";
 import { RunStopped, STOPPED, type Stop } from "../attempt/stop.ts";
 import type { IterationResult, Opening, Workflow } from "../attempt/workflow.ts";
 import { concludeEffort } from "../learn/export/effort.ts";
 import { isInfrastructure } from "../learn/failure-kind.ts";
+import { endTrial } from "../learn/memory/pending.ts";
 import { settleTrial } from "../learn/recall.ts";
 import { isBackgroundJob } from "../store/paths.ts";
 import { displayPath } from "../store/project.ts";
@@ -67,7 +67,7 @@ export async function runAttempt(
   work: Workflow["iterate"],
 ): Promise<Outcome> {
   const attempt = await beginAttempt(track, run, opening);
-  const { id: task, title } = attempt.opening.task ?? {};
+  const { id: task, title } = opening.task ?? {};
   run.emit({
     type: "iteration.start",
     iteration: attempt.iteration,
@@ -75,7 +75,7 @@ export async function runAttempt(
     task,
     title,
   });
-  const result = await iterate(work, attempt).finally(() => attempt.releaseJudge());
+  const result = await iterate(work, attempt).finally(() => attempt.checks.release());
   return finishAttempt(attempt, result);
 }
 
@@ -108,43 +108,38 @@ async function iterate(work: Workflow["iterate"], attempt: Attempt): Promise<Ite
     if (error instanceof RunStopped) return { counts: false, stop: error.stop };
     const stop = interruption(attempt.run);
     if (!stop || error !== attempt.run.signal.reason) throw error;
-    await attempt.enforceGuard();
-    await attempt.observe();
-    const { journal, run, progress, now } = attempt;
-    progress.checkOutputs = await checkOutputsAtEnd(journal, run.workspace, {
-      ...progress,
-      end: now,
-    });
+    await attempt.guard.enforce();
+    await attempt.work.observeInterrupted();
     return { counts: false, stop };
   }
 }
 
 async function finishAttempt(attempt: Attempt, result: IterationResult): Promise<Outcome> {
-  const { track, run, journal, findings, progress, iteration, now } = attempt;
+  const { track, run, journal, work, agents, progress, iteration } = attempt;
+  const { findings } = attempt.record;
+  const { now } = work;
   const durationMs = Date.now() - Date.parse(journal.entry.startedAt);
   const closing = { journal, findings, progress, durationMs, meta: track.meta };
 
   // While nothing has happened, the start is not fixed: the user may still be setting things up.
-  const isUntouched = !result.counts && iteration === 1 && (await attempt.work()).length === 0;
-  if (isUntouched) progress.start = undefined;
-  progress.end = now;
+  const isUntouched = !result.counts && iteration === 1 && (await work.isEmpty());
+  work.finish({ forgetStart: isUntouched });
 
-  const { trial } = progress;
   const ruling = rulingOn(result, findings);
-  if (ruling) progress.trial = undefined;
+  const trial = ruling && endTrial(progress);
 
   const file = result.counts
     ? await closeCounted(
         { ...closing, result },
         {
-          notes: attempt.deliveredNotes,
+          notes: agents.deliveredNotes,
           snapshot: now,
           trajectory: await concludeEffort({ ...closing, result }, run.workspace, now),
         },
       )
     : await closeFailed({ ...closing, result }, metaAfter(result.stop));
   // After the record, so that a crash can skip this but never do it twice.
-  if (trial && ruling) settleTrial(track.project, trial, ruling === "failed", run.emit);
+  if (trial) settleTrial(track.project, trial, ruling === "failed", run.emit);
   run.snapshot = now;
   if (result.counts) run.iterations++;
   const record = displayPath(track.project, file);

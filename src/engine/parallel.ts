@@ -17,11 +17,11 @@ import { updateMeta } from "../store/transaction.ts";
 import { isFile, writeAtomic } from "../system/files.ts";
 import { JobPool } from "../system/job-pool.ts";
 import { moveToTip } from "../workflows/committing/checkout/private-checkout.ts";
-import { closeJob, closeOtherJobs, discard, openJob } from "../workflows/committing/jobs.ts";
+import { closeJob, closeOtherJobs, openJob, removeJob } from "../workflows/committing/jobs.ts";
 import { branchTip } from "../workflows/committing/repository.ts";
 import { capOf } from "../workflows/index.ts";
 import { backlogOf } from "../workflows/tasks/backlog-file.ts";
-import { landJob, openLanding } from "../workflows/tasks/landing-queue.ts";
+import { landJob, openLanding } from "../workflows/tasks/land-job.ts";
 import { tasks } from "../workflows/tasks/tasks.ts";
 import { versionOf } from "../workspace/file-copies.ts";
 import { undo } from "../workspace/undo.ts";
@@ -255,7 +255,7 @@ class LandingQueue {
     const after = load();
     const isOver =
       after.meta.parked?.some((entry) => entry.task === task.id) || !isOpen(after, task);
-    if (isOver) await discard(after, paths, run.emit);
+    if (isOver) await removeJob(after, paths, run.emit);
   }
 
   /** No job can guard its parent's meta.yaml, which changes with each landing. */

@@ -4,6 +4,7 @@ import { findLanding, finishLanding, type Landing, landedCommit } from "../attem
 import { currentTaskFile } from "../attempt/task-files.ts";
 import { readBacklog } from "../backlog/backlog.ts";
 import { concludeEffort } from "../learn/export/effort.ts";
+import { endTrial } from "../learn/memory/pending.ts";
 import type { Journal } from "../store/journal.ts";
 import { readMeta } from "../store/track.ts";
 import { pathsIn, positionOf, unstage } from "../workspace/branch.ts";
@@ -40,7 +41,7 @@ export async function recoverLanding(
   await finishLanding(journal, landing, sha);
 
   const { result, progress, findings, notes, snapshot } = landing;
-  progress.trial = undefined; // it was this work's, and must not count for the next
+  endTrial(progress); // it belongs to this work, and must not count for the next
   findings.sections.push({ title: "Commit", body: sha });
   const trajectory = await concludeEffort(
     { journal, result, progress, findings },

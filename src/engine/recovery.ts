@@ -2,17 +2,18 @@ import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { builtInAgent } from "../agents/agent.ts";
 import { replay } from "../agents/transcript.ts";
-import { checkOutputsAtEnd } from "../attempt/check.ts";
 import type { Emit } from "../attempt/events.ts";
 import {
   announceReversal,
   type Findings,
   PROTECTED_FILES_CHANGED,
+  READER_WROTE,
   RESET_BY_GIT,
 } from "../attempt/findings.ts";
-import { JUDGE_WROTE, thaw } from "../attempt/judge.ts";
+import { excuseChanges } from "../attempt/innocent-changes.ts";
+import { undoReadersChanges } from "../attempt/read-only.ts";
 import type { Stop } from "../attempt/stop.ts";
-import { excuseChanges } from "../attempt/users-edits.ts";
+import { checkOutputsAtEnd } from "../attempt/work.ts";
 import { restoreMissing, userDeletableFolders } from "../store/backup.ts";
 import { appendEvent } from "../store/bus.ts";
 import { forgetFinishedCall } from "../store/finished-calls.ts";
@@ -109,28 +110,34 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
     return;
   }
   const meta = readMeta(paths).value;
-  const progress = readProgress(paths, meta);
+  const saved = readProgress(paths, meta);
   const workspace = openWorkspace(paths);
   const isAgents = paths.checkoutRecord?.folder
     ? () => true
     : whoseChange(journal, paths.checkout.root);
-  const thawed = await thaw(journal, workspace, progress, isAgents);
-  const putBack = new Set(pathsOf(thawed?.changes ?? []));
-  progress.end = await asAgentLeftIt(
+  const readersChanges = await undoReadersChanges(
+    journal,
     workspace,
-    progress.start,
+    { checkOutputs: saved.checkOutputs, base: saved.task?.head },
+    isAgents,
+  );
+  const putBack = new Set(pathsOf(readersChanges?.changes ?? []));
+  const end = await asAgentLeftIt(
+    workspace,
+    saved.start,
     (change) => putBack.has(change.path) || isAgents(change),
   );
-  progress.checkOutputs = await checkOutputsAtEnd(journal, workspace, progress);
+  const checkOutputs = await checkOutputsAtEnd(journal, workspace, { ...saved, end });
+  const progress = { ...saved, end, checkOutputs };
   const reversals = [
     ...(reset ? [{ ...reset, reason: RESET_BY_GIT }] : []),
     ...(guarded ? [{ ...guarded, reason: PROTECTED_FILES_CHANGED }] : []),
-    ...(thawed ? [{ ...thawed, reason: JUDGE_WROTE }] : []),
+    ...(readersChanges ? [{ ...readersChanges, reason: READER_WROTE }] : []),
   ];
   for (const reversal of reversals) announceReversal(emit, reversal);
 
   const lastCall = journal.entry.calls.at(-1)?.once;
-  if (lastCall && thawed) forgetFinishedCall(paths, lastCall);
+  if (lastCall && readersChanges) forgetFinishedCall(paths, lastCall);
   if (!eventsOf(journal).some(({ type }) => type === "task.start")) {
     appendEvent(project, startEvent(journal));
   }

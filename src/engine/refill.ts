@@ -1,4 +1,4 @@
-import type { Answer } from "../attempt/ask.ts";
+import type { Answer } from "../attempt/agents.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import { readRegistry } from "../store/registry.ts";
 import { loadTrack, type Track } from "../store/track.ts";

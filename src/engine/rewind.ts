@@ -1,12 +1,12 @@
 import { approvalsAfter } from "../store/approvals.ts";
 import { setAsideAfter } from "../store/history.ts";
 import { readIterationSnapshot, readTextIfPresent } from "../store/iteration-snapshots.ts";
-import type { Progress } from "../store/progress.ts";
+import { saveProgress } from "../store/progress.ts";
 import { displayPath } from "../store/project.ts";
 import type { Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { InputError } from "../system/errors.ts";
-import { writeAtomic, writeJson } from "../system/files.ts";
+import { writeAtomic } from "../system/files.ts";
 import { type Change, pathsOf } from "../workspace/change.ts";
 import { workIn } from "../workspace/check-outputs.ts";
 import { openWorkspace } from "../workspace/open.ts";
@@ -71,12 +71,12 @@ export async function rewind(track: Track, iteration: number): Promise<Rewound> 
 
   const { start, startedFrom, startedAt, checkOutputs, createdAt, version } = progress;
   const kept = { version, createdAt, start, startedFrom, startedAt, checkOutputs };
-  writeJson(paths.progress, {
+  saveProgress(paths, {
     ...kept,
     iteration,
     stalled: 0,
     feedback: moment?.feedback ?? [],
-  } satisfies Progress);
+  });
   updateMeta(paths, {
     iteration,
     ...metaAfter(undefined),

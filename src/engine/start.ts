@@ -1,5 +1,6 @@
 import { iterationSnapshotFile, iterationSnapshotNow } from "../store/iteration-snapshots.ts";
-import type { Progress } from "../store/progress.ts";
+import type { Progress, WorkState } from "../store/progress.ts";
+import { saveProgress } from "../store/progress.ts";
 import type { Track } from "../store/track.ts";
 import { writeJson } from "../system/files.ts";
 import { OBJECT_ID } from "../system/git.ts";
@@ -9,42 +10,43 @@ import { withUsersChanges } from "../workspace/users-changes.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /**
- * Fixes the snapshot that every claim is compared with, and saves it before the agent can touch
+ * Settles the snapshot that the work is compared with, and saves it before the agent can touch
  * anything. This is done at a run's first attempt, and at each task's.
  */
-export async function settleStart(
+export async function withStart(
   track: Track,
   workspace: Workspace,
-  progress: Progress,
+  { end, ...before }: Progress,
   now: string,
-): Promise<string> {
-  const known =
-    progress.start && (await workspace.has(progress.start)) ? progress.start : undefined;
-  const end = known && progress.end && (await workspace.has(progress.end)) ? progress.end : now;
-  const start = known
-    ? await withUsersChanges(workspace, known, { from: end, to: now })
-    : await firstStart(track, workspace, progress, now);
-  progress.start = start;
+): Promise<Progress> {
+  const known = before.start && (await workspace.has(before.start)) ? before.start : undefined;
+  const from = known && end && (await workspace.has(end)) ? end : now;
+  const progress = known
+    ? { ...before, start: await withUsersChanges(workspace, known, { from, to: now }) }
+    : { ...before, ...(await firstStart(track, workspace, now)) };
   if (!known && track.meta.iteration === 0) {
     writeJson(iterationSnapshotFile(track.paths, 0), iterationSnapshotNow(track.paths, now));
   }
-  writeJson(track.paths.progress, { ...progress, end: undefined });
-  return start;
+  saveProgress(track.paths, progress);
+  return progress;
 }
 
 async function firstStart(
   track: Track,
   workspace: Workspace,
-  progress: Progress,
   now: string,
-): Promise<string> {
-  progress.startedAt = new Date().toISOString();
-  // Committed work starts afresh with each task.
-  if (!(workspace instanceof GitWorkspace) || workflowOf(track).commits) return now;
+): Promise<Partial<WorkState>> {
+  const startedAt = new Date().toISOString();
+  // A workflow that commits starts afresh with each task.
+  if (!(workspace instanceof GitWorkspace) || workflowOf(track).commits)
+    return { start: now, startedAt };
   const { meta } = track;
-  // A fresh clone has no snapshots, but meta.yaml remembers the commit.
+  // A fresh clone has no snapshots, but meta.yaml remembers the commit that the track began on.
   const commit =
     meta.iteration > 0 && OBJECT_ID.test(meta.started_from ?? "") ? meta.started_from : undefined;
-  progress.startedFrom = commit ?? (await workspace.head());
-  return commit && (await workspace.has(commit)) ? commit : now;
+  return {
+    start: commit && (await workspace.has(commit)) ? commit : now,
+    startedFrom: commit ?? (await workspace.head()),
+    startedAt,
+  };
 }

@@ -56,3 +56,8 @@ export function approvalsAfter(
   });
   return kept.length + added.length > 0 ? [...kept, ...added] : undefined;
 }
+
+/** The question of an agent that said BLOCKED. */
+export function blockedQuestion(iteration: number, why: string): Question {
+  return { kind: "question", question: why, evidence: [], hash: hashOf([iteration, why]) };
+}

@@ -32,7 +32,7 @@ export interface CallEntry {
   adapter: string;
   model: string | undefined;
   promptBytes: number;
-  /** Its name among the finished calls, if it has one. */
+  /** The name that its reply is saved under, so that no later attempt repeats the call. */
   once?: string | undefined;
   exitCode?: number;
   durationMs?: number;
@@ -59,17 +59,19 @@ export interface AttemptEntry {
   skills?: string[] | undefined;
   skillsFor?: string[] | undefined;
   calls: CallEntry[];
+  /** What the parallel jobs that this attempt lands have spent. "Lane" is the stored name. */
   laneSpend?: Spent | undefined;
   held?: HeldReply;
-  /** While a judge runs: the snapshot that it must leave the workspace at. */
+  /** While a read-only role runs: the snapshot that the workspace must still match afterwards. */
   frozenAt?: string;
   /** Once checks have begun: what they had written before, and the snapshot that they began at. */
   checking?: { outputs: CheckOutputs; from: string };
 }
 
 export interface JournalEntry extends AttemptEntry {
-  /** Where the project, or its repository, lay. The journal's paths start with it. */
+  /** Where the repository or project was when this was written. It shows a later move. */
   base: string;
+  /** The environment variable that marks this run's processes. */
   mark: string;
   temporaryFolder: string;
   watchdog: ProcessIdentity;
@@ -88,7 +90,7 @@ export class Journal {
     this.entry = entry;
   }
 
-  /** Only after `flush` is it sure to outlast a power cut. */
+  /** Call `flush` afterwards, so that the journal survives a power cut. */
   static begin(paths: TrackPaths, attempt: AttemptEntry): Journal {
     const owner = {
       base: baseOf(paths),
@@ -116,10 +118,10 @@ export class Journal {
       JSON.stringify(folder).slice(0, -1),
     );
     if (from === to || !from || !to) return this;
-    // The entry goes last, since it is what says that this is still to do.
+    // The entry is rewritten last. After a crash here, its old `base` makes the next run do this again.
     const names = listFolder(this.paths.journal).filter((name) => name.endsWith(".json"));
     for (const file of [...names, JOURNAL_ENTRY].map((name) => this.file(name))) {
-      const { atime, mtime } = statSync(file); // recovery reads these as when the agent was gone
+      const { atime, mtime } = statSync(file); // recovery reads from these when the agent stopped
       writeAtomic(
         file,
         readFileSync(file, "utf8")

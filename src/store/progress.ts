@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { unlessMissing } from "../system/errors.ts";
-import { readJson } from "../system/files.ts";
+import { readJson, writeJson } from "../system/files.ts";
 import type { BuildState, Optimizing } from "./build-state.ts";
 import type { TrackPaths } from "./paths.ts";
 import type { Criteria, Meta } from "./settings/schema.ts";
@@ -8,13 +8,11 @@ import type { Effort } from "./trajectory.ts";
 
 /** Files that checks wrote, which are not the agent's work. */
 export interface CheckOutputs {
-  /** Never the agent's work, even if it writes them too, by running the tests. */
+  /** New files. They are never work, even if the agent writes them too by running the tests. */
   created: string[];
-  /** The agent's work again as soon as it edits them. */
+  /** Files that existed before. They count as work again as soon as the agent edits them. */
   rewritten: string[];
-  /**
-   * Files and folders that are not work either: the backlog, and what git ignored as a task began.
-   */
+  /** Other paths that are never work: the task file, and what git ignored when the task began. */
   spared?: string[];
   /** Those of `created` that the agent has changed during this task. */
   edited?: string[] | undefined;
@@ -24,7 +22,7 @@ export interface CheckOutputs {
 
 export interface TaskInProgress {
   id: string;
-  /** Tells this go at the task from any other. */
+  /** Tells this try at the task from an earlier one that was parked. */
   token: string;
   /** HEAD as the task began. */
   firstHead: string;
@@ -33,23 +31,24 @@ export interface TaskInProgress {
   branch: string | undefined;
   branches: string[];
   staged: string[];
-  /** In place: the user's branches, tags and stashes then, with what each pointed to. */
+  /** In place: the user's branches, tags and stashes before the call, with their commits. */
   refs?: Record<string, string> | undefined;
   /** The Player's call has begun, and what it did to git has not been taken back yet. */
   isCalling: boolean;
   /** Commits made during its calls that could not be taken off the branch. */
   staying: string[];
-  /** The small files that git ignored as it began, as absolute path → version of their copy. */
+  /** Our copies of the small files that git ignored when the task began, by absolute path. */
   ignoredFiles: Record<string, string>;
+  /** How often the work was refused, and how often the Player said CONTINUE. */
   attempts: number;
   slices: number;
-  /** The work is a copy of a job's, brought here to land. */
+  /** The work is a copy of a parallel job's, brought here to land. "Lane" is the stored name. */
   isFromLane?: boolean;
   /** The files that conflicted when it was last rebased, from the top level. */
   conflicts?: string[];
 }
 
-/** From a prompt to the next ruling: whether memory was given, and which of it. */
+/** Whether the prompts for the work under way held memory, and which observations. */
 export interface MemoryTrial {
   withMemory: boolean;
   observations: string[];
@@ -63,7 +62,7 @@ export interface HandedIn {
   commit: string;
   base: string;
   message: string;
-  /** Why a step's try failed already. */
+  /** For a build's step: why the job's try is refused already, if it is. */
   refusal?: string | undefined;
 }
 
@@ -71,7 +70,7 @@ export interface HandedIn {
 export interface Baseline {
   head?: string | undefined;
   red: { name: string; ran?: number | undefined; failed?: number | undefined }[];
-  /** Their output, for a prompt. */
+  /** The failed checks' output, for a prompt. */
   report: string;
 }
 
@@ -87,10 +86,10 @@ export interface CheckReport {
   name: string;
   passed: boolean;
   flaky: boolean;
-  /** In words. */
+  /** Such as "exited with code 1". */
   result: string;
   duration_ms: number;
-  /** The head and tail, if it failed. */
+  /** The head and tail of its output, if it failed. */
   output?: string | undefined;
 }
 
@@ -106,48 +105,94 @@ export interface Results {
   criteria: CriterionReport[];
 }
 
-/**
- * What one iteration hands to the next. It is private to this checkout: meta.yaml is the
- * authority, and a track runs without this, as it must in a fresh clone.
- */
-export interface Progress {
-  version: 1;
-  /** With `iteration`, tells whether this still belongs to what meta.yaml describes. */
-  createdAt: string | undefined;
-  iteration: number;
+/** Owned by `Work`: which changes in the checkout are the agent's. */
+export interface WorkState {
   /** The snapshot of the workspace as the work began. */
-  start?: string;
-  /** The commit that was checked out then. */
-  startedFrom?: string;
-  startedAt?: string;
+  start?: string | undefined;
+  /** The commit that was checked out as the work began. */
+  startedFrom?: string | undefined;
+  startedAt?: string | undefined;
   /** The snapshot as the last attempt ended. Later changes are the user's. */
-  end?: string;
+  end?: string | undefined;
   checkOutputs: CheckOutputs;
-  /** What the next prompt should say about the last iteration. */
-  feedback: string[];
-  /** Why the last attempt failed, if it did. */
-  lastFailure?: string;
-  /** Iterations in a row without progress. */
-  stalled: number;
+}
+
+/** Owned by `CurrentTask`, in the workflows that commit. */
+export interface TaskState {
+  task?: TaskInProgress | undefined;
+  handedIn?: HandedIn | undefined;
+}
+
+/** Owned by `Edits`. */
+export interface EditState {
+  /** The edit that is under way: the snapshot that it began at, and what `start` was then. */
+  editing?: { name: string; from: string; start: string } | undefined;
+}
+
+/** Owned by the test guard. */
+export interface TestGuardState {
   /** The hash of the test changes that the last claim was refused for. */
   refusedTestChanges?: string;
-  held?: HeldReply;
-  /** How the last iteration fared. */
-  results?: Results;
-  task?: TaskInProgress | undefined;
-  baseline?: Baseline;
-  parkedInARow?: number;
-  build?: BuildState | undefined;
-  /** An edit that is under way: the snapshot that it began at, and what `start` was then. */
-  editing?: { name: string; from: string; start: string } | undefined;
-  optimizing?: Optimizing | undefined;
-  handedIn?: HandedIn | undefined;
+}
+
+/** Owned by learn/memory/pending.ts: what memory has yet to hear about the work under way. */
+export interface MemoryState {
   trial?: MemoryTrial | undefined;
   /** Findings that the curator has not seen yet. */
   uncurated?: string[] | undefined;
+}
+
+/** Owned by learn/export/effort.ts. */
+export interface EffortState {
   effort?: Effort | undefined;
   /** The snapshots before and after the work that was last accepted. */
   accepted?: { from: string; to: string };
+}
+
+/** Each field is owned by the workflow that it names. */
+export interface WorkflowState {
+  /** refine: iterations in a row without progress. */
+  stalled: number;
+  /** tasks. */
+  parkedInARow?: number;
+  build?: BuildState | undefined;
+  /** optimize, and the Optimize step of a build. */
+  optimizing?: Optimizing | undefined;
+  /** Every workflow that commits. */
+  baseline?: Baseline | undefined;
+}
+
+/** Written only when an attempt closes. */
+export interface LastAttempt {
+  /** What the next prompt should say about the last iteration. */
+  readonly feedback: string[];
+  /** Why the last attempt failed, if it did. */
+  readonly lastFailure?: string | undefined;
+  readonly held?: HeldReply | undefined;
+  readonly results?: Results | undefined;
+}
+
+/**
+ * progress.json, which one attempt hands to the next. It is private to this clone. meta.yaml is the
+ * authority, and a track runs without this file, as it must in a fresh clone.
+ */
+export interface Progress
+  extends WorkState,
+    TaskState,
+    EditState,
+    TestGuardState,
+    MemoryState,
+    EffortState,
+    WorkflowState,
+    LastAttempt {
+  readonly version: 1;
+  /** With `iteration`, tells whether the file still belongs to what meta.yaml describes. */
+  readonly createdAt: string | undefined;
+  readonly iteration: number;
+}
+
+export function saveProgress(paths: TrackPaths, progress: Progress): void {
+  writeJson(paths.progress, progress);
 }
 
 export function readProgress(paths: TrackPaths, meta: Meta): Progress {
@@ -162,7 +207,7 @@ export function readProgress(paths: TrackPaths, meta: Meta): Progress {
   const stored = readJson<Progress>(paths.progress);
   if (!stored || stored.createdAt !== meta.created_at) return fresh;
   if (stored.iteration === meta.iteration) return stored;
-  // The count was changed by hand or by git. At 0 the track starts over; else the start holds.
+  // A person or git has changed the count. At 0 the track starts over. Otherwise it keeps its start.
   return meta.iteration === 0
     ? fresh
     : {

@@ -34,7 +34,7 @@ export interface Track extends Routing {
   paths: TrackPaths;
   meta: Meta;
   criteria: Criteria;
-  progress: Progress;
+  progress: Readonly<Progress>;
   warnings: string[];
   /** The goal of a dry run on a track that has no files yet. */
   goal?: string;

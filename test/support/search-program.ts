@@ -10,7 +10,14 @@ const controller = new AbortController();
 const job = { project, flags: {}, emit() {}, controller, name: "search", title: "Search" };
 const answer = await runBackgroundJob({ ...job, roles: ["scout"] }, async (attempt) => {
   const { settings } = attempt.track;
-  const search = { project, root, settings, topics, attempt, signal: controller.signal };
+  const search = {
+    project,
+    root,
+    settings,
+    topics,
+    readers: attempt.readers,
+    signal: controller.signal,
+  };
   const [report] = await runFinders([webSearch], search);
   // The journal's `frozenAt` is set only while a read-only call is running.
   return { ok: true, reply: { ...report, isOver: !attempt.journal.entry.frozenAt } };

@@ -60,10 +60,10 @@ export async function memoryCurate(options: RunOptions): Promise<number> {
   return runBackgroundJobCommand(
     options,
     { project, name: "curate", title: `Curate ${track.id}`, roles: ["curator"] },
-    async (attempt) => {
-      const answer = await askCurator(attempt, curation);
+    async (tools) => {
+      const answer = await askCurator(tools, curation);
       return answer.ok
-        ? { ok: true, reply: applyDecisions(attempt, answer.reply, curation) }
+        ? { ok: true, reply: applyDecisions(tools, answer.reply, curation) }
         : answer;
     },
     show,

@@ -70,7 +70,7 @@ async function scanAndScore(options: RunOptions): Promise<number> {
   return runBackgroundJobCommand(
     options,
     { project, name: "radar", title: "Score what is new", roles: ["strategist"] },
-    (attempt) => synthesize(attempt, scan, known),
+    (tools) => synthesize(tools, scan, known),
     conclude,
   );
 }

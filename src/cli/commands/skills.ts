@@ -67,7 +67,7 @@ async function writeSkills(options: RunOptions): Promise<number> {
   return runBackgroundJobCommand(
     options,
     { project, name: "skills", title: "Learn skills", roles: ["skill-author"] },
-    (attempt) => authorSkills(attempt, topics),
+    (tools) => authorSkills(tools, topics),
     conclude,
   );
 }

@@ -2,13 +2,14 @@
 // the run knows which values in its environment are secrets. An "effort" is all the work on one
 // task or goal, from the first prompt until the work is accepted.
 
-import type { Attempt } from "../../attempt/attempt.ts";
-import type { Request } from "../../attempt/call.ts";
 import type { Findings } from "../../attempt/findings.ts";
+import type { Work } from "../../attempt/work.ts";
 import type { CountedResult, Refusal } from "../../attempt/workflow.ts";
 import { latestDraft } from "../../store/history.ts";
 import type { Journal } from "../../store/journal.ts";
-import type { HeldReply, Progress } from "../../store/progress.ts";
+import type { EffortState, HeldReply, WorkState } from "../../store/progress.ts";
+import type { Role } from "../../store/settings/schema.ts";
+import type { Track } from "../../store/track.ts";
 import { readGoal } from "../../store/track.ts";
 import type { Judgement, Trajectory } from "../../store/trajectory.ts";
 import { errorMessage } from "../../system/errors.ts";
@@ -29,15 +30,17 @@ const NOT_EXPORTED: Refusal["category"][] = ["timeout", "unverified", "plan_refu
 
 /** Call this after an editing role's call, once its changes have been snapshotted. */
 export function noteEffort(
-  { track, journal, progress, start, now }: Attempt,
-  { role, prompt }: Pick<Request, "role" | "prompt">,
-  { message, agent, model }: HeldReply,
+  progress: EffortState,
+  track: Track,
+  { start, now }: Pick<Work, "start" | "now">,
+  call: HeldReply & { role: Role; prompt: string; task?: string },
 ): void {
+  const { role, prompt, message, agent, model } = call;
   const { workflow } = track.settings;
   const isBuild = workflow === "build";
   if (isBuild && role !== "implementer") return;
 
-  const task = workflow === "tasks" ? journal.entry.task : undefined;
+  const task = workflow === "tasks" ? call.task : undefined;
   const earlier = progress.effort?.task === task ? progress.effort : undefined;
   progress.effort = {
     workflow,
@@ -53,11 +56,16 @@ export function noteEffort(
   };
 }
 
+/** A parent track that lands a job's work takes over the job's effort. */
+export function adoptEffort(progress: EffortState, job: EffortState): void {
+  progress.effort = job.effort;
+}
+
 interface Ending {
   journal: Journal;
   result: CountedResult;
   findings: Findings;
-  progress: Progress;
+  progress: EffortState & Readonly<WorkState>;
 }
 
 /**

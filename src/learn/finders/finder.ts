@@ -3,7 +3,7 @@
 
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Attempt } from "../../attempt/attempt.ts";
+import type { ReadOnlyAgents } from "../../attempt/read-only.ts";
 import type { Project } from "../../store/project.ts";
 import type { Settings } from "../../store/settings/resolve.ts";
 import type { Track } from "../../store/track.ts";
@@ -42,7 +42,7 @@ export interface Search {
   /** What to look for: discovery's hypotheses, or the radar's topics. */
   topics: string[];
   /** For a finder that needs a model. A dry run has none. */
-  attempt?: Attempt | undefined;
+  readers?: ReadOnlyAgents | undefined;
   /** Where screenshots go. Undefined in a dry run. */
   outputFolder?: string | undefined;
   /** Set if `withAppRunning` failed to start the app. */

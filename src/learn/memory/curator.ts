@@ -2,19 +2,15 @@
 // them.
 
 import * as z from "zod/mini";
-import type { Answer } from "../../attempt/ask.ts";
-import type { Attempt } from "../../attempt/attempt.ts";
-import { askForData } from "../../attempt/judge.ts";
-import type { Refusal } from "../../attempt/workflow.ts";
+import type { Answer } from "../../attempt/agents.ts";
+import type { ReadOnlyTools } from "../../attempt/read-only.ts";
 import { isBackgroundJob } from "../../store/paths.ts";
 import type { Project } from "../../store/project.ts";
 import type { Role } from "../../store/settings/schema.ts";
 import { renderPrompt } from "../../store/templates.ts";
 import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
-import { redact } from "../../system/redact.ts";
 import { bullets, clip, KIB, NONE, oneLine, paragraphs } from "../../system/text.ts";
-import { failures, resultsForPrompt } from "../../verify/checks.ts";
 import { observationSchema, type ProposedObservation } from "../../verify/verdict.ts";
 import {
   addObservation,
@@ -75,28 +71,28 @@ export function curatorPrompt(
 }
 
 export async function askCurator(
-  attempt: Attempt,
+  tools: ReadOnlyTools,
   curation: Curation,
 ): Promise<Answer<MemoryDecision[]>> {
-  const prompt = curatorPrompt(attempt.track.project, curation);
-  const answer = await askForData(attempt, {
+  const prompt = curatorPrompt(tools.track.project, curation);
+  const answer = await tools.readers.askForData({
     role: "curator",
     prompt,
     schema: repliesSchema,
     once: `curator ${hashOf([curation.subject, curation.outcome])}`,
-    isOptional: !isBackgroundJob(attempt.track.id),
+    isOptional: !isBackgroundJob(tools.track.id),
   });
   return answer.ok ? { ok: true, reply: decisionsIn(answer.reply.observations) } : answer;
 }
 
 /** Returns the curator's decisions. If the curator fails, that is only a warning. */
-export async function curate(attempt: Attempt, curation: Curation): Promise<MemoryDecision[]> {
-  const answer = await askCurator(attempt, curation);
+export async function curate(tools: ReadOnlyTools, curation: Curation): Promise<MemoryDecision[]> {
+  const answer = await askCurator(tools, curation);
   if (!answer.ok) {
-    attempt.warn(
+    tools.record.warn(
       `No lessons were drawn. ${answer.stop.detail} \`./loop memory curate\` tries again.`,
     );
-  } else if (learnsMemory(attempt.track)) applyDecisions(attempt, answer.reply, curation);
+  } else if (learnsMemory(tools.track)) applyDecisions(tools, answer.reply, curation);
   return answer.ok ? answer.reply : [];
 }
 
@@ -114,22 +110,22 @@ export function decisionsIn(proposed: ProposedObservation[]): MemoryDecision[] {
 }
 
 export function applyDecisions(
-  attempt: Attempt,
+  tools: ReadOnlyTools,
   decisions: MemoryDecision[],
   about: Omit<Curation, "outcome" | "findings">,
 ): Changed[] {
   const changed = decisions.flatMap(
     (decision) =>
       unlessUnwritable(
-        () => apply(attempt.track.project, decision, about),
-        (message) => attempt.warn(message),
+        () => apply(tools.track.project, decision, about),
+        (message) => tools.record.warn(message),
       ) ?? [],
   );
   for (const { what, observation } of changed) {
-    attempt.run.emit({ type: "memory", what, id: observation.id, title: observation.title });
+    tools.record.emit({ type: "memory", what, id: observation.id, title: observation.title });
   }
   if (changed.length > 0) {
-    attempt.addSection(
+    tools.record.addSection(
       "Memory",
       bullets(
         changed.map(({ what, observation }) => `${what} ${observation.id}: ${observation.title}`),
@@ -156,15 +152,4 @@ function apply(
   else if (scope !== undefined && scope !== "project" && track) reach = "track";
   const learnedFrom = subject.split("\n")[0];
   return addObservation(project, { title, text, scope: reach, track, task, learnedFrom });
-}
-
-/** A refusal, with enough of the failed checks' output to learn from. */
-export function findingOf({ findings }: Attempt, { reason, category }: Refusal): string {
-  const output = category === "checks_failed" && resultsForPrompt(failures(findings.checks));
-  return clip(paragraphs(reason, output), 3 * KIB);
-}
-
-/** Keeps a finding until it is curated. */
-export function noteFinding({ progress }: Attempt, finding: string): void {
-  progress.uncurated = [...(progress.uncurated ?? []), redact(finding)].slice(-MAX_FINDINGS);
 }

@@ -1,9 +1,8 @@
 // Asks the strategist to score the items, and derives each item's rating from its scores.
 
 import * as z from "zod/mini";
-import type { Answer } from "../../attempt/ask.ts";
-import type { Attempt } from "../../attempt/attempt.ts";
-import { askForData } from "../../attempt/judge.ts";
+import type { Answer } from "../../attempt/agents.ts";
+import type { ReadOnlyTools } from "../../attempt/read-only.ts";
 import { text, texts } from "../../store/settings/fields.ts";
 import { renderPrompt } from "../../store/templates.ts";
 import { bullets, fenced, NONE, oneLine } from "../../system/text.ts";
@@ -100,19 +99,19 @@ function replySchema(
 
 /** `known` are the titles of the tasks that exist, or were proposed before. */
 export async function synthesize(
-  attempt: Attempt,
+  tools: ReadOnlyTools,
   { topics, audit, items }: Scan,
   known: string[],
 ): Promise<Answer<Synthesis>> {
   const titles = known.slice(-MAX_KNOWN_TASKS).map((title) => oneLine(title));
-  const prompt = renderPrompt(attempt.track.project, "strategist", {
+  const prompt = renderPrompt(tools.track.project, "strategist", {
     topics: bullets(topics.map((topic) => oneLine(topic))) || NONE,
     known: titles.length > 0 ? fenced(titles.join("\n")) : NONE,
     audit: auditHeadline(audit),
     items: findsAsData(items),
   });
   const schema = replySchema(items.length);
-  const answer = await askForData(attempt, { role: "strategist", prompt, schema });
+  const answer = await tools.readers.askForData({ role: "strategist", prompt, schema });
   if (!answer.ok) return answer;
 
   const scored = answer.reply.items.flatMap(({ number, spec, ...judged }): Scored[] => {

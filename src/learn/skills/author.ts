@@ -2,9 +2,8 @@
 
 import { join } from "node:path";
 import * as z from "zod/mini";
-import type { Answer } from "../../attempt/ask.ts";
-import type { Attempt } from "../../attempt/attempt.ts";
-import { askForData } from "../../attempt/judge.ts";
+import type { Answer } from "../../attempt/agents.ts";
+import type { ReadOnlyTools } from "../../attempt/read-only.ts";
 import { backUp } from "../../store/backup.ts";
 import type { Project } from "../../store/project.ts";
 import type { Registry } from "../../store/registry.ts";
@@ -95,16 +94,19 @@ export interface Authored {
   restore_command?: string | undefined;
 }
 
-export async function authorSkills(attempt: Attempt, topics: Topic[]): Promise<Answer<Authored[]>> {
+export async function authorSkills(
+  tools: ReadOnlyTools,
+  topics: Topic[],
+): Promise<Answer<Authored[]>> {
   const authored: Authored[] = [];
   for (const topic of topics) {
-    const answer = await authorSkill(attempt, topic);
+    const answer = await authorSkill(tools, topic);
     if (!answer.ok) {
       const written = authored.flatMap(({ skill, restore_command }) =>
         skill && restore_command ? `${skill} (earlier version: ${restore_command})` : (skill ?? []),
       );
       if (written.length > 0) {
-        attempt.warn(`Written and in use, but not committed yet: ${written.join(", ")}.`);
+        tools.record.warn(`Written and in use, but not committed yet: ${written.join(", ")}.`);
       }
       return answer;
     }
@@ -115,14 +117,14 @@ export async function authorSkills(attempt: Attempt, topics: Topic[]): Promise<A
 
 type Written = Pick<Skill, "name" | "description" | "body">;
 
-async function authorSkill(attempt: Attempt, topic: Topic): Promise<Answer<Authored>> {
-  const { project } = attempt.track;
+async function authorSkill(tools: ReadOnlyTools, topic: Topic): Promise<Answer<Authored>> {
+  const { project } = tools.track;
   const { skills } = readSkills(project);
   let closest =
     ownSkill(skills, topic) ?? skillsAbout(skills, `${topic.title} ${topic.evidence.join(" ")}`)[0];
 
   for (let tries = 0; tries < MAX_TRIES; tries++) {
-    const answer = await askAuthor(attempt, topic, closest);
+    const answer = await askAuthor(tools, topic, closest);
     if (!answer.ok) return answer;
     const { name, description, body, skip = "" } = answer.reply;
     if (!name || !description || !body) return recordInLedger(project, topic, skipped(topic, skip));
@@ -178,11 +180,11 @@ function recordInLedger(project: Project, topic: Topic, authored: Authored): Ans
 }
 
 function askAuthor(
-  attempt: Attempt,
+  tools: ReadOnlyTools,
   topic: Topic,
   closest: Skill | undefined,
 ): Promise<Answer<z.infer<typeof replySchema>>> {
-  const { project } = attempt.track;
+  const { project } = tools.track;
   const { skills } = readSkills(project);
   const related = searchMemory(project, `${topic.title} ${topic.evidence.join(" ")}`, 5);
   const evidence = [
@@ -199,7 +201,7 @@ function askAuthor(
       : NONE,
   });
 
-  return askForData(attempt, {
+  return tools.readers.askForData({
     role: "skill-author",
     prompt,
     schema: replySchema,

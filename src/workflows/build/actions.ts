@@ -1,7 +1,6 @@
 // The three things that wait for a person: a decision with major impact on users, a deploy, and an
 // irreversible delete. An answer holds for that action, on that content, once.
 
-import { runOutward } from "../../attempt/check.ts";
 import type { CountedResult, IterationResult } from "../../attempt/workflow.ts";
 import { answerFor } from "../../store/approvals.ts";
 import { displayPath } from "../../store/project.ts";
@@ -17,15 +16,13 @@ import { askPerson, type Building, backToPlan, goTo, noteTrouble } from "./state
 
 /** Before any work. Returns how the iteration ends, unless every decision is approved. */
 export function settleDecisions(building: Building, plan: Plan): CountedResult | undefined {
-  const { attempt, state } = building;
+  const { track, state } = building;
   for (const { description } of plan.actions.filter(({ kind }) => kind === "decision")) {
     const hash = hashOf(["decision", plan.goal, description]);
-    const answer = answerFor(attempt.track.meta, hash);
+    const answer = answerFor(track.meta, hash);
     if (answer === "approved") continue;
     if (!answer) {
-      const evidence = [
-        `the plan: ${displayPath(attempt.track.project, attempt.track.paths.plan)}`,
-      ];
+      const evidence = [`the plan: ${displayPath(track.project, track.paths.plan)}`];
       return askPerson(building, {
         kind: "decision",
         question: `The plan makes a decision with major impact on users: ${description} Go ahead?`,
@@ -69,8 +66,7 @@ const LAST_TRY: Record<"started" | "failed", string> = {
 };
 
 export async function runActions(building: Building): Promise<IterationResult> {
-  const { attempt, state } = building;
-  const { track } = attempt;
+  const { track, state } = building;
   const head = await branchTip(track);
   const rejected: string[] = [];
 
@@ -107,16 +103,16 @@ export async function runActions(building: Building): Promise<IterationResult> {
 
 /** The approval is used up before the command starts, so that a crash cannot run it twice. */
 async function runAction(building: Building, key: string, command: Check): Promise<void> {
-  const { attempt, state } = building;
+  const { work, checks, record, state } = building;
   const tries = (state.actions[key]?.tries ?? 0) + 1;
   state.actions[key] = { tries, last: "started" };
-  attempt.checkpoint();
+  work.checkpoint();
 
-  const results = await runOutward(attempt, command);
+  const results = await checks.runAction(command);
   const hasFailed = failures(results).length > 0;
   state.actions[key] = { tries, last: hasFailed ? "failed" : "done" };
   if (hasFailed) state.troubles.push(`action ${command.name} failed`);
-  attempt.checkpoint();
-  attempt.addSection(`Action ${command.name}`, resultsForPrompt(results));
-  attempt.findings.judgedBy = "manual";
+  work.checkpoint();
+  record.addSection(`Action ${command.name}`, resultsForPrompt(results));
+  record.findings.judgedBy = "manual";
 }

@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import { askForData } from "../../attempt/judge.ts";
 import type { IterationResult } from "../../attempt/workflow.ts";
 import { text, texts } from "../../store/settings/fields.ts";
 import { readGoal, type Track } from "../../store/track.ts";
@@ -29,18 +28,14 @@ const replySchema = z
 
 /** Phase 1: reads the repository, and fixes the goal and what would show that it is met. */
 export async function assess(building: Building): Promise<IterationResult> {
-  const { attempt, state } = building;
-  const { track, progress, opening } = attempt;
+  const { track, work, agents, readers, record, current, state } = building;
   // A build that is taken up again after its commit starts from the code as it is now.
-  if (!progress.task) {
-    attempt.start = attempt.now;
-    progress.start = attempt.now;
-  }
+  if (!current.isOpen) work.restartAt(work.now);
 
   const once = `assessor ${hashOf([readGoal(track), state.notes])}`;
-  const answer = await askForData(attempt, {
+  const answer = await readers.askForData({
     role: "assessor",
-    prompt: opening.prompt,
+    prompt: agents.opening.prompt,
     schema: replySchema,
     once,
   });
@@ -69,7 +64,7 @@ export async function assess(building: Building): Promise<IterationResult> {
   state.subject = commit_subject?.trim() || undefined;
 
   for (const { id, text } of assessment.criteria) {
-    attempt.run.emit({ type: "notice", message: `  ${id}: ${oneLine(text)}` });
+    record.notice(`  ${id}: ${oneLine(text)}`);
   }
   return goTo(building, "plan", {
     files: [{ file: track.paths.assessment, text: asYaml(assessment) }],

@@ -4,16 +4,17 @@ import type { IterationResult, Opening, Workflow } from "../../attempt/workflow.
 import { curatorPrompt } from "../../learn/memory/curator.ts";
 import type { BuildState, Phase } from "../../store/build-state.ts";
 import { type Note, readNotes } from "../../store/notes.ts";
+import { saveProgress } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
-import { writeJson } from "../../system/files.ts";
 import { bullets } from "../../system/text.ts";
-import { adoptTestCommand, takeBaseline } from "../committing/baseline.ts";
+import { adoptTestCommand, withBaseline } from "../committing/baseline.ts";
 import {
   beforeIteration,
   guardedInCheckout,
   openWorkingCheckout,
   resumeCheckout,
 } from "../committing/checkout/choose.ts";
+import { commitTools } from "../committing/tools.ts";
 import { actionsToRun, runActions } from "./actions.ts";
 import { assess } from "./assess.ts";
 import { planOf } from "./assessment.ts";
@@ -120,11 +121,10 @@ async function prepare(given: Track, run: Run): Promise<void> {
   await openWorkingCheckout(given, run, progress, []);
 
   const landed = !progress.build && (await stateAfterLanding(given));
-  if (landed) return writeJson(given.paths.progress, { ...progress, build: landed });
+  if (landed) return saveProgress(given.paths, { ...progress, build: landed });
 
   const track = adoptTestCommand(given, run.emit);
-  if (!progress.task) await takeBaseline(track, run, progress);
-  writeJson(track.paths.progress, progress);
+  saveProgress(track.paths, progress.task ? progress : await withBaseline(track, run, progress));
 }
 
 /** With the user's notes: every later role hears them too. */
@@ -148,13 +148,14 @@ function open(track: Track): Opening {
 }
 
 async function iterate(attempt: Attempt): Promise<IterationResult> {
-  const state = stateWith(attempt.track, attempt.opening.notes);
-  attempt.progress.build = state;
+  const { track, agents, record, progress } = attempt;
+  const state = stateWith(track, agents.opening.notes);
+  progress.build = state;
   const { name, number, run } = PHASES[state.phase];
-  attempt.run.emit({ type: "phase", name, number });
+  record.emit({ type: "phase", name, number });
 
-  const result = await run({ attempt, state });
-  if (!result.counts) recordFailure({ attempt, state }, result.stop);
+  const result = await run({ ...commitTools(attempt), state });
+  if (!result.counts) recordFailure(track, state, result.stop);
   return result;
 }
 

@@ -1,12 +1,10 @@
 import { readStatus } from "../../agents/message.ts";
-import type { Attempt } from "../../attempt/attempt.ts";
-import { runCommands } from "../../attempt/check.ts";
 import type { IterationResult, Refusal } from "../../attempt/workflow.ts";
 import { redact } from "../../system/redact.ts";
 import { counted, oneLine, paragraphs, shortList } from "../../system/text.ts";
 import { permittedCheck } from "../../verify/model-commands.ts";
 import { redChecks } from "../committing/baseline.ts";
-import { editAs, strandedCallers, undoEdit } from "../committing/edit.ts";
+import { strandedCallers } from "../committing/unreviewed-edit.ts";
 import { settleDecisions } from "./actions.ts";
 import { planOf } from "./assessment.ts";
 import { ownerTest } from "./ownership.ts";
@@ -18,8 +16,8 @@ import { nextWave, type PlacedStep } from "./waves.ts";
 
 /** Phase 3: one wave of steps. */
 export async function execute(building: Building): Promise<IterationResult> {
-  const { attempt, state } = building;
-  const plan = planOf(attempt.track);
+  const { track, work, edits, record, state } = building;
+  const plan = planOf(track);
   const undecided = settleDecisions(building, plan);
   if (undecided) return undecided;
 
@@ -29,7 +27,7 @@ export async function execute(building: Building): Promise<IterationResult> {
 
   for (const placed of wave) {
     const { id, title } = placed.step;
-    attempt.run.emit({
+    record.emit({
       type: "phase.step",
       name: `Step ${oneLine(id, 40)}${title ? `: ${oneLine(title, 80)}` : ""}`,
     });
@@ -38,8 +36,8 @@ export async function execute(building: Building): Promise<IterationResult> {
 
     state.done.push(placed.key);
     state.step = undefined;
-    attempt.progress.editing = undefined;
-    attempt.checkpoint();
+    edits.end();
+    work.checkpoint();
   }
   return goTo(building, nextWave(plan, state.done).length > 0 ? "execute" : "review");
 }
@@ -50,8 +48,7 @@ async function carryOut(
   plan: Plan,
   placed: PlacedStep,
 ): Promise<IterationResult | undefined> {
-  const { attempt, state } = building;
-  const { track } = attempt;
+  const { track, work, edits, state } = building;
   const { step, key } = placed;
 
   for (;;) {
@@ -60,14 +57,14 @@ async function carryOut(
     const once = `step ${key} ${tries}`;
     const answer =
       (await takeDraft(building, placed, once)) ??
-      (await editAs(attempt, { role: "implementer", prompt, once }));
+      (await edits.make({ role: "implementer", prompt, once }));
     if (!answer.ok) return { counts: false, stop: answer.stop };
 
     const strays = await putBackStrays(building, step);
     const status = readStatus(answer.reply.message);
     if (status.said === "blocked") return askBlocked(building, status.why);
 
-    const refusal = answer.reply.refusal ?? (await faultOfStep(attempt, step));
+    const refusal = answer.reply.refusal ?? (await faultOfStep(building, step));
     if (!refusal) return undefined;
 
     noteTrouble(building, `step ${step.id}`, refusal.reason);
@@ -77,20 +74,13 @@ async function carryOut(
       return backToPlan(building, { ...refusal, reason });
     }
     state.step = { key, tries: tries + 1, feedback: redact(feedback) };
-    attempt.checkpoint();
+    work.checkpoint();
   }
 }
 
 /** Returns what the implementer should hear of it. */
-async function putBackStrays(
-  { attempt, state }: Building,
-  step: Step,
-): Promise<string | undefined> {
-  const strays = await undoEdit(
-    attempt,
-    `step ${step.id} does not own these files`,
-    ownerTest(step.owns),
-  );
+async function putBackStrays({ edits, state }: Building, step: Step): Promise<string | undefined> {
+  const strays = await edits.undo(`step ${step.id} does not own these files`, ownerTest(step.owns));
   if (strays.length === 0) return undefined;
 
   const report = `Edits outside the step's \`owns\` were put back: ${shortList(strays)}.`;
@@ -98,12 +88,15 @@ async function putBackStrays(
   return report;
 }
 
-async function faultOfStep(attempt: Attempt, step: Step): Promise<Refusal | undefined> {
-  const { settings } = attempt.track;
+async function faultOfStep(
+  { track, work, checks, record }: Building,
+  step: Step,
+): Promise<Refusal | undefined> {
+  const { settings } = track;
   const isOwned = ownerTest(step.owns);
   // No other step may have touched these files, so all their change is this one's.
-  const changes = (await attempt.work()).filter(({ path }) => isOwned(path));
-  const scope = await strandedCallers(attempt, { since: attempt.start, changes }, isOwned);
+  const changes = (await work.changes()).filter(({ path }) => isOwned(path));
+  const scope = await strandedCallers(work, { since: work.start, changes }, isOwned);
   if (scope) {
     const promise = step.internal_only
       ? "The step is `internal_only`, so it may change none that is used elsewhere."
@@ -113,12 +106,12 @@ async function faultOfStep(attempt: Attempt, step: Step): Promise<Refusal | unde
 
   const check = permittedCheck(step.check, settings);
   if (!check) {
-    attempt.warn(
+    record.warn(
       `The check of step ${step.id} may not be run: ${oneLine(step.check ?? "")}. \`allow_commands\` can allow it.`,
     );
     return undefined;
   }
-  const results = await runCommands(attempt, [check], "cached if unchanged");
-  Object.assign(attempt.findings, { checks: results, judgedBy: "execution" });
-  return redChecks(attempt);
+  const results = await checks.runCommands([check], "cached if unchanged");
+  Object.assign(record.findings, { checks: results, judgedBy: "execution" });
+  return redChecks(track, checks.results);
 }

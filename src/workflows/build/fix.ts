@@ -1,22 +1,21 @@
 import { readStatus } from "../../agents/message.ts";
 import type { IterationResult } from "../../attempt/workflow.ts";
-import { subjectIn } from "../committing/candidate.ts";
-import { editAs } from "../committing/edit.ts";
+import { subjectIn } from "../committing/commit-message.ts";
 import { askBlocked, type Building, goTo, noteTrouble } from "./state.ts";
 
 /** Phase 5, Iterate: fixes what Review failed. It works alone, so it may edit any file. */
 export async function fix(building: Building): Promise<IterationResult> {
-  const { attempt, state } = building;
-  const answer = await editAs(attempt, {
+  const { agents, edits, state } = building;
+  const answer = await edits.make({
     role: "implementer",
-    prompt: attempt.opening.prompt,
+    prompt: agents.opening.prompt,
     once: "iterate",
   });
   if (!answer.ok) return { counts: false, stop: answer.stop };
 
   const { message, refusal } = answer.reply;
   const status = readStatus(message);
-  attempt.progress.editing = undefined;
+  edits.end();
   if (status.said === "blocked") return askBlocked(building, status.why);
 
   state.iterates++;

@@ -9,12 +9,11 @@ import { writeAtomic } from "../../system/files.ts";
 import { redact } from "../../system/redact.ts";
 import { bullets, counted, oneLine, paragraphs } from "../../system/text.ts";
 import { curationOf } from "./prompts.ts";
-import { type Building, freshState, goTo, MOST_REVISIONS } from "./state.ts";
+import { type Building, freshState, goTo, MAX_REVISIONS } from "./state.ts";
 
 /** Phase 6: records the outcome and its lessons, and ends the run as Review decided. */
 export async function learn(building: Building): Promise<IterationResult> {
-  const { attempt, state } = building;
-  const { track, progress } = attempt;
+  const { track, record, state } = building;
   const {
     reason,
     detail,
@@ -22,16 +21,15 @@ export async function learn(building: Building): Promise<IterationResult> {
   } = state.ending ?? { reason: "no_progress", detail: "The build ended with no outcome." };
 
   // The outcome is recorded whatever becomes of this call.
-  const decisions = await curate(attempt, curationOf(track, state));
+  const decisions = await curate(building, curationOf(track, state));
   const lessons = decisions.filter(
     ({ action, text }) => text && (action === "add" || action === "update"),
   );
 
   const file = learningsWith(track, state, { reason, detail }, lessons);
-  attempt.run.emit({
-    type: "notice",
-    message: `  ${displayPath(track.project, file.file)}: the outcome, and ${counted(lessons.length, "lesson")}`,
-  });
+  record.notice(
+    `  ${displayPath(track.project, file.file)}: the outcome, and ${counted(lessons.length, "lesson")}`,
+  );
 
   const hasFailed = reason === "no_progress";
   const result = goTo(building, resumeAt, {
@@ -39,10 +37,10 @@ export async function learn(building: Building): Promise<IterationResult> {
     keepsResults: true,
     stop: { reason, detail, remedy: remedyFor(track, reason) },
   });
-  progress.build = hasFailed
+  const build = hasFailed
     ? { ...state, revisions: 0, iterates: 0, troubles: [], ending: undefined }
     : { ...freshState("assess"), planSeen: state.planSeen };
-  return hasFailed ? result : { ...result, meta: { phase: undefined } };
+  return { ...result, state: { build }, ...(!hasFailed && { meta: { phase: undefined } }) };
 }
 
 function remedyFor({ project, paths }: Track, reason: Ending["reason"]): string | undefined {
@@ -54,10 +52,10 @@ function remedyFor({ project, paths }: Track, reason: Ending["reason"]): string 
 }
 
 /** An agent's failure ends the run before Learn can call anybody. Its outcome is still recorded. */
-export function recordFailure({ attempt, state }: Building, stop: Stop): void {
+export function recordFailure(track: Track, state: BuildState, stop: Stop): void {
   if (!["agent_failed", "no_output", "timeout"].includes(stop.reason)) return;
   const { file, text } = learningsWith(
-    attempt.track,
+    track,
     state,
     { ...stop, detail: `In ${state.phase}: ${stop.detail}` },
     [],
@@ -76,7 +74,7 @@ function learningsWith(
   const facts = [
     `outcome: ${outcome.reason}`,
     `detail: ${oneLine(outcome.detail, 600)}`,
-    `plan revisions: ${Math.min(state.revisions, MOST_REVISIONS)}`,
+    `plan revisions: ${Math.min(state.revisions, MAX_REVISIONS)}`,
     `iterates: ${state.iterates}`,
     ...(state.commit ? [`commit: ${state.commit}`] : []),
   ];

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import type { Answer } from "../../attempt/ask.ts";
-import type { Attempt } from "../../attempt/attempt.ts";
-import { askForData } from "../../attempt/judge.ts";
+import type { Answer } from "../../attempt/agents.ts";
+import type { Work } from "../../attempt/work.ts";
 import type { IterationResult } from "../../attempt/workflow.ts";
 import { displayPath } from "../../store/project.ts";
 import { text } from "../../store/settings/fields.ts";
+import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
 import { bullets, clip, counted, fenced, KIB, oneLine } from "../../system/text.ts";
 import { permittedCheck } from "../../verify/model-commands.ts";
@@ -14,7 +14,7 @@ import { asSaved, asYaml, planIfAny, readAssessment, underAssessment } from "./a
 import { approachShape, commandsIn, type Plan } from "./plan.ts";
 import { type Violation, verifyPlan } from "./plan-rules.ts";
 import { planCriticPrompt, plannerPrompt } from "./prompts.ts";
-import { type Building, backToPlan, goTo, MOST_REVISIONS, noteTrouble } from "./state.ts";
+import { type Building, backToPlan, goTo, MAX_REVISIONS, noteTrouble } from "./state.ts";
 
 const plannerSchema = z.object({
   criteria: z._default(z.array(z.object({ id: text, check: z.optional(text) })), []),
@@ -30,8 +30,7 @@ const planVerdictSchema = verdictShape.check(
 
 /** Phase 2: gets a plan past plan-verify and the plan-critic. */
 export async function makePlan(building: Building): Promise<IterationResult> {
-  const { attempt, state } = building;
-  const { track } = attempt;
+  const { track, work, record, state } = building;
 
   // A plan that a person wrote or edited is judged as it is, and the file stays theirs.
   let users = state.planFaults.length === 0 ? planIfAny(track) : undefined;
@@ -46,31 +45,29 @@ export async function makePlan(building: Building): Promise<IterationResult> {
     state.planFaults = judged.reply;
     if (judged.reply.length === 0) {
       Object.assign(state, { planSeen: hashOf(plan), refusedPlan: undefined, review: undefined });
-      attempt.addSection("Plan", fenced(asYaml(plan), "yaml"));
-      attempt.run.emit({
-        type: "notice",
-        message: `  ✓ ${displayPath(track.project, track.paths.plan)}: ${counted(plan.steps.length, "step")}`,
-      });
+      record.addSection("Plan", fenced(asYaml(plan), "yaml"));
+      record.notice(
+        `  ✓ ${displayPath(track.project, track.paths.plan)}: ${counted(plan.steps.length, "step")}`,
+      );
       return goTo(building, "execute", { files });
     }
 
     const reason = bullets(judged.reply);
     noteTrouble(building, "the plan", `\n${reason}`);
-    if (state.revisions >= MOST_REVISIONS) {
+    if (state.revisions >= MAX_REVISIONS) {
       Object.assign(state, { planSeen: hashOf(plan), refusedPlan: undefined });
       return backToPlan(building, { category: "plan_refused", reason }, { files });
     }
     state.revisions++;
     state.refusedPlan = asYaml(plan);
     users = undefined;
-    attempt.checkpoint();
+    work.checkpoint();
   }
 }
 
-async function draftPlan({ attempt, state }: Building): Promise<Answer<Plan>> {
-  const { track } = attempt;
+async function draftPlan({ track, readers, state }: Building): Promise<Answer<Plan>> {
   const assessment = readAssessment(track);
-  const answer = await askForData(attempt, {
+  const answer = await readers.askForData({
     role: "planner",
     prompt: plannerPrompt(track, state),
     schema: plannerSchema,
@@ -83,20 +80,20 @@ async function draftPlan({ attempt, state }: Building): Promise<Answer<Plan>> {
 
 /** The rules come first, since they cost nothing. */
 async function faultsOfPlan(building: Building, plan: Plan): Promise<Answer<string[]>> {
-  const { attempt, state } = building;
-  const byRule = [...(await violationsOf(attempt, plan)), ...forbiddenCommands(building, plan)];
+  const { track, work, readers, record, state } = building;
+  const byRule = [...(await violationsOf(track, work, plan)), ...forbiddenCommands(building, plan)];
   if (byRule.length > 0) return { ok: true, reply: byRule };
 
-  const answer = await askForData(attempt, {
+  const answer = await readers.askForData({
     role: "plan-critic",
-    prompt: planCriticPrompt(attempt.track, state, plan),
+    prompt: planCriticPrompt(track, state, plan),
     schema: planVerdictSchema,
     once: `plan-critic ${hashOf([state.revisions, plan])}`,
   });
   if (!answer.ok) return answer;
 
   const { decision, criteria = [], feedback } = answer.reply;
-  attempt.findings.judgedBy = "plan-critic";
+  record.findings.judgedBy = "plan-critic";
   const isApproved = decision === "APPROVE" && criteria.every(({ met }) => met);
   return {
     ok: true,
@@ -108,14 +105,13 @@ async function faultsOfPlan(building: Building, plan: Plan): Promise<Answer<stri
   };
 }
 
-async function violationsOf(attempt: Attempt, plan: Plan): Promise<string[]> {
-  const { track } = attempt;
+async function violationsOf(track: Track, work: Work, plan: Plan): Promise<string[]> {
   const around = {
     root: track.paths.checkout.root,
     top: agentsRepositoryOf(track).top,
     protect: track.settings.protect,
   };
-  const hasWork = (await attempt.work()).length > 0;
+  const hasWork = !(await work.isEmpty());
   // The wording of the goal and the criteria is not the planner's to fix, and a file that the plan
   // calls new exists once work has begun.
   const isExcused = ({ rule, path }: Violation): boolean =>
@@ -129,11 +125,9 @@ async function violationsOf(attempt: Attempt, plan: Plan): Promise<string[]> {
 }
 
 /** Said once. What stays forbidden after that is not run, and the scorecard shows it. */
-function forbiddenCommands({ attempt, state }: Building, plan: Plan): string[] {
-  const forbidden = commandsIn(plan).filter(
-    (command) => !permittedCheck(command, attempt.track.settings),
-  );
-  if (forbidden.length === 0 || state.wasToldOfCommands || state.revisions >= MOST_REVISIONS) {
+function forbiddenCommands({ track, state }: Building, plan: Plan): string[] {
+  const forbidden = commandsIn(plan).filter((command) => !permittedCheck(command, track.settings));
+  if (forbidden.length === 0 || state.wasToldOfCommands || state.revisions >= MAX_REVISIONS) {
     return [];
   }
 

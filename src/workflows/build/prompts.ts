@@ -1,7 +1,7 @@
 // Each role gets only the context that it needs.
 
 import { join, relative } from "node:path";
-import type { Dossier } from "../../attempt/review.ts";
+import type { Evidence } from "../../attempt/review.ts";
 import type { Recalled } from "../../attempt/workflow.ts";
 import type { Curation } from "../../learn/memory/curator.ts";
 import { recall } from "../../learn/recall.ts";
@@ -29,11 +29,11 @@ import { conventionsOf } from "../committing/guidance.ts";
 import { asYaml, planOf, readAssessment, writtenPlan } from "./assessment.ts";
 import { claimsOfOthers } from "./neighbours.ts";
 import type { Criterion, Plan } from "./plan.ts";
-import { MOST_ITERATES } from "./state.ts";
+import { MAX_ITERATES } from "./state.ts";
 import { nextWave, type PlacedStep, placeSteps } from "./waves.ts";
 
 const FEEDBACK_LIMIT = 32 * KIB;
-const MOST_NAMES = 80;
+const MAX_NAMES = 80;
 
 function notesOf({ notes }: BuildState): string {
   return paragraphs(...notes) || NONE;
@@ -70,11 +70,11 @@ export function assessorPrompt(track: Track, state: BuildState): string {
     request: paragraphs(readGoal(track), readUserText(project, paths.completion)),
     given_criteria: bullets(criteria.completion) || NONE,
     lessons: recallForBuild(track, state).text,
-    top_level: shortList(names, MOST_NAMES),
+    top_level: shortList(names, MAX_NAMES),
     conventions: conventionsOf(track),
     checks: commandsForPrompt(buildAndChecks(track)),
     baseline: describeBaseline(track, "build"),
-    learnings: shortList(learnings, MOST_NAMES) || NONE,
+    learnings: shortList(learnings, MAX_NAMES) || NONE,
     other_tracks: bullets(claimsOfOthers(track)) || NONE,
     notes: notesOf(state),
   });
@@ -179,11 +179,11 @@ export function nextStepPrompt(track: Track, state: BuildState): string {
 export function fixPrompt(track: Track, state: BuildState): string {
   const plan = planOf(track);
   return implementerPrompt(track, state, plan, {
-    assignment: `The plan has been carried out, and its change is uncommitted in the working tree. Review failed it. Fix the causes below. This is round ${state.iterates + 1} of at most ${MOST_ITERATES}.`,
+    assignment: `The plan has been carried out, and its change is uncommitted in the working tree. Review failed it. Fix the causes below. This is round ${state.iterates + 1} of at most ${MAX_ITERATES}.`,
     criteria: plan.criteria,
     scope: `Any that the fixing needs. The plan's are: ${shortList(
       plan.steps.flatMap(({ owns }) => owns),
-      MOST_NAMES,
+      MAX_NAMES,
     )}.`,
     checks: buildAndChecks(track),
     feedback: paragraphs(...state.faults),
@@ -207,16 +207,16 @@ export function resolvingPrompt(
 export function criticPrompt(
   track: Track,
   state: BuildState,
-  dossier: Dossier,
+  evidence: Evidence,
   unplanned: string[],
 ): string {
   const plan = planOf(track);
   return renderPrompt(track.project, "critic", {
-    ...dossier,
+    ...evidence,
     request: readGoal(track),
     conventions: conventionsOf(track),
     plan: fenced(asYaml(plan), "yaml"),
-    unplanned: shortList(unplanned, MOST_NAMES) || NONE,
+    unplanned: shortList(unplanned, MAX_NAMES) || NONE,
     baseline: describeBaseline(track, "build"),
     notes: notesOf(state),
   });

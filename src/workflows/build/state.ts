@@ -1,24 +1,24 @@
 // Which phase comes next, and the ways from one to another.
 
-import type { Attempt } from "../../attempt/attempt.ts";
 import type { Stop } from "../../attempt/stop.ts";
 import type { CountedResult, Refusal } from "../../attempt/workflow.ts";
 import type { Question } from "../../store/approvals.ts";
+import { blockedQuestion } from "../../store/approvals.ts";
 import type { BuildState, Phase } from "../../store/build-state.ts";
 import type { Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { clip, fenced, KIB, oneLine } from "../../system/text.ts";
+import type { CommitTools } from "../committing/tools.ts";
 import { planIfAny } from "./assessment.ts";
 
-/** One iteration of a build. */
-export interface Building {
-  attempt: Attempt;
+/** The tools and the state that a phase of a build works with. */
+export interface Building extends CommitTools {
   state: BuildState;
 }
 
-export const MOST_REVISIONS = 3;
-export const MOST_ITERATES = 5;
+export const MAX_REVISIONS = 3;
+export const MAX_ITERATES = 5;
 
 export function freshState(phase: Phase): BuildState {
   return {
@@ -54,16 +54,16 @@ export function stateOf(track: Track): BuildState {
   };
 }
 
-/** Ends the iteration. Nothing may save the state after this but the record. */
+/** Ends the iteration. Do not checkpoint after this: the phase may change only with the record. */
 export function goTo(
-  { attempt, state }: Building,
+  { iteration, work, state }: Building,
   phase: Phase,
   more: Partial<CountedResult> = {},
 ): CountedResult {
   state.phase = phase;
   return {
     counts: true,
-    fingerprint: hashOf([attempt.iteration, attempt.now]),
+    fingerprint: hashOf([iteration, work.now]),
     meta: { phase },
     ...more,
   };
@@ -80,18 +80,13 @@ export function askPerson(
 }
 
 export function askBlocked(building: Building, why: string): CountedResult {
-  return askPerson(building, {
-    kind: "question",
-    question: why,
-    evidence: [],
-    hash: hashOf([building.attempt.iteration, why]),
-  });
+  return askPerson(building, blockedQuestion(building.iteration, why));
 }
 
 /** Says that something was sent back, and keeps it for Learn. */
-export function noteTrouble({ attempt, state }: Building, what: string, reason: string): void {
-  attempt.run.emit({ type: "sent_back", what, reason: clip(reason.split("\n\n")[0] ?? "", KIB) });
-  attempt.addSection(`Sent back: ${what}`, fenced(reason));
+export function noteTrouble({ record, state }: Building, what: string, reason: string): void {
+  record.emit({ type: "sent_back", what, reason: clip(reason.split("\n\n")[0] ?? "", KIB) });
+  record.addSection(`Sent back: ${what}`, fenced(reason));
   state.troubles.push(`${what}: ${oneLine(reason, 400)}`);
 }
 
@@ -114,8 +109,8 @@ export function backToPlan(
   const { state } = building;
   state.planFaults = [refusal.reason];
   state.step = undefined;
-  if (++state.revisions <= MOST_REVISIONS) return goTo(building, "plan", { refusal, ...more });
+  if (++state.revisions <= MAX_REVISIONS) return goTo(building, "plan", { refusal, ...more });
 
-  const detail = `The plan was revised ${MOST_REVISIONS} times, and still fails: ${oneLine(refusal.reason, 400)}`;
+  const detail = `The plan was revised ${MAX_REVISIONS} times, and still fails: ${oneLine(refusal.reason, 400)}`;
   return giveUp(building, { detail, resumeAt: "plan" }, { refusal, ...more });
 }

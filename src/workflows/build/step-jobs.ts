@@ -1,7 +1,7 @@
 // A wave's steps take their first try side by side, each in a job. No two own the same file, so
 // their work cannot conflict. It is judged, and if need be tried again, where it comes together.
 
-import type { Answer } from "../../attempt/ask.ts";
+import type { Answer } from "../../attempt/agents.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import { jobRun } from "../../attempt/run.ts";
 import type { Stop } from "../../attempt/stop.ts";
@@ -10,17 +10,15 @@ import { keepFinishedCall } from "../../store/finished-calls.ts";
 import { jobPaths, jobsOf, loadJob, workOfJob } from "../../store/jobs.ts";
 import { hashOf } from "../../system/hash.ts";
 import { mapConcurrently } from "../../system/job-pool.ts";
-import { commitAside } from "../committing/candidate.ts";
-import { beginEdit, type Edited, editAs, undoEdit } from "../committing/edit.ts";
+import type { Edited } from "../committing/edits.ts";
 import {
   accountFor,
-  bringHome,
+  applyJobsWork,
   closeOtherJobs,
-  discard,
-  handIn,
   openJob,
+  removeJob,
 } from "../committing/jobs.ts";
-import { takeUpTask } from "../committing/worker.ts";
+import { commitTools } from "../committing/tools.ts";
 import { ownerTest } from "./ownership.ts";
 import type { Plan, Step } from "./plan.ts";
 import { stepPrompt } from "./prompts.ts";
@@ -33,27 +31,24 @@ function workOf({ step, key }: PlacedStep): string {
 
 /** Returns why the run stops, if a job's call failed. The jobs that have finished stay. */
 export async function draftInJobs(
-  { attempt, state }: Building,
+  { track, run, journal, work, record, current, edits, state }: Building,
   plan: Plan,
   wave: PlacedStep[],
 ): Promise<Stop | undefined> {
-  const { track, run, progress } = attempt;
-  const works = wave.map(workOf);
-  await closeOtherJobs(track, (work) => works.includes(work), run.emit);
+  const names = wave.map(workOf);
+  await closeOtherJobs(track, (name) => names.includes(name), run.emit);
 
   // A step that has begun in the checkout stays there.
   const begun = jobsOf(track.paths).map(workOfJob);
-  const fresh = wave.filter(
-    ({ key }) => state.step?.key !== key && !progress.editing?.name.includes(key),
-  );
+  const fresh = wave.filter(({ key }) => state.step?.key !== key && !edits.name?.includes(key));
   const wanted =
     track.settings.parallel > 1 && fresh.length > 1
       ? fresh
       : fresh.filter((placed) => begun.includes(workOf(placed)));
   if (wanted.length === 0) return undefined;
 
-  await takeUpTask(attempt, track.id, []);
-  const base = await commitAside(attempt);
+  await current.takeUp(track.id);
+  const base = await current.commitAside();
   const stops = await mapConcurrently(wanted, track.settings.parallel, async (placed) => {
     const paths = await openJob(track, workOf(placed), async () => base, run);
     const job = loadJob(track, paths);
@@ -70,48 +65,47 @@ export async function draftInJobs(
       opening,
       (own) => draft(own, placed.step),
     );
-    if (stop) accountFor(attempt, paths);
+    if (stop) accountFor(paths, journal, record);
     return stop;
   });
-  await attempt.observe();
+  await work.observe();
   run.signal.throwIfAborted();
   return stops.find(Boolean);
 }
 
 async function draft(attempt: Attempt, step: Step): Promise<IterationResult> {
-  const answer = await editAs(attempt, {
+  const { agents, work, edits, current } = commitTools(attempt);
+  const answer = await edits.make({
     role: "implementer",
-    prompt: attempt.opening.prompt,
+    prompt: agents.opening.prompt,
     once: "step",
   });
   if (!answer.ok) return { counts: false, stop: answer.stop };
 
   const { message, refusal } = answer.reply;
-  await undoEdit(attempt, `step ${step.id} does not own these files`, ownerTest(step.owns));
-  await handIn(attempt, message);
-  if (attempt.progress.handedIn) attempt.progress.handedIn.refusal = refusal?.reason;
-  return { counts: true, refusal, fingerprint: hashOf(attempt.now) };
+  await edits.undo(`step ${step.id} does not own these files`, ownerTest(step.owns));
+  await current.handIn(message, refusal?.reason);
+  return { counts: true, refusal, fingerprint: hashOf(work.now) };
 }
 
 /** Brings a job's try at the step into the checkout, as if it had been made there. */
 export async function takeDraft(
-  { attempt }: Building,
+  { track, journal, work, record, edits }: Building,
   placed: PlacedStep,
   once: string,
 ): Promise<Answer<Edited> | undefined> {
-  const { track } = attempt;
   const paths = jobPaths(track.paths, workOf(placed));
   const handedIn = workOfJob(paths) !== undefined && loadJob(track, paths).progress.handedIn;
   if (!handedIn) return undefined;
 
-  const { base, commit, message, refusal } = handedIn;
-  beginEdit(attempt, once);
-  accountFor(attempt, paths);
-  await bringHome(attempt, { base, source: commit });
+  const { message, refusal } = handedIn;
+  edits.begin(once);
+  accountFor(paths, journal, record);
+  await applyJobsWork(work, handedIn, record);
   // From here on it is a finished call like any other, and the job can go.
   if (!refusal) keepFinishedCall(track, once, { message, agent: "a worktree", model: undefined });
-  attempt.checkpoint();
-  await discard(track, paths, attempt.run.emit);
+  work.checkpoint();
+  await removeJob(track, paths, record.emit);
   return {
     ok: true,
     reply: { message, refusal: refusal ? { category: "no_output", reason: refusal } : undefined },

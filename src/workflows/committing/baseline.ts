@@ -1,4 +1,3 @@
-import type { Attempt } from "../../attempt/attempt.ts";
 import { environmentFor } from "../../attempt/environment.ts";
 import type { Emit } from "../../attempt/events.ts";
 import type { Run } from "../../attempt/run.ts";
@@ -26,7 +25,7 @@ import { withCounts } from "../../verify/test-guard/trials.ts";
 import type { Change } from "../../workspace/change.ts";
 import { afterChecks } from "../../workspace/check-outputs.ts";
 
-/** For commands that run before any attempt, in the user's folder unless a checkout moves them. */
+/** The context for commands that run outside an attempt. Its folder is the user's. */
 export function contextBeforeAttempts(
   track: Track,
   { emit, signal }: Pick<Run, "emit" | "signal">,
@@ -57,12 +56,15 @@ export function contextBeforeAttempts(
   };
 }
 
-/** Runs the checks on the code as it is before a task, and notes the outcome in `progress`. */
-export async function takeBaseline(track: Track, run: Run, progress: Progress): Promise<void> {
+/** Runs the checks on the code as it is before any work, and returns the progress with the results. */
+export async function withBaseline(track: Track, run: Run, progress: Progress): Promise<Progress> {
   const { results, written } = await checkBeforeWork(track, run);
-  progress.checkOutputs = afterChecks(track.project, progress.checkOutputs, written, []);
-  progress.baseline = baselineFrom(results);
-  progress.results = { checks: results.map(reportOf), criteria: [] };
+  return {
+    ...progress,
+    checkOutputs: afterChecks(track.project, progress.checkOutputs, written, []),
+    baseline: baselineFrom(results),
+    results: { checks: results.map(reportOf), criteria: [] },
+  };
 }
 
 async function checkBeforeWork(
@@ -123,7 +125,7 @@ export function worsened(track: Track, results: CheckResult[]): Refusal | undefi
   return undefined;
 }
 
-/** For a prompt. `unit` is what fixing them is part of. */
+/** Tells an agent which checks failed before it began, and what is expected of it. */
 export function describeBaseline({ progress, settings }: Track, unit: "task" | "build"): string {
   if (!progress.baseline?.red.length) return "No check is known to fail on the committed code.";
   const demand =
@@ -133,7 +135,7 @@ export function describeBaseline({ progress, settings }: Track, unit: "task" | "
   return paragraphs(demand, progress.baseline.report);
 }
 
-/** With no checks set, the track as it is with the repository's test command. */
+/** A track that has no checks gets the repository's test command. */
 export function withTestCommand(track: Track): Track {
   const command = track.settings.checks.length === 0 && findTestCommand(track.project.root);
   return command
@@ -141,7 +143,7 @@ export function withTestCommand(track: Track): Track {
     : track;
 }
 
-/** Writes that command into meta.yaml, and shows it. */
+/** The same, but the command is also shown and written into meta.yaml. */
 export function adoptTestCommand(given: Track, emit: Emit): Track {
   const track = withTestCommand(given);
   if (track === given) return track;
@@ -155,17 +157,18 @@ export function adoptTestCommand(given: Track, emit: Emit): Track {
   return track;
 }
 
-/** Why the attempt's checks, or these `further` ones, forbid the work; with their output. */
+/** Refuses work on which the track's checks or the `further` ones fail, unless that is tolerated. */
 export function redChecks(
-  { track, findings }: Attempt,
+  track: Track,
+  results: CheckResult[],
   further: CheckResult[] = [],
 ): Refusal | undefined {
   const tolerated = toleratedChecks(track);
   const failed = failures([
-    ...findings.checks.filter(({ check }) => !tolerated.includes(check.name)),
+    ...results.filter(({ check }) => !tolerated.includes(check.name)),
     ...further,
   ]);
-  if (failed.length === 0) return worsened(track, findings.checks);
+  if (failed.length === 0) return worsened(track, results);
   return {
     category: "checks_failed",
     reason: paragraphs(`These checks failed: ${namesOf(failed)}.`, resultsForPrompt(failed)),

@@ -1,30 +1,29 @@
-// Making a job, bringing its work parent, and removing it.
+// The life of a parallel job: making it, taking over its work and its spend, and removing it.
 
 import { join } from "node:path";
 import { stringify } from "yaml";
-import type { Attempt } from "../../attempt/attempt.ts";
 import { sumSpent } from "../../attempt/budget.ts";
 import type { Emit } from "../../attempt/events.ts";
 import { announceReversal } from "../../attempt/findings.ts";
+import type { Recorder } from "../../attempt/recorder.ts";
 import type { Run } from "../../attempt/run.ts";
+import type { Work } from "../../attempt/work.ts";
 import { listRecords } from "../../store/history.ts";
 import { jobPaths, jobsOf, loadJob, workOfJob } from "../../store/jobs.ts";
+import type { Journal } from "../../store/journal.ts";
 import type { TrackPaths } from "../../store/paths.ts";
-import { readProgress } from "../../store/progress.ts";
+import type { HandedIn } from "../../store/progress.ts";
+import { readProgress, saveProgress } from "../../store/progress.ts";
 import { displayPath } from "../../store/project.ts";
 import { readMeta, type Track } from "../../store/track.ts";
 import { updateMeta } from "../../store/transaction.ts";
-import { isFile, isFolder, remove, walkFiles, writeAtomic, writeJson } from "../../system/files.ts";
-import { redact } from "../../system/redact.ts";
+import { isFile, isFolder, remove, walkFiles, writeAtomic } from "../../system/files.ts";
 import { bullets, fenced, MIB, paragraphs, readClipped, shortList } from "../../system/text.ts";
 import { type Change, pathsOf } from "../../workspace/change.ts";
-import { afterAgent } from "../../workspace/check-outputs.ts";
-import { pin } from "../../workspace/checkout/agent-checkout.ts";
 import { openWorkspace } from "../../workspace/open.ts";
 import { saveFiles } from "../../workspace/save.ts";
 import { writeChanges } from "../../workspace/write-changes.ts";
 import { abandonWork } from "./abandon.ts";
-import { baseOf, commitAside } from "./candidate.ts";
 import { removeOldWorktree } from "./checkout/old-worktrees.ts";
 import { fillCheckout, giveUpCheckout, reopenCheckout } from "./checkout/private-checkout.ts";
 
@@ -37,13 +36,13 @@ export async function openJob(
 ): Promise<TrackPaths> {
   const paths = jobPaths(parent.paths, work);
   if (workOfJob(paths) === undefined) {
-    await discard(parent, paths, emit);
+    await removeJob(parent, paths, emit);
     // The count goes on from an earlier job for this work, whose records stay.
     const iteration = isFile(paths.meta) ? readMeta(paths).value.iteration : 0;
     const meta = { id: paths.id, topic: work, iteration, created_at: new Date().toISOString() };
     writeAtomic(paths.meta, stringify(meta));
     const { baseline, checkOutputs } = parent.progress;
-    writeJson(paths.progress, {
+    saveProgress(paths, {
       ...readProgress(paths, readMeta(paths).value),
       baseline,
       checkOutputs: { created: checkOutputs.created, rewritten: [] },
@@ -57,7 +56,7 @@ export async function openJob(
 }
 
 /** For a job whose work has landed, or has been saved. */
-export async function discard(parent: Track, paths: TrackPaths, emit: Emit): Promise<void> {
+export async function removeJob(parent: Track, paths: TrackPaths, emit: Emit): Promise<void> {
   if (!isFolder(paths.state)) return;
   await removeOldWorktree(paths);
   await giveUpCheckout({ ...parent, paths }, { emit });
@@ -72,7 +71,7 @@ export async function closeOtherJobs(
 ): Promise<void> {
   for (const paths of jobsOf(parent.paths)) {
     const work = workOfJob(paths);
-    if (work === undefined) await discard(parent, paths, emit);
+    if (work === undefined) await removeJob(parent, paths, emit);
     else if (!wanted(work)) await closeJob(parent, paths, emit);
   }
 }
@@ -85,19 +84,11 @@ export async function closeJob(parent: Track, paths: TrackPaths, emit: Emit): Pr
   }
   const undone = await abandonWork(job, openWorkspace(paths), job.progress, reason);
   if (undone) announceReversal(emit, { ...undone, reason });
-  await discard(parent, paths, emit);
-}
-
-/** Keeps finished work as a commit that is on no branch, so that it outlasts the attempt. */
-export async function handIn(attempt: Attempt, message: string): Promise<void> {
-  const commit = await commitAside(attempt);
-  await pin(attempt.track.paths, "work", commit);
-  attempt.progress.handedIn = { commit, base: baseOf(attempt), message: redact(message) };
+  await removeJob(parent, paths, emit);
 }
 
 /** The parent's attempt takes over what the job has spent, and names its records. */
-export function accountFor(attempt: Attempt, paths: TrackPaths): void {
-  const { journal, track } = attempt;
+export function accountFor(paths: TrackPaths, journal: Journal, record: Recorder): void {
   const { spent } = readMeta(paths).value;
   if (spent) {
     journal.entry.laneSpend = sumSpent([journal.entry.laneSpend, spent]);
@@ -107,43 +98,43 @@ export function accountFor(attempt: Attempt, paths: TrackPaths): void {
 
   const records = listRecords(paths).map(({ file }) => file);
   const last = records.at(-1);
-  attempt.addSection(
+  record.addSection(
     "Worktree",
     paragraphs(
-      `The agents' calls are in:\n${bullets(records.map((file) => displayPath(track.project, file)))}`,
+      `The agents' calls are in:\n${bullets(records.map((file) => displayPath(paths.project, file)))}`,
       last && `The last of these:\n\n${fenced(readClipped(last, MIB), "markdown")}`,
     ),
   );
 }
 
-/** Makes the parent's working tree differ as `source` does from `base`. */
-export async function bringHome(
-  attempt: Attempt,
-  { base, source }: { base: string; source: string },
+/** Applies a job's finished work to the parent's checkout. */
+export async function applyJobsWork(
+  work: Work,
+  { base, commit }: HandedIn,
+  record: Recorder,
 ): Promise<void> {
-  const { run, progress } = attempt;
-  const changes = await run.workspace.changes(base, source);
-  await saveWhatIsInTheWay(attempt, base, changes);
-  attempt.settleChecks();
-
-  await writeChanges(run.workspace, source, changes);
-  progress.checkOutputs = afterAgent(progress.checkOutputs, await attempt.observe());
+  const changes = await work.workspace.changes(base, commit);
+  await saveWhatIsInTheWay(work, base, changes, record);
+  work.prepareToEdit();
+  await writeChanges(work.workspace, commit, changes);
+  await work.observeAgent();
 }
 
-/** The job never saw what git ignores here, nor what the user has written since it began. */
+/** The job never saw the files that git ignores here, nor what the user has written since it began. */
 async function saveWhatIsInTheWay(
-  attempt: Attempt,
+  work: Work,
   base: string,
   changes: Change[],
+  record: Recorder,
 ): Promise<void> {
-  const { checkout } = attempt.track.paths;
-  const edited = new Set(pathsOf(await attempt.run.workspace.changes(base, attempt.now)));
+  const { checkout } = work.paths;
+  const edited = new Set(pathsOf(await work.workspace.changes(base, work.now)));
   const files = changes
     .filter(({ path, before }) => !before || edited.has(path))
     .flatMap(({ path }) => walkFiles(join(checkout.root, path)));
   const restore = await saveFiles(checkout, files, "in the way of a step's work");
   if (restore) {
-    attempt.warn(
+    record.warn(
       `A step's work replaces ${shortList(files.map((file) => displayPath(checkout, file)))}. To bring that back: ${restore}`,
     );
   }

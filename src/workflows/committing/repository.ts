@@ -1,6 +1,5 @@
 // The repository and the branch that a committing workflow's work is for.
 
-import type { Attempt } from "../../attempt/attempt.ts";
 import { needsPerson } from "../../attempt/stop.ts";
 import { hasOwnBranch } from "../../store/checkouts.ts";
 import type { Repository } from "../../store/project.ts";
@@ -8,7 +7,6 @@ import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { tryGit } from "../../system/git.ts";
 import { positionOf } from "../../workspace/branch.ts";
-import { GitWorkspace } from "../../workspace/git-workspace.ts";
 import { operationInProgress, shortName, tipOf } from "../../workspace/landing/obstacles.ts";
 
 /** What `init` writes. The user need not commit it before a run. */
@@ -49,7 +47,7 @@ export function usesOwnBranch({ settings, flags, paths }: Track): boolean {
   return settings.worktree || (flags.worktree !== false && hasOwnBranch(paths));
 }
 
-/** In place, work can go on only while the user's folder is on the run's branch, and at rest. */
+/** In place, work can go on only while the user's folder is on the run's branch, with no merge or rebase open. */
 export async function stopIfGitIsElsewhere(track: Track): Promise<void> {
   const { paths } = track;
   if (paths.isIsolated) return;
@@ -72,10 +70,4 @@ export async function branchTip(track: Track): Promise<string> {
     `The branch ${shortName(branch)}, which the work is for, no longer exists.`,
     "Bring it back, or switch to the branch that the work should land on. Then resume.",
   );
-}
-
-/** A committing workflow has refused any other kind by now. */
-export function gitWorkspaceOf({ run }: Pick<Attempt, "run">): GitWorkspace {
-  if (run.workspace instanceof GitWorkspace) return run.workspace;
-  throw new Error("a committing workflow is running outside git");
 }

@@ -1,26 +1,34 @@
 import type { Attempt } from "../../attempt/attempt.ts";
-import { runGates } from "../../attempt/gates.ts";
-import type { AfterLanding } from "../../attempt/land.ts";
 import type { Run } from "../../attempt/run.ts";
 import type { Stop } from "../../attempt/stop.ts";
-import type { IterationResult, Opening, Refusal, Workflow } from "../../attempt/workflow.ts";
+import type {
+  CountedResult,
+  IterationResult,
+  Opening,
+  Refusal,
+  Workflow,
+} from "../../attempt/workflow.ts";
+import { firstRefusal } from "../../attempt/workflow.ts";
 import type { Optimizing } from "../../store/build-state.ts";
 import { readNotes } from "../../store/notes.ts";
+import { saveProgress } from "../../store/progress.ts";
 import { displayPath } from "../../store/project.ts";
 import type { Optimize } from "../../store/settings/schema.ts";
 import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
-import { writeJson } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { oneLine, paragraphs, shortList } from "../../system/text.ts";
-import { adoptTestCommand, redChecks, takeBaseline } from "../committing/baseline.ts";
-import { checkCandidate, commitSubject, subjectIn } from "../committing/candidate.ts";
+import { adoptTestCommand, redChecks, withBaseline } from "../committing/baseline.ts";
+import type { Landed } from "../committing/branch.ts";
+import { failsTogether } from "../committing/branch.ts";
 import {
   beforeIteration,
   guardedInCheckout,
   openWorkingCheckout,
 } from "../committing/checkout/choose.ts";
-import { failsTogether, type Landed, landWork } from "../committing/land-work.ts";
+import { commitSubject, subjectIn } from "../committing/commit-message.ts";
+import type { CommitTools } from "../committing/tools.ts";
+import { commitTools } from "../committing/tools.ts";
 import {
   afterRound,
   dropRound,
@@ -52,7 +60,7 @@ function settingsOf({ settings, project, paths }: Track): Optimize {
 }
 
 async function prepare(given: Track, run: Run): Promise<void> {
-  const progress = structuredClone(given.progress);
+  let progress = structuredClone(given.progress);
   await openWorkingCheckout(given, run, progress, []);
   const track = adoptTestCommand(given, run.emit);
   if (track.settings.checks.length === 0) {
@@ -62,7 +70,7 @@ async function prepare(given: Track, run: Run): Promise<void> {
     );
   }
   if (!progress.task) {
-    await takeBaseline(track, run, progress);
+    progress = await withBaseline(track, run, progress);
     const red = progress.baseline?.red.map(({ name }) => name) ?? [];
     if (red.length > 0 && track.settings.baseline === "fix") {
       throw new InputError(
@@ -71,7 +79,7 @@ async function prepare(given: Track, run: Run): Promise<void> {
       );
     }
   }
-  writeJson(track.paths.progress, progress);
+  saveProgress(track.paths, progress);
 }
 
 function open(track: Track): Opening {
@@ -93,12 +101,13 @@ function open(track: Track): Opening {
 }
 
 async function iterate(attempt: Attempt): Promise<IterationResult> {
-  const { track, progress, opening } = attempt;
+  const tools = commitTools(attempt);
+  const { track, run, agents, checks, current, progress } = tools;
   const settings = settingsOf(track);
 
   // A run measures for itself: the code, or the machine, may not be what it was.
-  if (!progress.optimizing || (attempt.run.iterations === 0 && !progress.task)) {
-    const best = await measure(attempt, settings);
+  if (!progress.optimizing || (run.iterations === 0 && !current.isOpen)) {
+    const best = await measure(checks, settings);
     if (typeof best === "string") {
       return {
         counts: false,
@@ -114,67 +123,64 @@ async function iterate(attempt: Attempt): Promise<IterationResult> {
   }
 
   const state = progress.optimizing;
-  const notes = opening.notes.map(({ text }) => text);
-  const answer = await playRound(attempt, {
+  const notes = agents.opening.notes.map(({ text }) => text);
+  const answer = await playRound(tools, {
     settings,
     state,
     notes,
-    validate: () => faultOfChecks(attempt),
+    validate: () => faultOfChecks(tools),
   });
   if (!answer.ok) return { counts: false, stop: answer.stop };
 
-  const kept =
-    answer.reply.value !== undefined && (await commitRound(attempt, state, answer.reply));
-  const round =
-    kept && "refusal" in kept
-      ? await dropRound(attempt, state, answer.reply.message, kept.refusal)
-      : answer.reply;
-  const ending = endOfRound(attempt, state, round);
-  Object.assign(progress, ending.progress);
-  return ending.result;
+  const round = answer.reply;
+  if (round.value === undefined) return endOfRound(tools, state, round);
+  const landed = await commitRound(tools, state, round);
+  if ("result" in landed) return landed.result;
+  return endOfRound(tools, state, await dropRound(tools, state, round.message, landed.refusal));
 }
 
-async function faultOfChecks(attempt: Attempt): Promise<Refusal | undefined> {
-  return runGates(attempt, [() => checkCandidate(attempt, {}), redChecks]);
+function faultOfChecks({ track, candidates, checks }: CommitTools): Promise<Refusal | undefined> {
+  return firstRefusal(
+    () => candidates.check({}),
+    () => redChecks(track, checks.results),
+  );
 }
 
-function endOfRound(attempt: Attempt, before: Optimizing, round: Round): AfterLanding {
+function endOfRound(
+  { track, work, record }: CommitTools,
+  before: Optimizing,
+  round: Round,
+): CountedResult {
   const state = afterRound(before, round);
-  const isLast = state.rounds.length >= settingsOf(attempt.track).rounds;
+  const isLast = state.rounds.length >= settingsOf(track).rounds;
   const stop: Stop | undefined = isLast
     ? { reason: "completed", detail: gainInWords(state) }
     : undefined;
   return {
-    result: {
-      counts: true,
-      stop,
-      refusal: round.refusal,
-      acceptedBy: round.refusal ? undefined : attempt.findings.judgedBy,
-      fingerprint: hashOf(attempt.now),
-    },
-    progress: {
-      ...attempt.progress,
-      task: undefined,
-      editing: undefined,
-      optimizing: isLast ? undefined : state,
-    },
+    counts: true,
+    stop,
+    refusal: round.refusal,
+    acceptedBy: round.refusal ? undefined : record.findings.judgedBy,
+    fingerprint: hashOf(work.now),
+    state: { task: undefined, editing: undefined, optimizing: isLast ? undefined : state },
   };
 }
 
-async function commitRound(attempt: Attempt, state: Optimizing, round: Round): Promise<Landed> {
+async function commitRound(tools: CommitTools, state: Optimizing, round: Round): Promise<Landed> {
+  const { track, record, branch } = tools;
   const message = paragraphs(
     commitSubject(subjectIn(round.message) ?? "Optimize"),
-    `${oneLine(settingsOf(attempt.track).metric)}: ${state.best} → ${round.value}`,
+    `${oneLine(settingsOf(track).metric)}: ${state.best} → ${round.value}`,
   );
-  const landed = await landWork(attempt, {
+  const landed = await branch.land({
     name: `Round ${state.rounds.length + 1}`,
     draft: { message },
     async recheck() {
-      const refusal = await faultOfChecks(attempt);
+      const refusal = await faultOfChecks(tools);
       return refusal && failsTogether(refusal);
     },
-    outcome: () => endOfRound(attempt, state, round),
+    result: () => endOfRound(tools, state, round),
   });
-  if ("sha" in landed) attempt.run.emit({ type: "commit", commit: landed.sha });
+  if ("sha" in landed) record.emit({ type: "commit", commit: landed.sha });
   return landed;
 }

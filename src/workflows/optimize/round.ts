@@ -1,10 +1,9 @@
 // One round of optimizing. A build's Review and the optimize workflow both use it.
 
-import type { Answer } from "../../attempt/ask.ts";
-import type { Attempt } from "../../attempt/attempt.ts";
-import { runCommands } from "../../attempt/check.ts";
-import { runGates } from "../../attempt/gates.ts";
+import type { Answer } from "../../attempt/agents.ts";
+import type { Checks } from "../../attempt/checks.ts";
 import type { Refusal } from "../../attempt/workflow.ts";
+import { firstRefusal } from "../../attempt/workflow.ts";
 import type { Optimizing } from "../../store/build-state.ts";
 import { plainCheck } from "../../store/settings/resolve.ts";
 import type { Optimize } from "../../store/settings/schema.ts";
@@ -31,23 +30,13 @@ import {
 import { sortChanges } from "../../verify/test-guard/harness.ts";
 import { type Change, pathsOf } from "../../workspace/change.ts";
 import { undoToSnapshot } from "../../workspace/undo.ts";
-import { subjectIn } from "../committing/candidate.ts";
-import {
-  beforeEdit,
-  changesOfEdit,
-  type Edited,
-  editAs,
-  faultOfUnreviewedEdit,
-  undoEdit,
-} from "../committing/edit.ts";
+import { subjectIn } from "../committing/commit-message.ts";
+import type { CurrentTask } from "../committing/current-task.ts";
+import type { Edited } from "../committing/edits.ts";
 import { conventionsOf } from "../committing/guidance.ts";
-import { gitWorkspaceOf } from "../committing/repository.ts";
-import {
-  asAdditions,
-  ignoredPaths,
-  newlyIgnored,
-  untrackedInWork,
-} from "../committing/users-files.ts";
+import type { CommitTools } from "../committing/tools.ts";
+import { faultOfUnreviewedEdit } from "../committing/unreviewed-edit.ts";
+import { asAdditions, ignoredPaths, newlyIgnored } from "../committing/users-files.ts";
 
 const NUMBER = /(?<![\w.])[-+]?(\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?/gi;
 
@@ -62,8 +51,8 @@ function isBetter(value: number, best: number, goal: Optimize["goal"]): boolean 
 }
 
 /** The number, or why there is none. */
-export async function measure(attempt: Attempt, { metric }: Optimize): Promise<number | string> {
-  const [result] = (await runCommands(attempt, [plainCheck(metric, "metric")])) as [CheckResult];
+export async function measure(checks: Checks, { metric }: Optimize): Promise<number | string> {
+  const [result] = (await checks.runCommands([plainCheck(metric, "metric")])) as [CheckResult];
   if (!result.passed) return `The metric ${resultInWords(result)}: ${oneLine(excerptOf(result))}`;
   return numberIn(readTail(result.outputFile, 4 * KIB)) ?? "The metric printed no number.";
 }
@@ -104,23 +93,21 @@ export interface RoundRequest {
   validate(): Promise<Refusal | undefined>;
 }
 
-export async function playRound(attempt: Attempt, request: RoundRequest): Promise<Answer<Round>> {
+export async function playRound(tools: CommitTools, request: RoundRequest): Promise<Answer<Round>> {
+  const { track, work, edits, record } = tools;
   const { settings, state, notes } = request;
   const number = state.rounds.length + 1;
-  const prompt = optimizerPrompt(attempt.track, settings, state, notes);
-  const ignored = await ignoredPaths(attempt.track, attempt.run.workspace);
-  const answer = await editAs(attempt, { role: "optimizer", prompt, once: `optimizer ${number}` });
+  const prompt = optimizerPrompt(track, settings, state, notes);
+  const ignored = await ignoredPaths(track, work.workspace);
+  const answer = await edits.make({ role: "optimizer", prompt, once: `optimizer ${number}` });
   if (!answer.ok) return answer;
 
-  await undoIgnoredSince(attempt, ignored);
+  await undoIgnoredSince(tools, ignored);
   const { message } = answer.reply;
 
-  const outcome = await judgeRound(attempt, answer.reply, request);
+  const outcome = await judgeRound(tools, answer.reply, request);
   if (typeof outcome === "number") {
-    attempt.run.emit({
-      type: "notice",
-      message: `  ✓ round ${number} stays: ${state.best} → ${outcome}`,
-    });
+    record.notice(`  ✓ round ${number} stays: ${state.best} → ${outcome}`);
     return {
       ok: true,
       reply: {
@@ -130,18 +117,18 @@ export async function playRound(attempt: Attempt, request: RoundRequest): Promis
       },
     };
   }
-  return { ok: true, reply: await dropRound(attempt, state, message, outcome) };
+  return { ok: true, reply: await dropRound(tools, state, message, outcome) };
 }
 
 export async function dropRound(
-  attempt: Attempt,
+  { record, edits }: CommitTools,
   state: Optimizing,
   message: string,
   refusal: Refusal,
 ): Promise<Round> {
   const name = `round ${state.rounds.length + 1}`;
-  attempt.run.emit({ type: "sent_back", what: name, reason: oneLine(refusal.reason, 400) });
-  await undoEdit(attempt, `optimize ${name} did not stay`);
+  record.emit({ type: "sent_back", what: name, reason: oneLine(refusal.reason, 400) });
+  await edits.undo(`optimize ${name} did not stay`);
 
   return {
     message,
@@ -166,23 +153,24 @@ export function gainInWords({ first, best, rounds }: Optimizing): string {
 }
 
 async function judgeRound(
-  attempt: Attempt,
+  tools: CommitTools,
   edited: Edited,
   { settings, state, validate }: RoundRequest,
 ): Promise<number | Refusal> {
-  const changes = await changesOfEdit(attempt);
+  const { edits, checks, current } = tools;
+  const changes = await edits.changes();
   if (changes.length === 0) {
     return edited.refusal ?? { category: "no_output", reason: "Nothing was changed." };
   }
 
-  const fault = await runGates(attempt, [
-    () => weakenedMetric(attempt, settings, changes),
-    () => beyondCommit(attempt, changes),
-    () => faultOfUnreviewedEdit(attempt, edited, validate),
-  ]);
+  const fault = await firstRefusal(
+    () => weakenedMetric(tools, settings, changes),
+    () => beyondCommit(current, changes),
+    () => faultOfUnreviewedEdit(tools, edited, validate),
+  );
   if (fault) return fault;
 
-  const value = await measure(attempt, settings);
+  const value = await measure(checks, settings);
   if (typeof value === "string") return { category: "not_better", reason: value };
   if (isBetter(value, state.best, settings.goal)) return value;
   return {
@@ -192,21 +180,23 @@ async function judgeRound(
 }
 
 /** No commit could hold a new file that git ignores, so the metric must not profit from one. */
-async function undoIgnoredSince(attempt: Attempt, before: string[]): Promise<void> {
-  const { track, run, progress } = attempt;
-  const ignored = await newlyIgnored(track, run.workspace, progress.checkOutputs);
+async function undoIgnoredSince(
+  { track, work, record }: CommitTools,
+  before: string[],
+): Promise<void> {
+  const ignored = await newlyIgnored(track, work);
   const changes = asAdditions(
     track,
     ignored.filter((path) => !before.includes(path)),
   );
   const reason = "git ignores these new files, so no commit would hold them";
   const request = { project: track.paths.checkout, changes, reason };
-  attempt.reportReversal(reason, await undoToSnapshot(run.workspace, attempt.now, request));
+  record.reportUndone(reason, await undoToSnapshot(work.workspace, work.now, request));
 }
 
 /** The commit would claim a gain that it does not hold. */
-async function beyondCommit(attempt: Attempt, changes: Change[]): Promise<Refusal | undefined> {
-  const untracked = await untrackedInWork(attempt);
+async function beyondCommit(current: CurrentTask, changes: Change[]): Promise<Refusal | undefined> {
+  const untracked = await current.untrackedFiles();
   const edited = pathsOf(changes).filter((path) => untracked.has(path));
   if (edited.length === 0) return undefined;
   return {
@@ -217,16 +207,15 @@ async function beyondCommit(attempt: Attempt, changes: Change[]): Promise<Refusa
 
 /** The easiest way to a better number is to change how it is measured. */
 async function weakenedMetric(
-  attempt: Attempt,
+  { track, work, edits }: CommitTools,
   { metric }: Optimize,
   changes: Change[],
 ): Promise<Refusal | undefined> {
-  const { track, now } = attempt;
   const { harness } = await sortChanges({
     track: { ...track, settings: { ...track.settings, checks: [plainCheck(metric)] } },
-    workspace: gitWorkspaceOf(attempt),
-    start: await beforeEdit(attempt),
-    now,
+    workspace: work.git,
+    start: await edits.before(),
+    now: work.now,
     changes,
   });
   if (harness.length === 0) return undefined;

@@ -2,7 +2,7 @@ import type { AgentStatus } from "../../agents/message.ts";
 import type { Stop } from "../../attempt/stop.ts";
 import type { Refusal } from "../../attempt/workflow.ts";
 import type { Question } from "../../store/approvals.ts";
-import { hashOf } from "../../system/hash.ts";
+import { blockedQuestion } from "../../store/approvals.ts";
 
 export const STUCK_AFTER = 2;
 
@@ -44,14 +44,7 @@ export function decide({ iteration, status, refusal, proof, stalled }: Facts): D
     return { stop: { reason: "completed_unverified", detail } };
   }
   const question: Question | undefined =
-    status.said === "blocked"
-      ? {
-          kind: "question",
-          question: status.why,
-          evidence: [],
-          hash: hashOf([iteration, status.why]),
-        }
-      : refusal?.question;
+    status.said === "blocked" ? blockedQuestion(iteration, status.why) : refusal?.question;
   if (question) return { question, stop: { reason: "needs_person", detail: question.question } };
   if (stalled < STUCK_AFTER) return {};
   return {

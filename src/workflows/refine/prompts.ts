@@ -81,13 +81,13 @@ export function verifierFor(track: Track, iteration: number): Reviewer {
       criteria.completion.length > 0
         ? criteria.completion
         : ["The goal is met, in the way that “What done means” describes."],
-    prompt(dossier) {
+    prompt(evidence) {
       const file = draftToJudge(track, iteration);
       const text = clip(readAgentText(file), DRAFT_IN_REVIEW_LIMIT);
       const draft = text
         ? paragraphs(`\`${displayPath(project, file)}\`:`, fenced(text, "markdown"))
         : "There is none.";
-      return renderPrompt(project, "verifier", { ...aboutTheGoal(track), ...dossier, draft });
+      return renderPrompt(project, "verifier", { ...aboutTheGoal(track), ...evidence, draft });
     },
   };
 }

@@ -2,9 +2,8 @@
 
 import { join } from "node:path";
 import * as z from "zod/mini";
-import type { Answer } from "../../attempt/ask.ts";
+import type { Answer } from "../../attempt/agents.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
-import { askForData } from "../../attempt/judge.ts";
 import { type Proposal, scoreOf, selectProposals } from "../../backlog/proposals.ts";
 import {
   type Find,
@@ -54,9 +53,9 @@ const candidatesSchema = z.object({
   ),
 });
 
-const MOST_HYPOTHESES = 3;
-const MOST_FINDS_SHOWN = 60;
-const MOST_TITLES_SHOWN = 60;
+const MAX_HYPOTHESES = 3;
+const MAX_FINDS_SHOWN = 60;
+const MAX_TITLES_SHOWN = 60;
 /** "Plausible": the most that a task can claim with no find behind it. */
 const UNSUPPORTED_CONFIDENCE = 0.5;
 
@@ -74,7 +73,7 @@ export interface Discovery {
 
 export async function probeProject(
   track: Track,
-  more: Pick<Search, "signal" | "topics" | "attempt" | "outputFolder">,
+  more: Pick<Search, "signal" | "topics" | "readers" | "outputFolder">,
 ): Promise<FinderReport[]> {
   const search = {
     project: track.project,
@@ -86,11 +85,12 @@ export async function probeProject(
   return withAppRunning(search, (live) => runFinders([...GAP_CHECKS, ...SOURCES], live));
 }
 
-/** `attempt` is a background job's, which serves `track`. */
+/** `attempt` belongs to a background job, which finds tasks for `track`. */
 export async function discover(attempt: Attempt, track: Track): Promise<Answer<Discovery>> {
+  const { readers, record } = attempt;
   const { emit, signal } = attempt.run;
   const about = aboutProject(track);
-  const guessed = await askForData(attempt, {
+  const guessed = await readers.askForData({
     role: "scout",
     prompt: renderPrompt(track.project, "hypotheses", about),
     schema: hypothesesSchema,
@@ -98,22 +98,22 @@ export async function discover(attempt: Attempt, track: Track): Promise<Answer<D
   });
   if (!guessed.ok) return guessed;
   const hypotheses = guessed.reply.hypotheses
-    .slice(0, MOST_HYPOTHESES)
+    .slice(0, MAX_HYPOTHESES)
     .map((each) => oneLine(each, 300));
   for (const hypothesis of hypotheses) {
     emit({ type: "notice", message: `  hypothesis: ${hypothesis}` });
   }
 
   const outputFolder = join(attempt.track.paths.artifacts, String(attempt.iteration));
-  const probes = await probeProject(track, { signal, topics: hypotheses, attempt, outputFolder });
+  const probes = await probeProject(track, { signal, topics: hypotheses, readers, outputFolder });
   for (const probe of probes) emit({ type: "notice", message: `  ${probeInWords(probe)}` });
-  attempt.addSection("Probes", fenced(JSON.stringify(probes, null, 2), "json"));
+  record.addSection("Probes", fenced(JSON.stringify(probes, null, 2), "json"));
 
   // Two calls, so that no stranger's text is ever in the prompt whose tasks are appended unasked.
   const fresh = freshFinds(track, probes);
   const candidates: Candidate[] = [];
   for (const isOutside of [false, true]) {
-    const finds = fresh.filter((find) => find.isOutside === isOutside).slice(0, MOST_FINDS_SHOWN);
+    const finds = fresh.filter((find) => find.isOutside === isOutside).slice(0, MAX_FINDS_SHOWN);
     if (finds.length === 0) continue;
 
     const prompt = renderPrompt(track.project, "discovery", {
@@ -121,7 +121,7 @@ export async function discover(attempt: Attempt, track: Track): Promise<Answer<D
       hypotheses: bullets(hypotheses),
       finds: findsAsData(finds),
     });
-    const answer = await askForData(attempt, {
+    const answer = await readers.askForData({
       role: "coach",
       prompt,
       schema: candidatesSchema,
@@ -157,7 +157,7 @@ function withEvidence(
 function aboutProject(track: Track): Record<string, string> {
   const backlog = backlogOf(track);
   const titles = knownTasks(track, backlog)
-    .slice(-MOST_TITLES_SHOWN)
+    .slice(-MAX_TITLES_SHOWN)
     .map(({ title }) => oneLine(title));
   return {
     goal:

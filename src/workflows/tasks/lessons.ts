@@ -1,48 +1,47 @@
-// When a task's findings go to memory.
+// Passes what went wrong during a task on to memory.
 
 import type { Ruling } from "../../attempt/claim.ts";
-import {
-  applyDecisions,
-  type Curation,
-  curate,
-  decisionsIn,
-  findingOf,
-  learnsMemory,
-  noteFinding,
-} from "../../learn/memory/curator.ts";
+import type { ReadOnlyTools } from "../../attempt/read-only.ts";
+import type { Task } from "../../backlog/task.ts";
+import type { Curation } from "../../learn/memory/curator.ts";
+import { applyDecisions, decisionsIn, learnsMemory } from "../../learn/memory/curator.ts";
+import { curateFindings, noteFinding, noteRefusal } from "../../learn/memory/pending.ts";
+import type { MemoryState } from "../../store/progress.ts";
+import type { Track } from "../../store/track.ts";
 import { clip, KIB, paragraphs } from "../../system/text.ts";
-import type { Turn } from "./endings.ts";
 
-function aboutTask({ attempt, task }: Turn): Omit<Curation, "outcome" | "findings"> {
-  return {
-    subject: paragraphs(task.title, clip(task.description, 2 * KIB)),
-    track: attempt.track.id,
-    task: task.id,
-  };
+type Learner = ReadOnlyTools & { progress: MemoryState };
+
+function aboutTask(track: Track, task: Task): Omit<Curation, "outcome" | "findings"> {
+  const subject = paragraphs(task.title, clip(task.description, 2 * KIB));
+  return { subject, track: track.id, task: task.id };
 }
 
-/** A verdict's own `observations` save the curator's call for it. */
-export async function learnFromReview(turn: Turn, { verdict, refusal }: Ruling): Promise<void> {
-  const { attempt } = turn;
-  if (!learnsMemory(attempt.track)) return;
+/** If the verdict has `observations` of its own, the curator is not called for it. */
+export async function learnFromReview(
+  tools: Learner,
+  task: Task,
+  { verdict, refusal }: Ruling,
+): Promise<void> {
+  const { track, record, progress } = tools;
+  if (!learnsMemory(track)) return;
 
   if (verdict?.observations) {
-    applyDecisions(attempt, decisionsIn(verdict.observations), aboutTask(turn));
+    applyDecisions(tools, decisionsIn(verdict.observations), aboutTask(track, task));
   } else {
-    if (refusal) noteFinding(attempt, findingOf(attempt, refusal));
-    for (const { text } of verdict?.findings ?? []) noteFinding(attempt, text);
+    if (refusal) noteRefusal(progress, refusal, record.findings.checks);
+    for (const { text } of verdict?.findings ?? []) noteFinding(progress, text);
   }
-  // What the gates refused before any Coach saw it waits for the next verdict, or the task's end.
+  // Refusals that no Coach saw wait for the next verdict, or for the task's end.
   if (verdict && !(refusal && verdict.observations)) {
-    await curateTask(turn, refusal ? "The Coach refused it." : "It was approved in the end.");
+    await curateTask(
+      tools,
+      task,
+      refusal ? "The Coach refused it." : "It was approved in the end.",
+    );
   }
 }
 
-export async function curateTask(turn: Turn, outcome: string): Promise<void> {
-  const { attempt } = turn;
-  const { uncurated: findings = [] } = attempt.progress;
-  if (findings.length > 0 && learnsMemory(attempt.track)) {
-    await curate(attempt, { ...aboutTask(turn), outcome, findings });
-  }
-  attempt.progress.uncurated = undefined;
+export function curateTask(tools: Learner, task: Task, outcome: string): Promise<void> {
+  return curateFindings(tools, tools.progress, { ...aboutTask(tools.track, task), outcome });
 }

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import type { Attempt } from "../../attempt/attempt.ts";
 import type { Reviewer } from "../../attempt/review.ts";
 import type { Recalled } from "../../attempt/workflow.ts";
 import type { Backlog } from "../../backlog/backlog.ts";
@@ -24,7 +23,7 @@ function criteriaOf(task: Task): string[] {
   return task.criteria.length > 0 ? task.criteria : [task.title];
 }
 
-/** AGENTS.md speaks for the project also where another file is the backlog. */
+/** AGENTS.md gives the project's conventions, also when another file is the backlog. */
 function guidanceFor({ paths }: Track, backlog: Backlog): Guidance {
   return readGuidance(
     backlog.format === "agents-md" ? backlog.path : resolve(paths.checkout.root, "AGENTS.md"),
@@ -89,8 +88,12 @@ export function playerPrompt(
   });
 }
 
-export async function coachFor(attempt: Attempt, backlog: Backlog, task: Task): Promise<Reviewer> {
-  const { track, opening } = attempt;
+export function coachFor(
+  track: Track,
+  backlog: Backlog,
+  task: Task,
+  { workHash, recalled }: { workHash: string; recalled: Recalled | undefined },
+): Reviewer {
   const guidance = guidanceFor(track, backlog);
   const wasRed = track.progress.baseline?.red.map(({ name }) => name) ?? [];
   const allowance =
@@ -99,14 +102,14 @@ export async function coachFor(attempt: Attempt, backlog: Backlog, task: Task): 
       : "and the task may land past them";
   return {
     role: "coach",
-    once: `coach ${await attempt.workHash()}`,
+    once: `coach ${workHash}`,
     criteria: criteriaOf(task),
-    prompt: (dossier) =>
+    prompt: (evidence) =>
       renderPrompt(track.project, "coach", {
         ...shared(track, backlog, task, guidance),
-        ...dossier,
-        // From before the Player ran, which could have written to memory.
-        lessons: opening.recalled?.hints ?? NONE,
+        ...evidence,
+        // These were read before the Player ran, since it could have written to memory.
+        lessons: recalled?.hints ?? NONE,
         coach_configuration: clip(guidance.coachConfiguration, GUIDANCE_LIMIT) || NONE,
         coach_checks: bullets(task.coachChecks) || NONE,
         baseline:

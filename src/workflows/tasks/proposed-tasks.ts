@@ -1,4 +1,3 @@
-import type { Attempt } from "../../attempt/attempt.ts";
 import type { Backlog } from "../../backlog/backlog.ts";
 import { type Proposal, scoreOf, selectProposals } from "../../backlog/proposals.ts";
 import type { NewTask, Task } from "../../backlog/task.ts";
@@ -13,7 +12,7 @@ import { backlogOf, importBacklog } from "./backlog-file.ts";
 
 /** The follow-up tasks of a verdict that are worth having, and were not proposed before. */
 export function proposalsIn(
-  { track }: Attempt,
+  track: Track,
   backlog: Backlog,
   verdict: Verdict | undefined,
 ): Proposal[] {
@@ -28,7 +27,7 @@ export function knownTasks({ meta }: Track, { tasks }: Backlog): Pick<Task, "tit
   return [...tasks, ...(meta.approvals ?? []).flatMap(({ proposal }) => proposal ?? [])];
 }
 
-/** Held for a person, where it stops nothing. */
+/** A proposed task waits for a person's approval, while the run goes on. */
 export function asQuestion(proposal: Proposal, by: string): Question {
   const line = (text: string): string => oneLine(text, 2000);
   const [title, description, criteria] = [

@@ -1,11 +1,15 @@
 // Whether the backlog gives another iteration, and if not, how the run ends. Pure decisions.
+
 import type { Stop } from "../../attempt/stop.ts";
 import { nextTask, openTasks } from "../../backlog/order.ts";
 import type { Task } from "../../backlog/task.ts";
+import { pendingApprovals } from "../../store/approvals.ts";
+import type { Settings } from "../../store/settings/resolve.ts";
 import type { Approval, Parked } from "../../store/settings/schema.ts";
+import type { Track } from "../../store/track.ts";
 import { counted, oneLine, shortList } from "../../system/text.ts";
 
-export const MOST_PARKED_IN_A_ROW = 3;
+const MAX_PARKED_IN_A_ROW = 3;
 
 export interface Standing {
   tasks: Task[];
@@ -16,6 +20,23 @@ export interface Standing {
   red: string[];
   /** Whether a check or a Coach stands behind the ticks. */
   isVerified: boolean;
+}
+
+export function standingOf({ meta, settings, progress }: Track, tasks: Task[]): Standing {
+  return {
+    tasks,
+    parked: meta.parked ?? [],
+    waiting: pendingApprovals(meta),
+    red: progress.baseline?.red.map(({ name }) => name) ?? [],
+    isVerified: settings.checks.length > 0,
+  };
+}
+
+/** The parked tasks that the user has not ticked or removed since. */
+export function stillParked({ meta }: Track, tasks: Task[]): Parked[] | undefined {
+  const open = new Set(openTasks(tasks).map(({ id }) => id));
+  const parked = meta.parked?.filter(({ task }) => open.has(task));
+  return parked?.length ? parked : undefined;
 }
 
 /** The task in progress goes on, wherever it now stands in the file. */
@@ -36,7 +57,7 @@ export interface Listed {
   parking: Parked | undefined;
 }
 
-/** Each task with its state, as a person is shown them. */
+/** Each task with its state, for `./loop tasks` and the dashboard. */
 export function listed(tasks: Task[], parked: Parked[], inProgress: string | undefined): Listed[] {
   const open = new Set(openTasks(tasks));
   const next = taskToWork(tasks, parked, inProgress);
@@ -72,8 +93,24 @@ export function stopOf(standing: Standing, inProgress?: string): Stop | undefine
       };
 }
 
+export function stopAfterParking(
+  standing: Standing,
+  parkedInARow: number,
+  baseline: Settings["baseline"],
+): Stop | undefined {
+  if (baseline === "fix" && standing.red.length > 0) {
+    return unfinished(
+      standing,
+      `The checks were red before the first task (${shortList(standing.red)}), and it was parked without fixing them; \`baseline: tolerate\` lets tasks land past them.`,
+    );
+  }
+  return parkedInARow >= MAX_PARKED_IN_A_ROW
+    ? unfinished(standing, `${MAX_PARKED_IN_A_ROW} tasks in a row were parked.`)
+    : stopOf(standing);
+}
+
 /** Exit 7 if an open task waits for a person, else 3. */
-export function unfinished({ tasks, parked, waiting }: Standing, why: string): Stop {
+function unfinished({ tasks, parked, waiting }: Standing, why: string): Stop {
   const open = new Set<string | undefined>(openTasks(tasks).map(({ id }) => id));
   const reasons = parked
     .filter(({ task }) => open.has(task))

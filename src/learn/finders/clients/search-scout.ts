@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import type { Attempt } from "../../../attempt/attempt.ts";
-import { askForData } from "../../../attempt/judge.ts";
+import type { ReadOnlyAgents } from "../../../attempt/read-only.ts";
+import type { Project } from "../../../store/project.ts";
 import { text } from "../../../store/settings/fields.ts";
 import { renderPrompt } from "../../../store/templates.ts";
 import { bullets, oneLine } from "../../../system/text.ts";
@@ -14,15 +14,16 @@ const replySchema = z.object({
 
 /** Searches with the agent CLI's own web search tool. No other read-only call gets that tool. */
 export async function searchByScout(
-  attempt: Attempt,
+  project: Project,
+  readers: ReadOnlyAgents,
   queries: string[],
   signal: AbortSignal,
 ): Promise<Find[]> {
-  const prompt = renderPrompt(attempt.track.project, "web-search", {
+  const prompt = renderPrompt(project, "web-search", {
     queries: bullets(queries.map((query) => oneLine(query, 500))),
   });
   const request = { prompt, schema: replySchema, maySearch: true, signal };
-  const answer = await askForData(attempt, { role: "scout", ...request });
+  const answer = await readers.askForData({ role: "scout", ...request });
   if (!answer.ok) throw new Error(answer.stop.detail);
 
   const { results, unavailable } = answer.reply;

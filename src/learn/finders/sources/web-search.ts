@@ -12,7 +12,7 @@ export const webSearch: Finder = {
   notSetUp(search) {
     const { command, agent } = search.settings.discovery?.web_search ?? {};
     if (!command && !agent) return "set `command` or `agent: true` under `discovery.web_search`";
-    if (!command && !search.attempt) return "it needs a model, and a dry run calls none";
+    if (!command && !search.readers) return "it needs a model, and a dry run calls none";
     if (queriesOf(search).length > 0) return undefined;
     return "there are no hypotheses to search for, and no `discovery.web_search.queries`";
   },
@@ -20,7 +20,8 @@ export const webSearch: Finder = {
     const { command, timeout } = search.settings.discovery?.web_search ?? {};
     const queries = queriesOf(search);
     if (command) yield* searchByCommand({ command, timeout }, queries, search);
-    else if (search.attempt) yield* await searchByScout(search.attempt, queries, search.signal);
+    else if (search.readers)
+      yield* await searchByScout(search.project, search.readers, queries, search.signal);
   },
 };
 

@@ -1,4 +1,4 @@
-import type { Answer } from "../../../attempt/ask.ts";
+import type { Answer } from "../../../attempt/agents.ts";
 import { judgeClaim, type Ruling } from "../../../attempt/claim.ts";
 import { type Reviewer, review } from "../../../attempt/review.ts";
 import { counted, oneLine } from "../../../system/text.ts";
@@ -11,27 +11,27 @@ import { failReview, type Reviewing } from "./reviewing.ts";
 
 /** An adversarial read of the diff, behind the same gates as any claim of done. */
 export async function criticise(reviewing: Reviewing): Promise<Answer<string>> {
-  const { attempt, state, plan, validator } = reviewing;
-  const { track, run, progress } = attempt;
+  const { track, work, checks, state, plan, validator } = reviewing;
   const unfit = await validator.runChecks();
   if (unfit) return { ok: true, reply: failReview(reviewing, "Critic", unfit) };
 
   const isPlanned = ownerTest(plan.steps.flatMap(({ owns }) => owns));
-  const unplanned = pathsOf(await attempt.work()).filter((path) => !isPlanned(path));
+  const unplanned = pathsOf(await work.changes()).filter((path) => !isPlanned(path));
   const critic: Reviewer = {
     role: "critic",
     criteria: plan.criteria.map(({ text }) => text),
-    prompt: (dossier) => criticPrompt(track, state, dossier, unplanned),
-    once: `critic ${await attempt.workHash()}`,
+    prompt: (evidence) => criticPrompt(track, state, evidence, unplanned),
+    once: `critic ${await work.hash()}`,
   };
 
   // Red checks are Validate's to report. The critic still reads, so that Iterate hears of all at
   // once.
-  const answer: Answer<Ruling> = redChecks(attempt)
-    ? await review(attempt, critic, undefined, [])
-    : await judgeClaim(attempt, undefined, critic, {
+  const answer: Answer<Ruling> = redChecks(track, checks.results)
+    ? await review(reviewing, critic, undefined, [])
+    : await judgeClaim(reviewing, {
+        reviewer: critic,
         tolerated: toleratedChecks(track),
-        hiddenFiles: await newlyIgnored(track, run.workspace, progress.checkOutputs),
+        hiddenFiles: await newlyIgnored(track, work),
       });
   if (!answer.ok) return answer;
 

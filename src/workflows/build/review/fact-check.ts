@@ -1,8 +1,6 @@
 import { relative } from "node:path";
 import * as z from "zod/mini";
-import type { Answer } from "../../../attempt/ask.ts";
-import { runProbes } from "../../../attempt/check.ts";
-import { askForData } from "../../../attempt/judge.ts";
+import type { Answer } from "../../../attempt/agents.ts";
 import { describeWork } from "../../../attempt/review.ts";
 import { text } from "../../../store/settings/fields.ts";
 import { renderPrompt } from "../../../store/templates.ts";
@@ -25,21 +23,20 @@ type Claim = z.infer<typeof factsSchema>["claims"][number];
  * Traces every figure and claim that the change shows to users. The runner looks each source up.
  */
 export async function checkFacts(reviewing: Reviewing): Promise<Answer<string>> {
-  const { attempt, validator } = reviewing;
-  const { track } = attempt;
+  const { track, work, checks, readers, record, validator } = reviewing;
   const { results } = await validator.runAll();
-  const probes = await runProbes(attempt);
+  const probes = await checks.runProbes();
   const prompt = renderPrompt(track.project, "fact-checker", {
     request: readGoal(track),
     request_file: relative(track.paths.checkout.root, track.paths.goal),
-    changes: await describeWork(attempt),
+    changes: await describeWork(work),
     checks: paragraphs(resultsForPrompt(results), resultsForPrompt(probes, "probe")) || NONE,
   });
-  const answer = await askForData(attempt, {
+  const answer = await readers.askForData({
     role: "fact-checker",
     prompt,
     schema: factsSchema,
-    once: `fact-checker ${await attempt.workHash()}`,
+    once: `fact-checker ${await work.hash()}`,
   });
   if (!answer.ok) return answer;
 
@@ -60,7 +57,7 @@ export async function checkFacts(reviewing: Reviewing): Promise<Answer<string>> 
     const why = whyUntraced(each);
     return why ? `"${oneLine(each.claim)}" at ${oneLine(each.where)} ${why}` : [];
   });
-  attempt.addSection("Claims", fenced(JSON.stringify(claims, null, 2), "json"));
+  record.addSection("Claims", fenced(JSON.stringify(claims, null, 2), "json"));
   if (untraced.length === 0) {
     return { ok: true, reply: `${counted(claims.length, "claim")} traced` };
   }

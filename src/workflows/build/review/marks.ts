@@ -1,6 +1,6 @@
 // A criterion's mark follows from what the runner saw. A model can lower it, and never raise it.
 
-import type { Attempt } from "../../../attempt/attempt.ts";
+import type { Checks } from "../../../attempt/checks.ts";
 import type { Check } from "../../../store/settings/resolve.ts";
 import type { Track } from "../../../store/track.ts";
 import { MachineError } from "../../../system/errors.ts";
@@ -9,9 +9,9 @@ import { type CheckResult, resultInWords } from "../../../verify/checks.ts";
 import { permittedCheck } from "../../../verify/model-commands.ts";
 import { testMatcher } from "../../../verify/test-guard/conventions.ts";
 import { type SortedChanges, sortChanges } from "../../../verify/test-guard/harness.ts";
+import { Trials } from "../../../verify/test-guard/trials.ts";
 import type { Change } from "../../../workspace/change.ts";
 import { toleratedChecks, worsened } from "../../committing/baseline.ts";
-import { comparisonFor, trialsOf } from "../../committing/trials.ts";
 import type { Criterion } from "../plan.ts";
 import type { Reviewing } from "./reviewing.ts";
 
@@ -32,7 +32,7 @@ export interface Trial {
   passesWithNewTests: boolean | undefined;
 }
 
-export interface Sightings {
+export interface Observed {
   /** On the final code. Undefined if it may not be run. */
   result: CheckResult | undefined;
   /** It failed before any work, may go on failing, and is no worse. */
@@ -44,7 +44,7 @@ export interface Sightings {
 
 export function markOf(
   criterion: Criterion,
-  { result, isTolerated, isUnmetForCritic, trial }: Sightings,
+  { result, isTolerated, isUnmetForCritic, trial }: Observed,
 ): Marked {
   const marked = (mark: Mark, evidence: string): Marked => ({ criterion, mark, evidence });
   const check = `\`${oneLine(criterion.check ?? "")}\``;
@@ -94,18 +94,20 @@ export function markOf(
 }
 
 export async function markCriteria(
-  { attempt, plan, review }: Reviewing,
+  { track, checks, guard, plan, review }: Reviewing,
   results: CheckResult[],
 ): Promise<Marked[]> {
   const resultOf = ({ check }: Criterion): CheckResult | undefined => {
-    const permitted = permittedCheck(check, attempt.track.settings);
+    const permitted = permittedCheck(check, track.settings);
     return results.find((result) => result.check.run === permitted?.run);
   };
   const toTry = plan.criteria
     .filter(({ regression }) => !regression)
     .flatMap((criterion) => resultOf(criterion) ?? [])
     .filter(({ passed }) => passed);
-  const trials = await tryOnStartingCode(attempt, [...new Set(toTry.map(({ check }) => check))]);
+  const trials = await tryOnStartingCode(checks, [
+    ...new Set(toTry.map(({ check }) => check)),
+  ]).finally(() => guard.enforce());
 
   return plan.criteria.map((criterion, index) => {
     const result = resultOf(criterion);
@@ -114,9 +116,7 @@ export async function markCriteria(
         ? trials
         : ((result && trials.get(result.check)) ?? "it was not tried");
     const isTolerated =
-      !!result &&
-      toleratedChecks(attempt.track).includes(result.check.name) &&
-      !worsened(attempt.track, [result]);
+      !!result && toleratedChecks(track).includes(result.check.name) && !worsened(track, [result]);
     return markOf(criterion, {
       result,
       isTolerated,
@@ -127,15 +127,15 @@ export async function markCriteria(
 }
 
 async function tryOnStartingCode(
-  attempt: Attempt,
+  runner: Checks,
   checks: Check[],
 ): Promise<Map<Check, Trial> | string> {
   if (checks.length === 0) return new Map();
-  const comparison = await comparisonFor(attempt, checks);
-  const trials = trialsOf(attempt, comparison, "starting code");
+  const comparison = await runner.comparison(checks);
+  const trials = new Trials(comparison, runner.context("starting code"));
 
   try {
-    const sorted = withoutPrograms(await sortChanges(comparison), attempt.track);
+    const sorted = withoutPrograms(await sortChanges(comparison), comparison.track);
     const control = await trials.newCode();
     const old = await trials.startingCode();
     const mixed = sorted.tests.length > 0 ? await trials.newTestsOnOldCode(sorted) : [];
@@ -145,15 +145,13 @@ async function tryOnStartingCode(
         passesOnNewCode: control[at]?.passed === true,
         passesOnOldCode: old[at]?.passed !== false,
         passesWithNewTests:
-          (await passesWithNewScripts(attempt, check, sorted)) ?? mixed[at]?.passed,
+          (await passesWithNewScripts(runner, check, sorted)) ?? mixed[at]?.passed,
       });
     }
     return tried;
   } catch (error) {
     if (error instanceof MachineError) return error.message;
     throw error;
-  } finally {
-    await attempt.enforceGuard();
   }
 }
 
@@ -169,16 +167,16 @@ function withoutPrograms(sorted: SortedChanges, { settings }: Track): SortedChan
  * added counts as a new test. Only for that check: to another it may be the code under test.
  */
 async function passesWithNewScripts(
-  attempt: Attempt,
+  runner: Checks,
   check: Check,
   sorted: SortedChanges,
 ): Promise<boolean | undefined> {
-  const comparison = await comparisonFor(attempt, [check]);
+  const comparison = await runner.comparison([check]);
   const { source, scripts } = await sortChanges(comparison);
   const added = source.filter(({ path, before }) => !before && scripts.includes(path));
   if (added.length === 0) return undefined;
 
-  const trials = trialsOf(attempt, comparison, "starting code");
+  const trials = new Trials(comparison, runner.context("starting code"));
   const [outcome] = await trials.newTestsOnOldCode({
     ...sorted,
     tests: [...sorted.tests, ...added],

@@ -1,22 +1,17 @@
 // The sub-steps that edit approved work. No critic reads these edits, so each stays only if all
 // that passed before still does.
 
-import type { Answer } from "../../../attempt/ask.ts";
-import type { Request } from "../../../attempt/call.ts";
+import type { Answer } from "../../../attempt/agents.ts";
+import type { CallRequest } from "../../../attempt/call.ts";
 import { describeWork } from "../../../attempt/review.ts";
 import { headlineOf, type Refusal } from "../../../attempt/workflow.ts";
+import type { WorkflowState } from "../../../store/progress.ts";
 import { renderPrompt } from "../../../store/templates.ts";
 import { numbered, shortList } from "../../../system/text.ts";
 import { commandsForPrompt } from "../../../verify/checks.ts";
 import { pathsOf } from "../../../workspace/change.ts";
-import {
-  beforeEdit,
-  changesOfEdit,
-  editAs,
-  faultOfUnreviewedEdit,
-  undoEdit,
-} from "../../committing/edit.ts";
 import { conventionsOf } from "../../committing/guidance.ts";
+import { faultOfUnreviewedEdit } from "../../committing/unreviewed-edit.ts";
 import { afterRound, gainInWords, measure, playRound } from "../../optimize/round.ts";
 import { resolvingPrompt } from "../prompts.ts";
 import { noteTrouble } from "../state.ts";
@@ -27,21 +22,20 @@ function validating({ validator }: Reviewing): () => Promise<Refusal | undefined
 }
 
 export async function optimizeBuild(reviewing: Reviewing): Promise<Answer<string>> {
-  const { attempt, state } = reviewing;
-  const { progress } = attempt;
-  const settings = attempt.track.settings.optimize;
+  const { track, work, checks, record, progress, state } = reviewing;
+  const settings = track.settings.optimize;
   if (!settings) throw new Error("Optimize ran with no `optimize` setting");
 
   if (!progress.optimizing) {
-    const first = await measure(attempt, settings);
+    const first = await measure(checks, settings);
     if (typeof first === "string") {
-      attempt.warn(`Nothing was optimized. ${first}`);
+      record.warn(`Nothing was optimized. ${first}`);
       return { ok: true, reply: `not run. ${first}` };
     }
     progress.optimizing = { first, best: first, rounds: [] };
   }
   while (progress.optimizing.rounds.length < settings.rounds) {
-    const answer = await playRound(attempt, {
+    const answer = await playRound(reviewing, {
       settings,
       state: progress.optimizing,
       notes: state.notes,
@@ -49,19 +43,23 @@ export async function optimizeBuild(reviewing: Reviewing): Promise<Answer<string
     });
     if (!answer.ok) return answer;
     progress.optimizing = afterRound(progress.optimizing, answer.reply);
-    attempt.checkpoint();
+    work.checkpoint();
   }
-  attempt.addSection("Rounds", numbered(progress.optimizing.rounds));
+  record.addSection("Rounds", numbered(progress.optimizing.rounds));
   return { ok: true, reply: gainInWords(progress.optimizing) };
 }
 
+/** Makes the next Optimize step measure the work afresh. */
+export function forgetRounds(state: Pick<WorkflowState, "optimizing">): void {
+  state.optimizing = undefined;
+}
+
 export async function simplify(reviewing: Reviewing): Promise<Answer<string>> {
-  const { attempt, plan } = reviewing;
-  const { track } = attempt;
+  const { track, work, plan } = reviewing;
   const prompt = renderPrompt(track.project, "simplifier", {
     goal: plan.goal,
     conventions: conventionsOf(track),
-    changes: await describeWork(attempt),
+    changes: await describeWork(work),
     checks: commandsForPrompt(track.settings.checks),
   });
   const answer = await polish(reviewing, "Simplify", { role: "simplifier", prompt });
@@ -73,12 +71,12 @@ export function safeFindings({ review }: Reviewing): string[] {
 }
 
 export async function autoResolve(reviewing: Reviewing): Promise<Answer<string>> {
-  const { attempt, state, review } = reviewing;
+  const { track, work, state, review } = reviewing;
   const prompt = resolvingPrompt(
-    attempt.track,
+    track,
     state,
     safeFindings(reviewing),
-    pathsOf(await attempt.work()),
+    pathsOf(await work.changes()),
   );
   const answer = await polish(reviewing, "Auto-resolve", { role: "implementer", prompt });
   if (!answer.ok) return answer;
@@ -91,27 +89,25 @@ export async function autoResolve(reviewing: Reviewing): Promise<Answer<string>>
 async function polish(
   reviewing: Reviewing,
   name: string,
-  request: Request,
+  request: CallRequest,
 ): Promise<Answer<{ stays: boolean; outcome: string }>> {
-  const { attempt } = reviewing;
-  const answer = await editAs(attempt, { ...request, once: `${name} ${reviewing.review.work}` });
+  const { work, edits } = reviewing;
+  const answer = await edits.make({ ...request, once: `${name} ${reviewing.review.work}` });
   if (!answer.ok) return answer;
 
-  const reviewed = new Set(
-    pathsOf(await attempt.run.workspace.changes(attempt.start, await beforeEdit(attempt))),
-  );
-  await undoEdit(attempt, `${name} may edit only the files that were reviewed`, (path) =>
+  const reviewed = new Set(pathsOf(await work.workspace.changes(work.start, await edits.before())));
+  await edits.undo(`${name} may edit only the files that were reviewed`, (path) =>
     reviewed.has(path),
   );
-  const changed = pathsOf(await changesOfEdit(attempt));
+  const changed = pathsOf(await edits.changes());
   if (changed.length === 0) {
     return { ok: true, reply: { stays: false, outcome: "nothing was changed" } };
   }
 
-  const fault = await faultOfUnreviewedEdit(attempt, answer.reply, validating(reviewing));
+  const fault = await faultOfUnreviewedEdit(reviewing, answer.reply, validating(reviewing));
   if (!fault) return { ok: true, reply: { stays: true, outcome: `changed ${shortList(changed)}` } };
 
   noteTrouble(reviewing, name, fault.reason);
-  await undoEdit(attempt, `the edit of ${name} did not hold up`);
+  await edits.undo(`the edit of ${name} did not hold up`);
   return { ok: true, reply: { stays: false, outcome: `undone. ${headlineOf(fault.reason)}` } };
 }

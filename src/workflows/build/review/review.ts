@@ -1,11 +1,10 @@
-import type { Answer } from "../../../attempt/ask.ts";
+import type { Answer } from "../../../attempt/agents.ts";
 import type { IterationResult } from "../../../attempt/workflow.ts";
-import { takeUpTask } from "../../committing/worker.ts";
 import { planOf } from "../assessment.ts";
 import { askPerson, type Building } from "../state.ts";
 import { criticise } from "./critic.ts";
 import { checkFacts } from "./fact-check.ts";
-import { autoResolve, optimizeBuild, safeFindings, simplify } from "./polish.ts";
+import { autoResolve, forgetRounds, optimizeBuild, safeFindings, simplify } from "./polish.ts";
 import { report } from "./report.ts";
 import type { Reviewing } from "./reviewing.ts";
 import { Validator, validateBuild } from "./validate.ts";
@@ -19,9 +18,9 @@ interface SubStep {
 }
 
 /** Work that has failed goes to Iterate, so polishing it would be paid for twice. */
-async function nothingToPolish({ attempt, review }: Reviewing): Promise<string | false> {
+async function nothingToPolish({ work, review }: Reviewing): Promise<string | false> {
   if (review.faults.length > 0) return "the work has already failed this Review";
-  return (await attempt.work()).length === 0 && "nothing was changed";
+  return (await work.isEmpty()) && "nothing was changed";
 }
 
 const SUB_STEPS: SubStep[] = [
@@ -30,9 +29,7 @@ const SUB_STEPS: SubStep[] = [
   {
     name: "Optimize",
     skip: async (reviewing) =>
-      reviewing.attempt.track.settings.optimize
-        ? nothingToPolish(reviewing)
-        : "`optimize` is not set",
+      reviewing.track.settings.optimize ? nothingToPolish(reviewing) : "`optimize` is not set",
     run: optimizeBuild,
   },
   { name: "Fact-check", skip: nothingToPolish, run: checkFacts },
@@ -48,8 +45,7 @@ const SUB_STEPS: SubStep[] = [
 
 /** Phase 4. Each finished sub-step is saved, so that a crash repeats none. */
 export async function reviewBuild(building: Building): Promise<IterationResult> {
-  const { attempt } = building;
-  const { progress, run } = attempt;
+  const { work, edits, progress, run } = building;
   const reviewing = await beginReview(building);
   const { review } = reviewing;
 
@@ -66,10 +62,10 @@ export async function reviewBuild(building: Building): Promise<IterationResult> 
     }
 
     review.outcomes.push(`${name}: ${answer.reply}`);
-    review.work = await attempt.workHash();
-    progress.editing = undefined;
-    progress.optimizing = undefined;
-    attempt.checkpoint();
+    review.work = await work.hash();
+    edits.end();
+    forgetRounds(progress);
+    work.checkpoint();
   }
 
   run.emit({ type: "phase.step", name: "Report" });
@@ -77,19 +73,18 @@ export async function reviewBuild(building: Building): Promise<IterationResult> 
 }
 
 async function beginReview(building: Building): Promise<Reviewing> {
-  const { attempt, state } = building;
-  const { track, progress } = attempt;
-  await takeUpTask(attempt, track.id, []);
+  const { track, work, current, edits, progress, state } = building;
+  await current.takeUp(track.id);
 
   // Work that changed while no sub-step was editing it has not been read by the critic.
-  const work = await attempt.workHash();
+  const hash = await work.hash();
   const review =
-    state.review && (state.review.work === work || progress.editing)
+    state.review && (state.review.work === hash || edits.name)
       ? state.review
-      : { work, outcomes: [], faults: [], findings: [], unmet: [] };
-  if (review !== state.review) progress.optimizing = undefined;
+      : { work: hash, outcomes: [], faults: [], findings: [], unmet: [] };
+  if (review !== state.review) forgetRounds(progress);
   state.review = review;
 
   const plan = planOf(track);
-  return { ...building, plan, review, validator: new Validator(attempt, plan) };
+  return { ...building, plan, review, validator: new Validator(building, plan) };
 }

@@ -1,13 +1,11 @@
-import type { Answer } from "../../../attempt/ask.ts";
-import type { Attempt } from "../../../attempt/attempt.ts";
-import { runCommands, runSmokeTest } from "../../../attempt/check.ts";
+import type { Answer } from "../../../attempt/agents.ts";
 import type { Refusal } from "../../../attempt/workflow.ts";
 import { type Check, plainCheck } from "../../../store/settings/resolve.ts";
 import { counted } from "../../../system/text.ts";
 import { type CheckResult, failures, resultsForPrompt } from "../../../verify/checks.ts";
 import { permittedCheck } from "../../../verify/model-commands.ts";
 import { redChecks } from "../../committing/baseline.ts";
-import { baseOf, checkCandidate } from "../../committing/candidate.ts";
+import type { CommitTools } from "../../committing/tools.ts";
 import { commandsIn, type Plan } from "../plan.ts";
 import { failReview, type Reviewing } from "./reviewing.ts";
 
@@ -19,15 +17,13 @@ export interface Validation {
 
 /** Runs all that can judge the work, and does not run it twice on the same work. */
 export class Validator {
-  private readonly attempt: Attempt;
-  private readonly plan: Plan;
   private checked: { work: string; unfit: Refusal | undefined } | undefined;
   private latest: { work: string; validation: Validation } | undefined;
 
-  constructor(attempt: Attempt, plan: Plan) {
-    this.attempt = attempt;
-    this.plan = plan;
-  }
+  constructor(
+    private readonly tools: CommitTools,
+    private readonly plan: Plan,
+  ) {}
 
   /**
    * Makes a candidate, and runs the track's own checks. Their results are the attempt's. The refusal
@@ -35,7 +31,7 @@ export class Validator {
    */
   async runChecks(): Promise<Refusal | undefined> {
     if (this.checked?.work !== (await this.state())) {
-      const unfit = await checkCandidate(this.attempt, {});
+      const unfit = await this.tools.candidates.check({});
       this.checked = { work: await this.state(), unfit };
     }
     return this.checked.unfit;
@@ -43,48 +39,42 @@ export class Validator {
 
   /** Equal for the same work on the same commit. */
   private async state(): Promise<string> {
-    return `${baseOf(this.attempt)} ${await this.attempt.workHash()}`;
+    return `${this.tools.current.state.head} ${await this.tools.work.hash()}`;
   }
 
   /** The results of the track's and the plan's checks, which can also run in a private checkout. */
   checksAmong(results: CheckResult[]): CheckResult[] {
-    const commands = [...this.attempt.track.settings.checks, ...this.planned()].map(
-      ({ run }) => run,
-    );
+    const commands = [...this.tools.track.settings.checks, ...this.planned()].map(({ run }) => run);
     return results.filter(({ check }) => commands.includes(check.run));
   }
 
   private planned(): Check[] {
     return commandsIn(this.plan).flatMap(
-      (command) => permittedCheck(command, this.attempt.track.settings) ?? [],
+      (command) => permittedCheck(command, this.tools.track.settings) ?? [],
     );
   }
 
   /** The track's checks, the plan's checks, `smoke` and `deploy_check`. */
   async runAll(): Promise<Validation> {
-    const { attempt } = this;
+    const { track, checks, record } = this.tools;
     if (this.latest?.work === (await this.state())) return this.latest.validation;
 
-    const { checks, smoke, deploy_check } = attempt.track.settings;
+    const { smoke, deploy_check } = track.settings;
     const unfit = await this.runChecks();
     if (unfit) return { results: [], refusal: unfit };
     const further = [
-      ...(await runCommands(
-        attempt,
-        this.planned().filter((check) => !checks.includes(check)),
+      ...(await checks.runCommands(
+        this.planned().filter((check) => !track.settings.checks.includes(check)),
       )),
-      ...(smoke ? await runSmokeTest(attempt, smoke) : []),
-      ...(await runCommands(
-        attempt,
-        deploy_check ? [plainCheck(deploy_check, "deploy_check")] : [],
-      )),
+      ...(smoke ? await checks.runSmokeTest(smoke) : []),
+      ...(await checks.runCommands(deploy_check ? [plainCheck(deploy_check, "deploy_check")] : [])),
     ];
     const unfitNow = await this.runChecks(); // in case one of those rewrote the work
 
-    if (further.length > 0) attempt.addSection("Further checks", resultsForPrompt(further));
+    if (further.length > 0) record.addSection("Further checks", resultsForPrompt(further));
     const validation = {
-      results: [...attempt.findings.checks, ...further],
-      refusal: unfitNow ?? redChecks(attempt, further),
+      results: [...checks.results, ...further],
+      refusal: unfitNow ?? redChecks(track, checks.results, further),
     };
     this.latest = { work: await this.state(), validation };
     return validation;

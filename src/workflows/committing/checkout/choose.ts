@@ -14,8 +14,8 @@ import { shortList } from "../../../system/text.ts";
 import { positionOf, uncommittedPaths } from "../../../workspace/branch.ts";
 import { pathsOf } from "../../../workspace/change.ts";
 import { refuseDuringOperation, shortName, tipOf } from "../../../workspace/landing/obstacles.ts";
+import { takeBackGitChanges } from "../git-changes.ts";
 import { preflight } from "../preflight/preflight.ts";
-import { reclaim } from "../reclaim.ts";
 import {
   OWN_FILES,
   refuseUnfitRepository,
@@ -71,7 +71,7 @@ export async function openWorkingCheckout(
   if (!progress.task) return chooseCheckout(track, run, progress, own);
   if (track.paths.isIsolated) return resumeCheckout(track, run, progress);
   if (!progress.handedIn) refuseDuringOperation(repositoryOf(track));
-  if (progress.task.isCalling) await reclaim(track, progress.task, run.emit);
+  if (progress.task.isCalling) await takeBackGitChanges(track, progress.task, run.emit);
   if (!progress.handedIn) await refuseUsersChanges(track, run, progress, own);
 }
 

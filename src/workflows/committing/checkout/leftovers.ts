@@ -20,7 +20,7 @@ import { isInNestedRepository, isToolCache } from "../users-files.ts";
 /** Building or testing makes these again. */
 const OUTPUT =
   /^(dist|build|out|coverage|htmlcov|\.(next|nuxt|turbo|nyc_output|coverage|tox)|.*\.(tsbuildinfo|o))$/;
-const MOST_KEPT = { files: 1000, bytes: 20 * MIB };
+const MAX_KEPT = { files: 1000, bytes: 20 * MIB };
 
 /** Saves, names and removes the ignored files that the agent made, and its changes to .env files. */
 export async function saveLeftovers({ paths }: Track, emit: Emit): Promise<void> {
@@ -53,7 +53,7 @@ export function keepAndName(checkout: Project, given: string[], emit: Emit): voi
   const isWorthKeeping = (entry: string): boolean => {
     const files = OUTPUT.test(basename(entry)) ? [] : walkFiles(entry);
     const bytes = files.reduce((total, file) => total + sizeOf(file), 0);
-    return files.length > 0 && files.length <= MOST_KEPT.files && bytes <= MOST_KEPT.bytes;
+    return files.length > 0 && files.length <= MAX_KEPT.files && bytes <= MAX_KEPT.bytes;
   };
   const kept = entries.filter(isWorthKeeping);
   const dropped = entries.filter((entry) => !kept.includes(entry));

@@ -12,6 +12,7 @@ import {
   projectInOldWorktree,
 } from "../../../store/old-worktrees.ts";
 import type { TrackPaths } from "../../../store/paths.ts";
+import { saveProgress } from "../../../store/progress.ts";
 import type { Track } from "../../../store/track.ts";
 import { copyAtomic, isFile, remove, writeJson } from "../../../system/files.ts";
 import { NO_HOOKS, tryGit } from "../../../system/git.ts";
@@ -21,7 +22,7 @@ import { pin } from "../../../workspace/checkout/agent-checkout.ts";
 import { isDependency, isLocalSetting } from "../../../workspace/checkout/dependencies.ts";
 import { GitWorkspace } from "../../../workspace/git-workspace.ts";
 import { saveFiles } from "../../../workspace/save.ts";
-import { reclaim } from "../reclaim.ts";
+import { takeBackGitChanges } from "../git-changes.ts";
 import { isToolCache } from "../users-files.ts";
 import { keepAndName } from "./leftovers.ts";
 
@@ -45,20 +46,20 @@ async function adopt(track: Track, emit: Emit): Promise<void> {
 
   if (checkout?.repository) {
     const { repository } = checkout;
-    if (task?.isCalling) await reclaim(track, task, emit);
+    if (task?.isCalling) await takeBackGitChanges(track, task, emit);
     base = (await positionOf(repository))?.head;
     const workspace = new GitWorkspace(checkout, repository, paths.snapshots);
     const inTop = (path: string): string => join(repository.top, path);
-    if (task) progress.end = await workspace.snapshot();
-    else
+    const end = await workspace.snapshot();
+    if (task) saveProgress(paths, { ...progress, end });
+    else {
+      const changes = await workspace.changes("HEAD", end);
       await saveUncommitted(
         track,
-        (await workspace.changes("HEAD", await workspace.snapshot())).map(({ path }) =>
-          join(checkout.root, path),
-        ),
+        changes.map(({ path }) => join(checkout.root, path)),
         emit,
       );
-    writeJson(paths.progress, progress);
+    }
 
     const ignored = (await workspace.ignored()).filter(
       (path) =>

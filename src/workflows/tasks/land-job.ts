@@ -1,5 +1,5 @@
-// The parent track's iteration for a task that was worked in a job: land it, send it back, or park
-// it.
+// The parent track's iteration for a task that a parallel job has finished with: land it, send it
+// back, or park it.
 
 import type { Attempt } from "../../attempt/attempt.ts";
 import {
@@ -10,22 +10,26 @@ import {
   type Refusal,
 } from "../../attempt/workflow.ts";
 import type { Task } from "../../backlog/task.ts";
+import { adoptEffort } from "../../learn/export/effort.ts";
+import { noteTrial } from "../../learn/memory/pending.ts";
 import { pendingApprovals } from "../../store/approvals.ts";
 import { loadJob } from "../../store/jobs.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import type { Progress } from "../../store/progress.ts";
+import { saveProgress } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
-import { writeJson } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { redact } from "../../system/redact.ts";
 import { moveAgentCheckout } from "../../workspace/checkout/agent-checkout.ts";
 import { openWorkspace } from "../../workspace/open.ts";
 import { abandonWork } from "../committing/abandon.ts";
 import { accountFor } from "../committing/jobs.ts";
-import { progressOnTip, rebaseCommit } from "../committing/rebase-work.ts";
-import { takeUpTask } from "../committing/worker.ts";
+import { rebaseCommit, stateOnTip } from "../committing/rebase.ts";
+import { commitTools } from "../committing/tools.ts";
 import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
-import { commitTask, setAside, type Turn } from "./endings.ts";
+import type { Ending, TaskTools } from "./endings.ts";
+import { noteAsParked } from "./endings.ts";
+import { landTask } from "./land-task.ts";
 import { appendTask } from "./proposed-tasks.ts";
 
 export function openLanding(task: Task): Opening {
@@ -42,75 +46,73 @@ export async function landJob(
   paths: TrackPaths,
   task: Task,
 ): Promise<IterationResult> {
-  const { track, progress } = attempt;
+  const { track, journal, record, progress } = attempt;
   const job = loadJob(track, paths);
-  accountFor(attempt, paths);
+  accountFor(paths, journal, record);
   importBacklog(track);
 
-  progress.task = undefined;
-  const state = Object.assign(await takeUpTask(attempt, task.id, backlogFilesInCheckout(track)), {
-    isFromLane: true,
-  });
+  const tools: TaskTools = { ...commitTools(attempt), backlog: backlogOf(track), task };
+  const { current } = tools;
+  current.close();
+  await current.takeUp(task.id, backlogFilesInCheckout(track));
+  current.state.isFromLane = true;
+
   const asked = pendingApprovals(job.meta);
   const proposals = asked.filter(({ kind }) => kind === "proposal");
-  const turn: Turn = {
-    attempt,
-    backlog: backlogOf(track),
-    task,
-    state,
-    common: {
-      counts: true,
-      fingerprint: hashOf([state.token]),
-      proposals: track.settings.discover ? [] : proposals,
-    },
-  };
   const question = asked.find(({ kind }) => kind !== "proposal");
-
-  const parked = job.meta.parked?.[0];
-  if (parked) return setAside(turn, parked, { question });
-  if (!job.progress.handedIn) {
-    progress.task = undefined;
-    return {
-      ...turn.common,
-      question,
-      stop: { reason: "needs_person", detail: question?.question ?? "A task waits for a person." },
-    };
-  }
-
-  const appended = track.settings.discover
-    ? proposals.flatMap(({ proposal }) => proposal ?? [])
-    : [];
-  Object.assign(progress, { effort: job.progress.effort, trial: job.progress.trial });
-  const { handedIn } = job.progress;
+  const { discover } = track.settings;
+  const result: CountedResult = {
+    counts: true,
+    fingerprint: hashOf([current.state.token]),
+    proposals: discover ? [] : proposals,
+  };
   try {
-    const outcome = await commitTask(turn, handedIn, appended.length > 0);
-    const result =
-      "counts" in outcome ? outcome : await returnToJob(turn, job, handedIn.commit, outcome);
+    const parked = job.meta.parked?.[0];
+    if (parked) return { ...result, ...noteAsParked(tools, parked, question) };
+    const { handedIn } = job.progress;
+    if (!handedIn) {
+      const detail = question?.question ?? "A task waits for a person.";
+      return { ...result, question, stop: { reason: "needs_person", detail } };
+    }
+
+    adoptEffort(progress, job.progress);
+    noteTrial(progress, job.progress.trial);
+    const appended = discover ? proposals.flatMap(({ proposal }) => proposal ?? []) : [];
+    const landed = await landTask(tools, handedIn, result, appended.length > 0);
+    const ended =
+      "counts" in landed
+        ? landed
+        : {
+            ...result,
+            refusal: landed,
+            ...(await returnToJob(tools, job, handedIn.commit, landed)),
+          };
     for (const proposal of appended) appendTask(track, proposal);
-    return result;
+    return ended;
   } finally {
-    progress.task = undefined; // whatever has not landed is the job's still
+    current.close(); // whatever has not landed still belongs to the job
   }
 }
 
 /** Gives the job its work back, on top of the code that it failed with. */
 async function returnToJob(
-  turn: Turn,
+  tools: TaskTools,
   job: Track,
   commit: string,
   refusal: Refusal,
-): Promise<CountedResult> {
-  const { attempt, state, task } = turn;
+): Promise<Ending> {
+  const { record, task } = tools;
+  const tip = tools.current.state.head;
   const { progress, paths } = job;
-  attempt.run.emit({ type: "sent_back", what: task.id, reason: headlineOf(refusal.reason) });
+  record.emit({ type: "sent_back", what: task.id, reason: headlineOf(refusal.reason) });
 
   // A conflict is nobody's fault, and means that another task has landed, so it costs no attempt.
   const attempts = (progress.task?.attempts ?? 0) + Number(refusal.category !== "conflict");
-  const onTip = await rebaseCommit(job, commit, state.head);
-  await moveAgentCheckout(paths, state.head, onTip.tree);
+  const onTip = await rebaseCommit(job, commit, tip);
+  await moveAgentCheckout(paths, tip, onTip.tree);
   const workspace = openWorkspace(paths);
   const end = await workspace.snapshot();
-  const moved = await progressOnTip(progress, workspace, end, state.head, onTip);
+  const moved = await stateOnTip(progress, workspace, end, tip, onTip);
   const rebased: Progress = {
     ...progress,
     ...moved,
@@ -124,17 +126,17 @@ async function returnToJob(
     trial: undefined,
   };
   if (attempts < job.settings.max_attempts) {
-    writeJson(paths.progress, rebased);
-    return { ...turn.common, refusal };
+    saveProgress(paths, rebased);
+    return {};
   }
 
-  // The job keeps its hand-in: after a crash here the landing is repeated, not the Player's turn.
+  // The job's saved progress stays as it is, so a crash here repeats the landing and no call.
   const undone = await abandonWork(job, workspace, rebased, `task ${task.id} is parked`);
   const entry = {
     task: task.id,
     reason: headlineOf(refusal.reason),
     restore: undone?.restoreCommand,
   };
-  attempt.run.emit({ type: "task.parked", ...entry });
-  return setAside(turn, entry, { refusal });
+  record.emit({ type: "task.parked", ...entry });
+  return noteAsParked(tools, entry, undefined);
 }

@@ -13,33 +13,34 @@ import type { Undone } from "../workspace/undo.ts";
 
 /** The settings that decide how work is judged, and what an agent may do. */
 const JUDGING_KEYS = [
-  ...[
-    "checks",
-    "probes",
-    "protect",
-    "tests",
-    "test_changes",
-    "require_red",
-    "baseline",
-    "verifier",
-  ],
-  ...[
-    "setup",
-    "build",
-    "copy",
-    "isolate",
-    "agents",
-    "permissions",
-    "allow_commands",
-    "on",
-    "budget",
-  ],
-  ...["default_criteria", "backlog", "deploy", "deploy_check", "smoke", "optimize"],
+  "checks",
+  "probes",
+  "protect",
+  "tests",
+  "test_changes",
+  "require_red",
+  "baseline",
+  "verifier",
+  "setup",
+  "build",
+  "copy",
+  "isolate",
+  "agents",
+  "permissions",
+  "allow_commands",
+  "on",
+  "budget",
+  "default_criteria",
+  "backlog",
+  "deploy",
+  "deploy_check",
+  "smoke",
+  "optimize",
 ];
 
 /**
- * Call it before enforcing the guard. The user's own changes are accepted. What git has merely
- * returned to its committed state, as `git stash` does to meta.yaml, is put back with no blame.
+ * Call this before enforcing the guard. It accepts the user's own changes. A file that git only reset
+ * to its committed state, as `git stash` does to meta.yaml, is put back without blaming the agent.
  */
 export async function excuseChanges(
   journal: Journal,
@@ -63,7 +64,7 @@ export async function excuseChanges(
       isIsolated &&
       isFile(file) &&
       ([goal, completion].includes(file) ||
-        (file === registryFile && judgesAlike(file, guardedCopyOf(journal, file))));
+        (file === registryFile && hasSameRules(file, guardedCopyOf(journal, file))));
 
     if (file !== meta && (isTypedByUser || (isAsHead && (isIsolated || !isAsFirst)))) {
       accepted.push(file);
@@ -73,7 +74,7 @@ export async function excuseChanges(
   return blameless.size > 0 ? enforceGuard(journal, ({ path }) => blameless.has(path)) : undefined;
 }
 
-function judgesAlike(file: string, earlier: string | undefined): boolean {
+function hasSameRules(file: string, earlier: string | undefined): boolean {
   if (!earlier) return false;
   const [now, then] = [file, earlier].map((each) => parseDocument(readFileSync(each, "utf8")));
   if (!now || !then || now.errors.length > 0) return false;

@@ -10,7 +10,7 @@ import { reclaimBranch, stagedPaths, unstage, usersRefs } from "../../workspace/
 import { aboutSavedCommits } from "../../workspace/checkout/agent-checkout.ts";
 import { saveCommit } from "../../workspace/save.ts";
 
-/** The agent's GIT_REFLOG_ACTION. */
+/** The agent runs with this GIT_REFLOG_ACTION, so that the reflog shows which commits it made. */
 export function reflogActionOf(task: TaskInProgress): string {
   return `trackloop-player-${task.token}`;
 }
@@ -19,7 +19,11 @@ export function reflogActionOf(task: TaskInProgress): string {
  * After the agent's call, or a crash in it: what it committed or staged becomes a plain change in
  * the working tree again, to be reviewed. Commits that cannot be taken back are noted in `task`.
  */
-export async function reclaim({ paths }: Track, task: TaskInProgress, emit: Emit): Promise<void> {
+export async function takeBackGitChanges(
+  { paths }: Track,
+  task: TaskInProgress,
+  emit: Emit,
+): Promise<void> {
   const { repository } = paths.checkout;
   if (!repository) return;
   const { position, savedAs, staying } = await reclaimBranch(
@@ -39,7 +43,7 @@ export async function reclaim({ paths }: Track, task: TaskInProgress, emit: Emit
   task.isCalling = false;
 }
 
-/** They are not put back, since it may have been the user who removed them. */
+/** Saves branches, tags and stashes that are gone. The user may have removed them, so they stay gone. */
 async function saveLostRefs(repository: Repository, task: TaskInProgress): Promise<string[]> {
   const now = await usersRefs(repository);
   const isKept = async (then: string, later: string | undefined): Promise<boolean> =>

@@ -2,17 +2,19 @@ import { jobsOf } from "../store/jobs.ts";
 import { Journal } from "../store/journal.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import type { Spent } from "../store/settings/schema.ts";
+import type { Track } from "../store/track.ts";
 import { readMeta } from "../store/track.ts";
 import { isCommitted } from "../store/transaction.ts";
 import { InputError } from "../system/errors.ts";
 import { spentWith, sumSpent } from "./budget.ts";
 
-/** What a track and its jobs have spent together, with the attempts that are under way. */
-export function spentWithJobs(parent: TrackPaths): Spent | undefined {
-  return sumSpent([parent, ...jobsOf(parent)].map(spentSoFar));
+/** The track's total, with the calls of this attempt and of the parallel jobs beside it. */
+export function spentSoFar({ paths, meta }: Track, journal: Journal): Spent | undefined {
+  if (!paths.isJob) return spentWith(meta.spent, journal.entry);
+  return sumSpent([paths.parent, ...jobsOf(paths.parent)].map(spentBy));
 }
 
-function spentSoFar(paths: TrackPaths): Spent | undefined {
+function spentBy(paths: TrackPaths): Spent | undefined {
   try {
     const { spent } = readMeta(paths).value;
     const journal = Journal.find(paths);

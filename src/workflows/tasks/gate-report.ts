@@ -1,9 +1,10 @@
 import type { Ruling } from "../../attempt/claim.ts";
+import type { Recorder } from "../../attempt/recorder.ts";
 import type { Check } from "../../store/settings/resolve.ts";
-import { oneLine } from "../../system/text.ts";
+import { fenced, oneLine } from "../../system/text.ts";
 import { type CheckResult, failures, namesOf } from "../../verify/checks.ts";
 
-export interface Gate {
+interface GateResult {
   name: string;
   /** Undefined if it was not reached, or there is nothing to test. */
   passed: boolean | undefined;
@@ -19,16 +20,23 @@ export interface GateFacts extends Ruling {
 
 const COMPILES = /\b(build|compile|tsc|type-?check|types|mypy|pyright|vet|cargo check)\b/i;
 
-/**
- * The eight gates, as far as this attempt got. They report what the rulings were, and decide
- * nothing.
- */
-export function gatesOf(facts: GateFacts): Gate[] {
+/** Records how far the task got through the eight quality gates. It only reports, and decides nothing. */
+export function reportGates(record: Recorder, facts: GateFacts): void {
+  const gates = gatesOf(facts);
+  record.addSection("Gates", fenced(gatesInWords(gates)));
+  record.publish({
+    type: "evidence.write",
+    status: facts.refusal ? "error" : "accepted",
+    gates: Object.fromEntries(gates.map(({ name, passed }) => [name, passed ?? null])),
+  });
+}
+
+function gatesOf(facts: GateFacts): GateResult[] {
   const { verdict, refusal, checks } = facts;
   const category = refusal?.category;
   const approves = verdict && verdict.decision === "APPROVE";
   const isCompile = ({ name, run }: Check): boolean => COMPILES.test(name) || COMPILES.test(run);
-  const examined = (text: string | undefined): Omit<Gate, "name"> => ({
+  const examined = (text: string | undefined): Omit<GateResult, "name"> => ({
     passed: text ? true : undefined,
     note: text ?? "not examined",
   });
@@ -77,7 +85,7 @@ export function gatesOf(facts: GateFacts): Gate[] {
   ];
 }
 
-function checksGate(results: CheckResult[], { tolerated }: GateFacts): Omit<Gate, "name"> {
+function checksGate(results: CheckResult[], { tolerated }: GateFacts): Omit<GateResult, "name"> {
   if (results.length === 0) return { passed: undefined, note: "no such check" };
   const failed = failures(results);
   if (failed.length === 0) return { passed: true, note: namesOf(results) };
@@ -88,8 +96,8 @@ function checksGate(results: CheckResult[], { tolerated }: GateFacts): Omit<Gate
   };
 }
 
-export function gatesInWords(gates: Gate[]): string {
-  const word = (passed: Gate["passed"]): string =>
+function gatesInWords(gates: GateResult[]): string {
+  const word = (passed: GateResult["passed"]): string =>
     passed === undefined ? "not tested" : passed ? "passed" : "failed";
   return gates
     .map(

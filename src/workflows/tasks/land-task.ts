@@ -1,0 +1,97 @@
+// The commit of an approved task, and what its landing means for the backlog.
+
+import type { Freshness } from "../../attempt/checks.ts";
+import type { Findings } from "../../attempt/findings.ts";
+import type { CountedResult, Refusal } from "../../attempt/workflow.ts";
+import { firstRefusal } from "../../attempt/workflow.ts";
+import { openTasks } from "../../backlog/order.ts";
+import type { Task } from "../../backlog/task.ts";
+import type { Track } from "../../store/track.ts";
+import { oneLine, paragraphs } from "../../system/text.ts";
+import { baselineFrom, redChecks } from "../committing/baseline.ts";
+import { failsTogether } from "../committing/branch.ts";
+import type { CommitDraft } from "../committing/candidates.ts";
+import { commitSubject, subjectIn } from "../committing/commit-message.ts";
+import { backlogOf, usersBacklog } from "./backlog-file.ts";
+import type { Ending, TaskTools } from "./endings.ts";
+import { standingOf, stillParked, stopOf } from "./standing.ts";
+
+export function commitDraftFor(
+  track: Track,
+  { id, title }: Task,
+  playersReply: string,
+): CommitDraft {
+  const subject = commitSubject(subjectIn(playersReply) ?? title);
+  return {
+    message: paragraphs(
+      subject,
+      subject !== title && oneLine(title, 2000),
+      `Trackloop-Task: ${oneLine(id)}`,
+    ),
+    tick: { backlog: usersBacklog(track), task: id },
+  };
+}
+
+/** The last task's checks could complete the track, so they never come from the cache. */
+export function freshnessFor(track: Track): Freshness {
+  return openTasks(backlogOf(track).tasks).length > 1 ? "cached if unchanged" : "afresh";
+}
+
+/**
+ * `commit` is given for work that was approved in an earlier attempt, or in a parallel job.
+ * `addsTasks` says that the backlog is about to grow, so that this task does not complete it.
+ */
+export async function landTask(
+  tools: TaskTools,
+  { message, commit }: { message: string; commit?: string },
+  result: CountedResult,
+  addsTasks: boolean,
+): Promise<CountedResult | Refusal> {
+  const { track, work, checks, guard, record, current, candidates, branch, task } = tools;
+  const draft = commitDraftFor(track, task, message);
+  // The user may have removed the other tasks since the checks ran, and so made this the last.
+  if (checks.results.some(({ cached }) => cached) && freshnessFor(track) === "afresh") {
+    work.lastCandidate = undefined;
+  }
+
+  const landed = await branch.land({
+    name: `Task ${task.id}`,
+    draft,
+    commit,
+    async recheck() {
+      const refusal = await firstRefusal(
+        () => candidates.check(draft, freshnessFor(track)),
+        () => guard.tampering(),
+        () => redChecks(track, checks.results),
+      );
+      record.findings.judgedBy = refusal ? "execution" : "coach";
+      if (refusal) return failsTogether(refusal);
+      if (current.handedIn) await current.handIn(message);
+      work.checkpoint();
+      return undefined;
+    },
+    result: () => ({ ...result, ...afterLanding(track, task, record.findings, addsTasks) }),
+  });
+  if ("refusal" in landed) return landed.refusal;
+
+  const open = openTasks(backlogOf(track).tasks).length;
+  record.emit({ type: "task.landed", task: task.id, title: task.title, commit: landed.sha, open });
+  const baseline = { ...baselineFrom(checks.results), head: landed.sha };
+  return { ...landed.result, state: { ...landed.result.state, baseline } };
+}
+
+function afterLanding(track: Track, task: Task, findings: Findings, addsTasks: boolean): Ending {
+  const baseline = baselineFrom(findings.checks);
+  // The backlog is read again, since the user may have added a task during the review.
+  const tasks = backlogOf(track).tasks.map((each) =>
+    each.id === task.id ? { ...each, done: true } : each,
+  );
+  const red = baseline.red.map(({ name }) => name);
+  return {
+    stop: addsTasks ? undefined : stopOf({ ...standingOf(track, tasks), red, isVerified: true }),
+    acceptedBy: findings.judgedBy,
+    feedback: [],
+    state: { task: undefined, handedIn: undefined, parkedInARow: 0, baseline },
+    meta: { parked: stillParked(track, tasks) },
+  };
+}

@@ -1,0 +1,231 @@
+// One task's way from prompt to landed commit. Each call of `workOnTask` is one iteration.
+
+import { join } from "node:path";
+import { readSection, readStatus } from "../../agents/message.ts";
+import type { Answer } from "../../attempt/agents.ts";
+import type { Attempt } from "../../attempt/attempt.ts";
+import type { Reply } from "../../attempt/call.ts";
+import type { Ruling } from "../../attempt/claim.ts";
+import { judgeClaim } from "../../attempt/claim.ts";
+import type { CountedResult, IterationResult, Refusal } from "../../attempt/workflow.ts";
+import { firstRefusal } from "../../attempt/workflow.ts";
+import { isOwnTick } from "../../backlog/marking.ts";
+import { openTasks } from "../../backlog/order.ts";
+import { blockedQuestion } from "../../store/approvals.ts";
+import { seenBefore } from "../../store/progress.ts";
+import { hashOf } from "../../system/hash.ts";
+import type { Change } from "../../workspace/change.ts";
+import { toleratedChecks, worsened } from "../committing/baseline.ts";
+import type { Worked } from "../committing/editor.ts";
+import { ensureSelfContained } from "../committing/left-out.ts";
+import { stopIfGitIsElsewhere } from "../committing/repository.ts";
+import type { CommitTools } from "../committing/tools.ts";
+import { commitTools } from "../committing/tools.ts";
+import { newlyIgnored } from "../committing/users-files.ts";
+import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
+import type { Ending, TaskTools } from "./endings.ts";
+import { goOn, park, sendBack, sendBackForFree } from "./endings.ts";
+import { reportGates } from "./gate-report.ts";
+import { commitDraftFor, freshnessFor, landTask } from "./land-task.ts";
+import { learnFromReview } from "./lessons.ts";
+import { coachFor } from "./prompts.ts";
+import { appendTask, asQuestion, proposalsIn } from "./proposed-tasks.ts";
+
+export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
+  const { track, work, record } = attempt;
+  const id = attempt.journal.entry.task;
+  if (id === undefined) throw new Error("an attempt was opened with no task");
+  if (!track.paths.isJob) importBacklog(track);
+
+  // 1. The Player works on the task, unless an earlier attempt left approved work.
+  const committing = commitTools(attempt);
+  const { current } = committing;
+  await current.takeUp(id, backlogFilesInCheckout(track));
+  const played = current.handedIn ?? (await askPlayer(committing, id));
+
+  // The backlog is read only now, since the user may have edited it during the call.
+  const backlog = backlogOf(track);
+  const task = openTasks(backlog.tasks).find((each) => each.id === id);
+  if (!task) {
+    const detail = `Task ${id} was taken off the backlog while it was being worked.`;
+    return { counts: false, stop: { reason: "stopped", detail } };
+  }
+  const tools: TaskTools = { ...committing, backlog, task };
+  const fingerprint = hashOf([current.state.token, await work.contents()]);
+  if ("commit" in played) {
+    record.notice("  The Coach has approved this work already, so no agent is called.");
+    return landOrSendBack(tools, played, { counts: true, fingerprint }, false);
+  }
+
+  await stopIfGitIsElsewhere(track);
+  const { answer, changed } = played;
+  if (!answer.ok) {
+    // A timeout costs this task an attempt. Any other failure would hit the next task too.
+    if (answer.stop.reason !== "timeout") return { counts: false, stop: answer.stop };
+    const reason = `${answer.stop.detail} Take a smaller slice, and say CONTINUE.`;
+    return {
+      counts: true,
+      fingerprint,
+      ...(await sendBack(tools, { category: "timeout", reason })),
+    };
+  }
+  const { reply } = answer;
+  const result: CountedResult = {
+    counts: true,
+    fingerprint,
+    reflection: readSection(reply.message, "Reflection"),
+    next: readSection(reply.message, "Note"),
+  };
+
+  // 2. Unless the Player claims to be done, the iteration ends here.
+  const isNewWork = changed && !seenBefore(track.paths, fingerprint);
+  const unfinished = await endUnlessDone(tools, reply, { changed, isNewWork });
+  if (unfinished) return { ...result, ...unfinished };
+
+  // 3. The work becomes a candidate commit, which the gates, the checks and the Coach judge.
+  const ruling = await judgeWork(tools, reply);
+  if (!ruling.ok) return { counts: false, stop: ruling.stop };
+  const { verdict, refusal } = ruling.reply;
+  await learnFromReview(tools, task, ruling.reply);
+
+  const proposals = proposalsIn(track, backlog, verdict);
+  const appended = track.settings.discover && !track.paths.isJob ? proposals : [];
+  if (appended.length === 0) {
+    result.proposals = proposals.map((each) => asQuestion(each, "The Coach"));
+  }
+
+  // 4. Refused work goes back to the Player. Approved work lands, with its tick.
+  const ended = refusal
+    ? { ...result, ...(await sendBack(tools, refusal, { undo: verdict?.decision === "REVERT" })) }
+    : await landApproved(tools, reply.message, result, appended.length > 0);
+
+  if (appended.length > 0) tools.guard.lower();
+  for (const proposal of appended) {
+    appendTask(track, proposal);
+    record.notice(`  Added to ${backlog.name}: ${proposal.title}`);
+  }
+  return ended;
+}
+
+/** Calls the Player, unless its last reply still waits for a review. */
+async function askPlayer(
+  { track, agents, guard, editor }: CommitTools,
+  id: string,
+): Promise<Worked> {
+  const held = agents.takeHeldReply();
+  if (held) return { answer: { ok: true, reply: held }, changed: true };
+
+  const backlog = backlogOf(track);
+  const isTick = ({ path }: Change): boolean => {
+    const file = join(track.project.root, path);
+    return track.paths.isIsolated
+      ? backlogFilesInCheckout(track).includes(file)
+      : isOwnTick(backlog, id, file);
+  };
+  return guard.excusingTicks(isTick, () =>
+    editor.ask({ role: "player", prompt: agents.opening.prompt }),
+  );
+}
+
+/** Handles every reply that is not to be judged now. Undefined for a claim of done. */
+async function endUnlessDone(
+  tools: TaskTools,
+  reply: Reply,
+  { changed, isNewWork }: { changed: boolean; isNewWork: boolean },
+): Promise<Ending | undefined> {
+  const { track, run, iteration, guard, checks, record, task } = tools;
+  const status = readStatus(reply.message);
+  if (status.said === "blocked") {
+    const question = { ...blockedQuestion(iteration, status.why), task: task.id };
+    const why = `the Player is blocked: ${status.why}`;
+    return park(tools, { why, question, refusal: guard.tampering() });
+  }
+
+  const goesOn = status.said === "continue" && status.explicit;
+  if (goesOn ? !isNewWork : !changed && !reply.message.trim()) {
+    const what = goesOn
+      ? "said CONTINUE, but made no progress"
+      : "said nothing, and changed nothing";
+    const reason = `The Player ${what}. ${reply.denied?.detail ?? ""}`.trim();
+    return sendBack(tools, guard.tampering() ?? { category: "no_output", reason });
+  }
+  if (goesOn) {
+    await checks.run("cached if unchanged");
+    const tampering = guard.tampering();
+    return tampering ? sendBack(tools, tampering) : goOn(tools);
+  }
+
+  // Only this attempt knows of tampering, so that review is never delayed.
+  if (!run.delaysReview || track.progress.held || guard.tampering()) return undefined;
+  record.addSection("Review", "It is delayed by `coach_delay`, and is the next iteration.");
+  const { message, agent, model } = reply;
+  return { held: { message, agent, model }, keepsResults: true };
+}
+
+async function judgeWork(tools: TaskTools, reply: Reply): Promise<Answer<Ruling>> {
+  const { track, agents, guard, work, checks, record, current, candidates, backlog, task } = tools;
+  // If the run stops before the ruling, the next one starts here.
+  if (!guard.tampering()) agents.hold(reply);
+
+  const checkCandidate = (): Promise<Refusal | undefined> =>
+    candidates.check(commitDraftFor(track, task, reply.message), freshnessFor(track));
+  const unfit = await firstRefusal(checkCandidate, () =>
+    ensureSelfContained(tools, checkCandidate),
+  );
+
+  const tolerated = toleratedChecks(track);
+  const answer = await judgeClaim(tools, {
+    reply,
+    tolerated,
+    refusal: unfit ?? worsened(track, checks.results),
+    hiddenFiles: await newlyIgnored(track, work),
+    reviewer: coachFor(track, backlog, task, {
+      workHash: await work.hash(),
+      recalled: agents.opening.recalled,
+    }),
+  });
+  if (!answer.ok) return answer;
+
+  const ruling = { ...answer.reply };
+  if (!ruling.refusal && !ruling.verdict?.already_done && (await work.isEmpty())) {
+    const reason = "Nothing was changed, and the Coach did not find the task already done.";
+    ruling.refusal = { category: "no_output", reason };
+  }
+  reportGates(record, {
+    ...ruling,
+    checks: checks.results,
+    tolerated,
+    attempt: current.state.attempts + 1,
+    maxAttempts: track.settings.max_attempts,
+  });
+  return { ok: true, reply: ruling };
+}
+
+async function landApproved(
+  tools: TaskTools,
+  message: string,
+  result: CountedResult,
+  addsTasks: boolean,
+): Promise<CountedResult> {
+  await tools.current.handIn(message);
+  if (tools.track.paths.isJob) return result; // its parent track lands it: see land-job.ts
+  tools.work.checkpoint(); // from here on, neither a crash nor an obstacle costs another call
+  return landOrSendBack(tools, { message }, result, addsTasks);
+}
+
+/** Approved work goes back to the Player if it conflicts or fails on a branch that has moved. */
+async function landOrSendBack(
+  tools: TaskTools,
+  approved: { message: string; commit?: string },
+  result: CountedResult,
+  addsTasks: boolean,
+): Promise<CountedResult> {
+  const landed = await landTask(tools, approved, result, addsTasks);
+  if ("counts" in landed) return landed;
+  tools.current.takeBack();
+  const isFree = landed.category === "conflict"; // a conflict is nobody's fault
+  return {
+    ...result,
+    ...(isFree ? sendBackForFree(tools.record, landed) : await sendBack(tools, landed)),
+  };
+}
