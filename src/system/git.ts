@@ -1,4 +1,4 @@
-// All git commands go through this module. Queries use simple-git; `spawnGit` says what cannot.
+// All git commands go through this module. Queries use simple-git; `spawnGit` lists the exceptions.
 
 import { spawn } from "node:child_process";
 import { simpleGit } from "simple-git";
@@ -77,7 +77,7 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitRe
   const env = { ...environmentWithoutGit(), LC_ALL: "C", ...options.env };
   if (!isFolder(cwd)) return { exitCode: GIT_FATAL, stdout: "", stderr: `${cwd} is not a folder` };
 
-  const isPlainQuery = QUERY.test(args.join(" ")) && input === undefined && limit === undefined;
+  const isPlainQuery = QUERY.test(args.join(" ")) && !options.env && input === undefined && !limit;
   // With DEBUG set, simple-git may log the whole environment, API keys included.
   const answer = isPlainQuery && !process.env.DEBUG && (await query(args, cwd, config, env));
   const settings = config.flatMap((setting) => ["-c", setting]);
@@ -121,11 +121,13 @@ async function query(
 }
 
 /**
- * Runs what simple-git cannot:
+ * Starts git directly, for the commands that simple-git does not suit:
  * - commands that write, which need a session of their own, so that Ctrl-C does not cut them short
  *   and the watchdog can end their hooks;
  * - commands that read stdin, which the library leaves open if the input is empty;
- * - commands with an output limit, since the library keeps all output in memory.
+ * - commands with an output limit, since the library keeps all output in memory;
+ * - plumbing on a private index or object store. It mostly prints nothing, and the library always
+ *   sleeps 50 ms after a silent command, which would add a second to every task.
  */
 function spawnGit(args: string[], options: GitOptions, env: NodeJS.ProcessEnv): Promise<GitResult> {
   const { cwd, input, limit = Number.POSITIVE_INFINITY } = options;
