@@ -4,8 +4,7 @@ import {
   type Candidate as ModelChoice,
   requireCandidates,
 } from "../agents/routing/candidates.ts";
-import type { Situation } from "../agents/routing/schedule.ts";
-import { candidateOrder, nextWait } from "../agents/routing/schedule.ts";
+import { candidateOrder, nextWait, type Situation } from "../agents/routing/schedule.ts";
 import { finishedCall } from "../store/finished-calls.ts";
 import type { Note } from "../store/notes.ts";
 import { noteOutage, readOutages } from "../store/outages.ts";
@@ -16,14 +15,11 @@ import { InputError } from "../system/errors.ts";
 import { redact } from "../system/redact.ts";
 import { fenced } from "../system/text.ts";
 import { budgetStop } from "./budget.ts";
-import type { CallContext, CallRequest, Reply } from "./call.ts";
-import { callOnce, signalFor } from "./call.ts";
+import { type CallContext, type CallRequest, callOnce, type Reply, signalFor } from "./call.ts";
 import { usedBy } from "./run.ts";
 import { spentSoFar } from "./spent.ts";
-import type { Stop } from "./stop.ts";
-import { STOPPED } from "./stop.ts";
-import type { Waiting } from "./wait.ts";
-import { endOfWait, sleepUntil, timeRunsOut } from "./wait.ts";
+import { STOPPED, type Stop } from "./stop.ts";
+import { endOfWait, sleepUntil, timeRunsOut, type Waiting } from "./wait.ts";
 import type { Opening } from "./workflow.ts";
 
 /** A reply, or the reason why the run stops without one. */

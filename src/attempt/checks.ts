@@ -1,19 +1,23 @@
 import { join } from "node:path";
 import { backUp } from "../store/backup.ts";
 import type { Journal } from "../store/journal.ts";
-import type { Check } from "../store/settings/resolve.ts";
-import { plainCheck } from "../store/settings/resolve.ts";
+import { type Check, plainCheck } from "../store/settings/resolve.ts";
 import type { Role, Smoke } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { copyAtomic, remove } from "../system/files.ts";
 import { passesFolder } from "../verify/check-cache.ts";
 import { JudgeCheckout } from "../verify/checkout/judge-checkout.ts";
-import type { CheckContext, CheckResult } from "../verify/checks.ts";
-import { buildAndCheck, notRun, reportOf, runChecks } from "../verify/checks.ts";
+import {
+  buildAndCheck,
+  type CheckContext,
+  type CheckResult,
+  notRun,
+  reportOf,
+  runChecks,
+} from "../verify/checks.ts";
 import { runSmoke } from "../verify/smoke.ts";
 import type { Comparison } from "../verify/test-guard/harness.ts";
-import type { Change } from "../workspace/change.ts";
-import { pathsOf } from "../workspace/change.ts";
+import { type Change, pathsOf } from "../workspace/change.ts";
 import { afterSecondPass } from "../workspace/check-outputs.ts";
 import { relocationTo } from "../workspace/checkout/relocation.ts";
 import { versionOf } from "../workspace/file-copies.ts";

@@ -1,13 +1,11 @@
 // Rules on an agent's claim that its work is done.
 
 import type { HeldReply } from "../store/progress.ts";
-import type { CheckResult } from "../verify/checks.ts";
-import { failures, namesOf } from "../verify/checks.ts";
+import { type CheckResult, failures, namesOf } from "../verify/checks.ts";
 import type { Verdict } from "../verify/verdict.ts";
 import type { Answer } from "./agents.ts";
 import type { Attempt } from "./attempt.ts";
-import type { Reviewer } from "./review.ts";
-import { review } from "./review.ts";
+import { type Reviewer, review } from "./review.ts";
 import { applyTestPolicy, guardTests } from "./test-guard.ts";
 import type { Refusal } from "./workflow.ts";
 

@@ -1,10 +1,8 @@
-import type { BusEvent } from "../store/bus.ts";
-import { appendEvent } from "../store/bus.ts";
+import { appendEvent, type BusEvent } from "../store/bus.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Undone } from "../workspace/undo.ts";
 import type { Emit } from "./events.ts";
-import type { Findings } from "./findings.ts";
-import { announceReversal } from "./findings.ts";
+import { announceReversal, type Findings } from "./findings.ts";
 
 /** Reports what an attempt does: to the screen, to its history record, and to the event bus. */
 export class Recorder {

@@ -3,8 +3,12 @@
 
 import type { Journal } from "../store/journal.ts";
 import type { TrackPaths } from "../store/paths.ts";
-import type { CheckOutputs, Progress, WorkState } from "../store/progress.ts";
-import { saveProgress } from "../store/progress.ts";
+import {
+  type CheckOutputs,
+  type Progress,
+  saveProgress,
+  type WorkState,
+} from "../store/progress.ts";
 import { hashOf } from "../system/hash.ts";
 import type { Change } from "../workspace/change.ts";
 import { afterAgent, afterChecks, workIn } from "../workspace/check-outputs.ts";

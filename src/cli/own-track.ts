@@ -1,6 +1,6 @@
 import { createTrack, type NewTrack, unsavedTrack } from "../engine/create-track.ts";
-import { holdingTrack } from "../engine/holding.ts";
 import { checkReadyToRun } from "../engine/preflight.ts";
+import { withTrackLock } from "../engine/track-lock.ts";
 import { displayPath } from "../store/project.ts";
 import { readRegistry } from "../store/registry.ts";
 import { loadTrack, type Track } from "../store/track.ts";
@@ -42,7 +42,7 @@ export async function runOwnTrack(
   if (registry.ids.includes(id)) {
     const { paths } = loadTrack(registry, id);
     if (options.check && !options.dryRun) {
-      await holdingTrack(paths, emit, () => updateMeta(paths, { checks: options.check }));
+      await withTrackLock(paths, emit, () => updateMeta(paths, { checks: options.check }));
     }
   } else {
     const track = unsavedTrack(registry, { ...wanted, id }, settingsFrom(options));

@@ -10,11 +10,11 @@ import { paragraphs } from "../system/text.ts";
 import { appendTask } from "../workflows/tasks/proposed-tasks.ts";
 import { metaAfter } from "./stops.ts";
 
-// A person's answers. The caller holds the track's lock.
+// Applies a person's answers to a track. The caller holds the track's lock.
 
 type Answer = NonNullable<Approval["answer"]>;
 
-/** What the agent is told. */
+/** What the agent is told, for each kind of question and each answer. */
 const WORDING: Partial<Record<Approval["kind"], Record<Answer, string>>> = {
   question: { approved: "The answer is yes.", rejected: "The answer is no." },
   test_changes: {
@@ -51,7 +51,7 @@ export function answerApproval(
   );
   if (proposal) {
     if (answer === "approved") appendTask(track, proposal);
-    // A track that is blocked on something else stays so.
+    // A track that is blocked on another question stays blocked.
     const reopens = answer === "approved" && meta.status !== "blocked";
     updateMeta(paths, { approvals, ...(reopens && metaAfter(undefined)) });
     return;
@@ -69,7 +69,7 @@ export function answerApproval(
 
 /**
  * Makes a stuck or blocked track active, and gives parked tasks a new start. A complete track
- * reopens only if there is something to say.
+ * reopens only if `text` gives the agent a new instruction.
  */
 export function reopen(paths: TrackPaths, text: string | undefined): void {
   const meta = readMeta(paths).value;

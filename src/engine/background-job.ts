@@ -17,10 +17,10 @@ import { updateMeta } from "../store/transaction.ts";
 import { isFile, writeAtomic } from "../system/files.ts";
 import { hashOf } from "../system/hash.ts";
 import { inTemporaryCheckout } from "../workspace/checkout/temporary-checkout.ts";
-import { holdingTrack } from "./holding.ts";
 import { runAttempt } from "./iteration.ts";
 import { newRun, type SessionRequest, watchForStop } from "./session.ts";
 import { metaAfter } from "./stops.ts";
+import { withTrackLock } from "./track-lock.ts";
 
 export interface BackgroundJobRequest
   extends Pick<SessionRequest, "project" | "flags" | "emit" | "controller"> {
@@ -29,16 +29,13 @@ export interface BackgroundJobRequest
   title: string;
   roles: [Role, ...Role[]];
   /**
-   * A track that the caller holds. The background job has its settings and its code, and spends from its
-   * budget.
+   * The track that the job works for. The caller holds its lock. The job uses that track's settings
+   * and code, and spends from its budget.
    */
   serves?: Track;
 }
 
-/**
- * `work` may only call roles that read. They see the last commit, in a checkout that is removed
- * afterwards.
- */
+/** `work` may call only read-only roles. They see the last commit, in a temporary checkout. */
 export async function runBackgroundJob<T>(
   request: BackgroundJobRequest,
   work: (attempt: Attempt) => Promise<Answer<T>>,
@@ -49,7 +46,7 @@ export async function runBackgroundJob<T>(
     requireCandidates(serves ?? routingOf(readRegistry(project), flags), role);
   }
 
-  return holdingTrack(paths, emit, async () => {
+  return withTrackLock(paths, emit, async () => {
     await writeIgnoreFiles(project, "any");
     if (!isFile(paths.meta)) {
       writeAtomic(
@@ -60,8 +57,8 @@ export async function runBackgroundJob<T>(
     updateMeta(paths, { ...metaAfter(undefined), spent: serves?.meta.spent });
     backUpAll(project);
 
-    // Whatever changes while a reading role runs is undone, and the user may be typing in the
-    // checkout.
+    // Not in the user's folder: any change during a read-only call is undone, and the user may be
+    // editing there.
     return inTemporaryCheckout(paths, serves?.paths.checkout ?? project, async () => {
       const opening: Opening = {
         role: roles[0],

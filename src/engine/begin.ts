@@ -12,7 +12,7 @@ import { raiseGuard } from "../verify/guard.ts";
 import { versionOf } from "../workspace/file-copies.ts";
 import { withStart } from "./start.ts";
 
-/** Once this returns, a crash at any instant is recoverable. */
+/** Opens the journal and raises the guard. Once this returns, any crash can be recovered from. */
 export async function beginAttempt(track: Track, run: Run, opening: Opening): Promise<Attempt> {
   const { paths, meta, settings } = track;
   let progress = structuredClone(track.progress);

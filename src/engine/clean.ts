@@ -1,4 +1,4 @@
-// Removes private checkouts. Those that may hold the only copy of some work stay.
+// `./loop clean`: removes private checkouts, except those that may hold the only copy of some work.
 
 import { basename, join } from "node:path";
 import type { Emit } from "../attempt/events.ts";
@@ -36,7 +36,7 @@ export interface Cleaned {
   kept: { path: string; reason: string }[];
 }
 
-/** It covers this project's checkouts, and those of projects whose folder is gone. */
+/** Covers this project's checkouts, and those of projects whose folder is gone. */
 export async function cleanCheckouts(project: Project, emit: Emit): Promise<Cleaned> {
   const cleaned: Cleaned = { removed: [], kept: [] };
   const own = checkoutsFolder(project);
@@ -59,7 +59,7 @@ export async function cleanCheckouts(project: Project, emit: Emit): Promise<Clea
   return cleaned;
 }
 
-/** Returns why it stays. */
+/** Returns why the checkout is kept, or undefined if it was removed. */
 async function removeUnlessNeeded(
   project: Project,
   folder: string,
@@ -77,22 +77,22 @@ async function removeUnlessNeeded(
   try {
     const reason = holder && (await makeRemovable(holder, emit));
     if (reason) return reason;
-    // It leaves its place in one step, so that no run takes one that is half removed.
-    const doomed = join(folder, "..", `removed-${process.pid}-${basename(folder)}`);
+    // Renamed first, so that no run can take a checkout that is half removed.
+    const renamed = join(folder, "..", `removed-${process.pid}-${basename(folder)}`);
     const isFree = withStateLock(project, () => {
       if (holderNow()?.id !== holder?.id) return false;
       if (holder) updateCheckout(holder, { folder: undefined, base: undefined });
-      move(folder, doomed);
+      move(folder, renamed);
       return true;
     });
-    remove(doomed);
+    remove(renamed);
     return isFree ? undefined : "it is in use";
   } finally {
     lock.release();
   }
 }
 
-/** Saves what only the checkout has. Returns why that is not enough. */
+/** Saves the files that exist only in the checkout. Returns a reason if it must be kept anyway. */
 async function makeRemovable(paths: TrackPaths, emit: Emit): Promise<string | undefined> {
   const unfinished = `it holds unfinished work of track ${paths.parent.id}`;
   if (paths.isJob || Journal.find(paths) || jobsOf(paths).length > 0) return unfinished;

@@ -28,7 +28,8 @@ import { versionOf } from "../workspace/file-copies.ts";
 import { leadCall, type RecordContent, writeRecord } from "./record.ts";
 import { metaAfter } from "./stops.ts";
 
-// The two ways in which an attempt ends. Each is one transaction, and returns the record's path.
+// The two ways in which an attempt ends: counted as an iteration, or failed. Each writes its files
+// in one transaction, and returns the path of the record.
 
 export interface Closing extends RecordContent {
   meta: Meta;
@@ -45,7 +46,7 @@ export async function closeCounted(
   const record = recordFile(paths, iteration);
   const transaction = new Transaction(journal);
 
-  // An agent may have written a record itself. Even that one is not overwritten.
+  // The agent may have written a file at the record's path. It is moved aside, not overwritten.
   if (lstatIfPresent(record)) {
     move(record, join(paths.history, `found-${Date.now()}-${basename(record)}`));
   }
@@ -70,14 +71,14 @@ export async function closeCounted(
     held: result.held && { ...result.held, message: redact(result.held.message) },
     lastFailure: undefined,
   };
-  const moment: IterationSnapshot = {
+  const snapshot: IterationSnapshot = {
     ...iterationSnapshotNow(paths, used.snapshot),
     ...(reflection && { reflection }),
     feedback,
     trajectory: used.trajectory,
   };
   transaction.write(paths.progress, JSON.stringify(progress));
-  transaction.write(iterationSnapshotFile(paths, iteration), JSON.stringify(moment));
+  transaction.write(iterationSnapshotFile(paths, iteration), JSON.stringify(snapshot));
   transaction.append(paths.steps, stepLine({ iteration, fingerprint: result.fingerprint }));
   for (const note of used.notes) transaction.remove(note.file);
 
@@ -99,7 +100,7 @@ export async function closeCounted(
   return record;
 }
 
-/** `changes` is what meta.yaml should say of it. */
+/** `changes` are the keys to update in meta.yaml. */
 export async function closeFailed(
   closing: Closing & { result: FailedResult },
   changes: Partial<Meta>,

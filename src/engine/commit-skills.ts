@@ -10,12 +10,12 @@ import { isFile } from "../system/files.ts";
 import { git, tryGit } from "../system/git.ts";
 import { oneLine, shortList } from "../system/text.ts";
 import { commitFiles } from "./commit-files.ts";
-import { claimWorkingTree } from "./sharing.ts";
+import { claimWorkingTree } from "./working-tree-lock.ts";
 
 export interface SkillsCommit {
   commit?: string | undefined;
   pushed?: boolean;
-  /** Why a step was left for another time. */
+  /** Why the commit or the push did not happen. */
   warning?: string;
 }
 
@@ -37,7 +37,7 @@ export async function commitSkills(registry: Registry): Promise<SkillsCommit> {
 
   let commit: string | undefined;
   try {
-    // A loop's commit, made at the same moment, could drop ours.
+    // The lock keeps a running loop from landing a task at the same time.
     const tree = claimWorkingTree(
       { project, paths: new TrackPaths(project, backgroundJobId("skills")) },
       true,
@@ -67,7 +67,7 @@ async function isIgnored({ top: cwd }: Repository, file: string): Promise<boolea
   return (await tryGit(["check-ignore", "-q", "--", relative(cwd, file)], { cwd })).exitCode === 0;
 }
 
-/** A push takes all of the branch along, so it is made only if that is nothing but skills. */
+/** A push sends every unpushed commit, so it is made only if they all change nothing but skills. */
 async function push(project: Project, { top: cwd }: Repository): Promise<SkillsCommit> {
   const others = `:(exclude,literal)${relative(cwd, skillsFolder(project))}`;
   const ahead = await tryGit(["rev-list", "@{upstream}..HEAD", "--", ".", others], { cwd });

@@ -28,14 +28,14 @@ import { editRegistry } from "../verify/guard.ts";
 
 export interface NewTrack {
   id: string;
-  /** A tasks track needs none: its backlog is its goal. */
+  /** Optional for a tasks track, whose goal is to finish its backlog. */
   goal?: string | undefined;
   workflow?: string | undefined;
   checks?: CheckAsWritten[] | undefined;
-  /** From the root. */
+  /** The task file's path from the project's root. */
   backlog?: string | undefined;
   optimize?: Optimize | undefined;
-  /** What another track's meta.yaml says of how work is guarded and checked. */
+  /** Settings to copy from another track's meta.yaml. */
   rules?: Pick<WrittenSettings, "protect" | "tests" | "setup" | "baseline">;
 }
 
@@ -98,7 +98,9 @@ export function refuseUnknownWorkflow(workflow: string | undefined): void {
   );
 }
 
-/** The path from the root of a task file that the user named, once it is known to hold tasks. */
+/**
+ * Checks that the file given with --from holds tasks, and returns its path from the project's root.
+ */
 export function backlogNamed(project: Project, file: string): string {
   const name = displayPath(project, join(followLinks(dirname(file)), basename(file)));
   if (!isFile(file)) {

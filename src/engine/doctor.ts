@@ -42,7 +42,7 @@ const warning = (message: string, remedy?: string): Diagnosis => ({
   remedy,
 });
 
-/** A fault in what the user wrote is a finding here, and does not end the examination. */
+/** Turns bad input into a diagnosis, so that the examination can go on. */
 export async function findings(
   examine: () => Promise<Diagnosis[]> | Diagnosis[],
 ): Promise<Diagnosis[]> {
@@ -54,7 +54,7 @@ export async function findings(
   }
 }
 
-/** It changes nothing in the project, and calls no model. */
+/** `./loop doctor`. It changes nothing in the project, and calls no model. */
 export async function examineProject(
   project: Project,
   trackId: string | undefined,
@@ -135,7 +135,7 @@ async function examineTracks(
       const budgets = needed.flatMap((agent) => unenforceable(track.settings.budget, agent));
       return [
         ...budgets.map((message) => warning(message, "Add a `time` or `iterations` budget.")),
-        examineStanding(track),
+        examineState(track),
       ];
     };
     const result = await findings(examine);
@@ -145,7 +145,7 @@ async function examineTracks(
   return found;
 }
 
-/** The preflight of a run. It may run the hooks and the checks. */
+/** Does the same preflight as a run would, which may run the hooks and the checks. */
 async function examineLanding(track: Track, signal: AbortSignal): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
   const emit: Emit = (event) => {
@@ -156,7 +156,7 @@ async function examineLanding(track: Track, signal: AbortSignal): Promise<Diagno
   return [...found, ok(`track ${track.id} can commit, and would work ${where}`)];
 }
 
-function examineStanding(track: Track): Diagnosis {
+function examineState(track: Track): Diagnosis {
   const stop = reasonToStop(track);
   if (!stop) return ok(`track ${track.id} is ready`);
   const { exitCode, headline } = STOPS[stop.reason];

@@ -19,9 +19,7 @@ export interface DryRun {
 
 const BYTES_PER_TOKEN = 4;
 
-/**
- * What the next iteration would be. It calls no agent, needs none installed, and writes nothing.
- */
+/** Describes the next iteration. It calls no agent, needs none installed, and writes nothing. */
 export function dryRun(track: Track): DryRun {
   const warnings = [...track.warnings, ...checkOverrides(track.project)];
   const { role, prompt, recalled } = workflowOf(track).open(track);

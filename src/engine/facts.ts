@@ -6,15 +6,15 @@ import { isVerified } from "./stops.ts";
 /** Where a track stands, as JSON output and hooks get it. */
 export interface TrackFacts {
   status: string;
-  /** Of a build that is under way. */
+  /** Set only while a build is under way. */
   phase: string | undefined;
   iteration: number;
   termination_reason: string;
   complete: boolean;
   verified: boolean;
-  /** The ids of what waits for a person. */
+  /** The ids of the questions and proposals that wait for a person. */
   pending: string[];
-  /** Null where it is unknown. */
+  /** An amount that no agent reported is null. */
   spent: { usd: number | null; tokens: number | null; unpriced_calls: Spent["unpriced_calls"] };
 }
 

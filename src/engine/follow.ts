@@ -11,8 +11,8 @@ import type { TrackPaths } from "../store/paths.ts";
 import { unlessMissing } from "../system/errors.ts";
 import { isFile, listFolder } from "../system/files.ts";
 
-export type Sighting =
-  /** The output that follows is this call's. `lane` names its task or step, if it runs in one. */
+export type FollowEvent =
+  /** Announces the call whose output follows. For a parallel job, `lane` names its task or step. */
   | { type: "call"; iteration: number; role: string; agent: string; lane?: string | undefined }
   | { type: "output"; text: string }
   | { type: "record"; name: string };
@@ -25,10 +25,13 @@ interface FollowedCall {
 const POLL_MS = 100;
 const block = Buffer.allocUnsafe(64 * 1024);
 
-/** Watches a running loop's journals from another process, until that loop lets go of the track. */
+/**
+ * Streams a running loop's output from another process, by reading its journals. It returns when
+ * that loop ends.
+ */
 export async function follow(
   paths: TrackPaths,
-  see: (sighting: Sighting) => void,
+  see: (followed: FollowEvent) => void,
   signal?: AbortSignal,
 ): Promise<void> {
   const records = new Set(listFolder(paths.history));
@@ -47,18 +50,18 @@ export async function follow(
   calls.update([]);
 }
 
-/** The latest call of a track and of each of its jobs. */
+/** Follows the latest call of a track, and of each of its parallel jobs. */
 class Calls {
-  private readonly see: (sighting: Sighting) => void;
+  private readonly see: (followed: FollowEvent) => void;
   private readonly byTrack = new Map<string, FollowedCall>();
   /** The call that was announced last. */
-  private speaker: string | undefined;
+  private announced: string | undefined;
 
-  constructor(see: (sighting: Sighting) => void) {
+  constructor(see: (followed: FollowEvent) => void) {
     this.see = see;
   }
 
-  /** An open file can be read to its end even after the journal is gone. */
+  /** Passes on all new output. The files stay readable after the journal is removed, being open. */
   drain(): void {
     for (const { streams } of this.byTrack.values()) for (const stream of streams) stream.drain();
   }
@@ -81,8 +84,8 @@ class Calls {
     const { role, agent } = call;
     const lane = paths.isJob ? (entry.task ?? basename(paths.folder)) : undefined;
     const announce = (): void => {
-      if (this.speaker === key) return;
-      this.speaker = key;
+      if (this.announced === key) return;
+      this.announced = key;
       this.see({ type: "call", iteration: entry.iteration, role, agent, lane });
     };
     this.drop(paths.id);
@@ -126,7 +129,7 @@ function openStreams(journal: Journal, call: CallEntry, show: (text: string) => 
   });
 }
 
-/** A CLI's JSON lines are shown as what it said and did. */
+/** Turns a CLI's JSON lines into its text and its tool calls. Undefined for a plain-text agent. */
 function asEvents(
   call: CallEntry,
   show: (text: string) => void,

@@ -37,7 +37,7 @@ export async function runHook(
   await runHookCommand({ name, run, cwd: track.project.root, env }, event, emit, signal);
 }
 
-/** For a hook that belongs to no track, too. */
+/** Runs a hook's command with the event on stdin. It also serves hooks that belong to no track. */
 export async function runHookCommand(
   { name, run, cwd, env = {} }: { name: string; run: string; cwd: string; env?: NodeJS.ProcessEnv },
   event: object,
@@ -90,7 +90,7 @@ export async function afterIteration(
 
   if (paths.isIsolated) return;
 
-  // What a hook writes, such as its own log, is no more progress than what a check writes.
+  // Files that the hook writes, such as its log, are treated like check output, and not as work.
   const before = run.snapshot;
   run.snapshot = await run.workspace.snapshot();
   const written = await run.workspace.changes(before, run.snapshot);

@@ -16,7 +16,7 @@ import { updateMeta } from "../store/transaction.ts";
 import { capOf, workflowOf } from "../workflows/index.ts";
 import { beginAttempt } from "./begin.ts";
 import { closeCounted, closeFailed, failureClassOf } from "./close.ts";
-import { reasonToStop, standingStop } from "./reason-to-stop.ts";
+import { earlierStop, reasonToStop } from "./reason-to-stop.ts";
 import { metaAfter, STOPS } from "./stops.ts";
 
 export interface Outcome {
@@ -28,19 +28,20 @@ export interface Outcome {
   counted?: boolean;
 }
 
-/** The runner: one attempt at the track's next iteration. The caller holds the track's lock. */
+/** Makes one attempt at the track's next iteration. The caller holds the track's lock. */
 export async function runIteration(track: Track, run: Run): Promise<Outcome> {
   const workflow = workflowOf(track);
   const stop = stopBeforeIteration(track, run);
-  if (stop) return settle(track, stop);
+  if (stop) return stopWithoutAttempt(track, stop);
 
   return runAttempt(track, run, workflow.open(track), workflow.iterate);
 }
 
 export function stopBeforeIteration(track: Track, run: Run): Stop | undefined {
-  // An interruption comes first: it may have cut short what the workflow needs to judge the track.
+  // An interruption is tested before the workflow is asked, since it may have cut the baseline
+  // short.
   return (
-    standingStop(track) ?? interruption(run) ?? reasonToStop(track) ?? reasonToPause(track, run)
+    earlierStop(track) ?? interruption(run) ?? reasonToStop(track) ?? reasonToPause(track, run)
   );
 }
 
@@ -79,13 +80,12 @@ export async function runAttempt(
   return finishAttempt(attempt, result);
 }
 
-/** Stops without an attempt. A status that already stands is left as it is. */
-export function settle(track: Track, stop: Stop): Outcome {
+/** Ends the run without an attempt, and writes the new status to meta.yaml if it has changed. */
+export function stopWithoutAttempt(track: Track, stop: Stop): Outcome {
   const { meta, paths } = track;
   const after = metaAfter(stop);
   const stands =
-    meta.status === after.status &&
-    (meta.termination_reason === stop.reason || standingStop(track));
+    meta.status === after.status && (meta.termination_reason === stop.reason || earlierStop(track));
   if (!stands) updateMeta(paths, after);
   return { stop };
 }
@@ -121,7 +121,8 @@ async function finishAttempt(attempt: Attempt, result: IterationResult): Promise
   const durationMs = Date.now() - Date.parse(journal.entry.startedAt);
   const closing = { journal, findings, progress, durationMs, meta: track.meta };
 
-  // While nothing has happened, the start is not fixed: the user may still be setting things up.
+  // If the very first attempt failed and changed nothing, the user may still be setting things up.
+  // So the next attempt takes a new starting snapshot.
   const isUntouched = !result.counts && iteration === 1 && (await work.isEmpty());
   work.finish({ forgetStart: isUntouched });
 
@@ -138,7 +139,7 @@ async function finishAttempt(attempt: Attempt, result: IterationResult): Promise
         },
       )
     : await closeFailed({ ...closing, result }, metaAfter(result.stop));
-  // After the record, so that a crash can skip this but never do it twice.
+  // This comes after the record, so that a crash may skip it but never counts it twice.
   if (trial) settleTrial(track.project, trial, ruling === "failed", run.emit);
   run.snapshot = now;
   if (result.counts) run.iterations++;
@@ -153,7 +154,9 @@ async function finishAttempt(attempt: Attempt, result: IterationResult): Promise
   return { stop: result.stop, record, counted: result.counts };
 }
 
-/** Undefined if the attempt says nothing of the work: it goes on, or the machinery failed. */
+/**
+ * Undefined if the work was not judged: it is still going on, or the agent's CLI or network failed.
+ */
 function rulingOn(result: IterationResult, findings: Findings): "accepted" | "failed" | undefined {
   const failureClass = failureClassOf(result, findings);
   if (failureClass) return isInfrastructure(failureClass) ? undefined : "failed";

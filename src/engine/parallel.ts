@@ -1,4 +1,4 @@
-// Works a backlog's independent tasks side by side, each in a job, and lands them one at a time.
+// Works a backlog's independent tasks in parallel, each in a job, and lands them one at a time.
 
 import { readFileSync } from "node:fs";
 import { sumSpent } from "../attempt/budget.ts";
@@ -25,21 +25,27 @@ import { landJob, openLanding } from "../workflows/tasks/land-job.ts";
 import { tasks } from "../workflows/tasks/tasks.ts";
 import { versionOf } from "../workspace/file-copies.ts";
 import { undo } from "../workspace/undo.ts";
-import { takeMessages } from "./deliver.ts";
 import { afterIteration } from "./hooks.ts";
-import { type Outcome, runAttempt, settle, stopBeforeIteration, withRetries } from "./iteration.ts";
-import { standingStop } from "./reason-to-stop.ts";
+import { takeMessages } from "./inbox.ts";
+import {
+  type Outcome,
+  runAttempt,
+  stopBeforeIteration,
+  stopWithoutAttempt,
+  withRetries,
+} from "./iteration.ts";
+import { earlierStop } from "./reason-to-stop.ts";
 
 interface Finished {
   task: Task;
   paths: TrackPaths;
-  /** Set if the job stopped with nothing for its parent to record. */
+  /** Set if the job stopped before it had a result for its parent track. */
   stop?: Stop | undefined;
 }
 
 /**
- * A task that is under way in the checkout is finished there first. Jobs that a run left always
- * are.
+ * Whether the next tasks run as parallel jobs. A task that was begun in the track's own checkout is
+ * finished there first. Jobs that an earlier run left are finished even without `parallel`.
  */
 export function needsJobs({ settings, progress, paths }: Track): boolean {
   if (settings.workflow !== "tasks" || progress.task || !paths.isIsolated) return false;
@@ -64,20 +70,20 @@ function isOpen(track: Track, task: Task): boolean {
 class LandingQueue {
   private readonly load: () => Track;
   private readonly run: Run;
-  /** Ends the jobs after a fault of our own. */
-  private readonly halting = new AbortController();
+  /** Stops the jobs after an internal error. */
+  private readonly stopJobs = new AbortController();
   private readonly pool: JobPool;
   /** The tasks that the pool is working on. */
   private readonly running = new Set<string>();
   private readonly finished: Finished[] = [];
   private readonly parent: TrackPaths;
-  /** The track as it was last read while nothing could have tampered with it. */
+  /** The track as it was last read, just after its meta.yaml was verified. */
   private track: Track;
   private landing: Finished | undefined;
   private left: number;
   private outcome: Outcome = {};
   private fault: unknown;
-  /** meta.yaml as we last left it. */
+  /** What meta.yaml should hold. */
   private meta: Buffer;
 
   constructor(load: () => Track, run: Run, most: number) {
@@ -93,7 +99,7 @@ class LandingQueue {
   async work(): Promise<Outcome> {
     const { load, run } = this;
     const first = load();
-    if (!standingStop(first)) {
+    if (!earlierStop(first)) {
       const open = new Set(openTasks(backlogOf(first).tasks).map(({ id }) => id));
       await closeOtherJobs(
         first,
@@ -121,11 +127,11 @@ class LandingQueue {
 
     const track = load();
     const stop = this.outcome.stop ?? stopBeforeIteration(track, run);
-    return stop ? { ...this.outcome, ...settle(track, stop) } : this.outcome;
+    return stop ? { ...this.outcome, ...stopWithoutAttempt(track, stop) } : this.outcome;
   }
 
   async close(): Promise<void> {
-    this.halting.abort(STOPPED);
+    this.stopJobs.abort(STOPPED);
     await this.pool.allEnded();
     if (Journal.find(this.parent)) return;
 
@@ -149,7 +155,7 @@ class LandingQueue {
       ...this.running,
       ...[...this.finished, this.landing].flatMap((each) => each?.task.id ?? []),
     ]);
-    // Fixing checks that are red already is one task's job.
+    // If checks fail before any work, one task runs alone to fix them.
     const width =
       settings.baseline === "fix" && progress.baseline?.red.length
         ? Number(busy.size === 0)
@@ -186,13 +192,13 @@ class LandingQueue {
     }
   }
 
-  /** A landing's checks may take minutes, and the freed place does not wait for them. */
+  /** Starts the next job at once, also during a landing, whose checks may take minutes. */
   private afterJob({ id }: Task): void {
     this.running.delete(id);
     if (
       !this.landing ||
       this.fault ||
-      this.halting.signal.aborted ||
+      this.stopJobs.signal.aborted ||
       this.finished.some(({ stop }) => stop)
     ) {
       return;
@@ -204,12 +210,12 @@ class LandingQueue {
     }
   }
 
-  /** Runs the tasks workflow in the job, until it has something for its parent, or must stop. */
+  /** Runs the tasks workflow in the job, until the task is approved or parked, or the run stops. */
   private async workJob(parent: Track, task: Task): Promise<Finished> {
     const paths = await openJob(parent, task.id, () => branchTip(parent), this.run);
     const load = (): Track => loadJob(parent, paths);
     const run = jobRun(
-      { ...this.run, signal: AbortSignal.any([this.run.signal, this.halting.signal]) },
+      { ...this.run, signal: AbortSignal.any([this.run.signal, this.stopJobs.signal]) },
       paths,
       task.id,
       () => tasks.open(load()),
@@ -258,7 +264,10 @@ class LandingQueue {
     if (isOver) await removeJob(after, paths, run.emit);
   }
 
-  /** No job can guard its parent's meta.yaml, which changes with each landing. */
+  /**
+   * Puts back the parent's meta.yaml if an agent changed it. The jobs' own guards cannot cover that
+   * file, because every landing changes it.
+   */
   private async protectMeta(): Promise<void> {
     const { project, meta: file } = this.parent;
     if (isFile(file) && readFileSync(file).equals(this.meta)) return;

@@ -17,7 +17,7 @@ export function checkReadyToRun(track: Track): Agent[] {
   return [...new Map(candidates.map(({ agent }) => [agent.name, agent])).values()];
 }
 
-/** Finds every fault of configuration while nothing has been written yet, and announces the run. */
+/** Reports faults in the settings before anything is written, and announces the run. */
 export function preflight(track: Track, emit: Emit): void {
   const { id, settings, project } = track;
   for (const message of [...track.warnings, ...checkOverrides(project)]) {

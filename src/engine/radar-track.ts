@@ -1,4 +1,4 @@
-// Where the radar's tasks go.
+// Chooses the track that gets the tasks which the radar proposes.
 
 import { readMessages } from "../store/inbox.ts";
 import { chooseTrack, type Registry } from "../store/registry.ts";
@@ -26,7 +26,7 @@ export function trackForProposals(
 }
 
 /**
- * Of the backlog's tasks, and of all that were proposed: waiting, refused, or still in the inbox.
+ * The titles of the backlog's tasks, and of all proposed ones: waiting, rejected, or in the inbox.
  */
 export function knownTitles(track: Track): string[] {
   const queued = readMessages(track.paths).flatMap(({ message }) =>

@@ -1,5 +1,4 @@
-// Whether a track gets another iteration. It is apart from stops.ts, which every command loads,
-// because it needs the workflows.
+// Decides whether a track gets another iteration.
 
 import type { Stop } from "../attempt/stop.ts";
 import { blockingApprovals } from "../store/approvals.ts";
@@ -9,8 +8,8 @@ import { counted } from "../system/text.ts";
 import { capOf, workflowOf } from "../workflows/index.ts";
 import { isVerified } from "./stops.ts";
 
-/** A stop that an earlier run came to, and that still holds. */
-export function standingStop(track: Track): Stop | undefined {
+/** The stop that an earlier run ended with, if it still holds. */
+export function earlierStop(track: Track): Stop | undefined {
   const { meta } = track;
   if (isComplete(meta) && !workflowOf(track).hasMoreWork?.(track)) return alreadyComplete(track);
   if (meta.status === "stuck") {
@@ -43,9 +42,9 @@ function alreadyComplete({ meta, settings }: Track): Stop {
   };
 }
 
-/** Why the track, as it stands, gets no iteration. */
+/** Why the track gets no further iteration, if it does not. */
 export function reasonToStop(track: Track): Stop | undefined {
-  return standingStop(track) ?? workflowOf(track).reasonToStop?.(track) ?? capStop(track);
+  return earlierStop(track) ?? workflowOf(track).reasonToStop?.(track) ?? capStop(track);
 }
 
 function capStop(track: Track): Stop | undefined {

@@ -30,7 +30,10 @@ export interface RecordContent {
   durationMs: number;
 }
 
-/** Adds the history record to the transaction, with each long stream whole in a file beside it. */
+/**
+ * Adds the history record to the transaction. Long output is cut short in the record, and kept
+ * whole in a file beside it.
+ */
 export function writeRecord(transaction: Transaction, file: string, content: RecordContent): void {
   const { journal, result, findings } = content;
   const stream = (source: string, name: string): string => {

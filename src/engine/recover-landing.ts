@@ -18,8 +18,8 @@ import { openWorkspace } from "../workspace/open.ts";
 import { closeCounted } from "./close.ts";
 
 /**
- * If the attempt died after making its commit, does what was left and closes it as counted. Returns
- * the sha.
+ * If the attempt crashed after its commit landed, finishes the landing and closes the attempt as
+ * counted. Returns the commit's id.
  */
 export async function recoverLanding(
   journal: Journal,

@@ -96,7 +96,7 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
     return;
   }
 
-  const unshown = await savedSince(project, new Date(journal.entry.startedAt));
+  const restoreCommands = await savedSince(project, new Date(journal.entry.startedAt));
   const savedCommits = await resetAgentsGit(paths);
   if (savedCommits) emit({ type: "notice", message: savedCommits });
   const reset = await excuseChanges(journal, readJson<Progress>(paths.progress) ?? {});
@@ -143,8 +143,8 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
   }
   recoverUsage(journal);
   const findings: Findings = { sections: [], reversals, checks: [] };
-  if (unshown.length > 0) {
-    const body = `Something was saved, and perhaps undone, before the crash. To bring it back: ${unshown.join(" && ")}`;
+  if (restoreCommands.length > 0) {
+    const body = `Something was saved, and perhaps undone, before the crash. To bring it back: ${restoreCommands.join(" && ")}`;
     findings.sections.push({ title: "Saved", body });
     emit({ type: "warning", message: body });
   }
@@ -158,7 +158,7 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
   });
 }
 
-/** The watchdog normally does this. If it was killed too, the agent may be running still. */
+/** Ends the crashed run's processes. Its watchdog normally does, unless that was killed too. */
 async function endLeftovers({ entry, guardFile, reportFile }: Journal): Promise<void> {
   const deadline = Date.now() + WATCHDOG_PATIENCE_MS;
   while (isAlive(entry.watchdog) && Date.now() < deadline) await sleep(10);
@@ -174,10 +174,7 @@ function agentGoneAt(journal: Journal): number {
   );
 }
 
-/**
- * The workspace less what the user has changed since the crash, which is no part of the agent's
- * work.
- */
+/** A snapshot of the workspace without the changes that the user has made since the crash. */
 async function asAgentLeftIt(
   workspace: Workspace,
   start: string | undefined,
@@ -189,8 +186,8 @@ async function asAgentLeftIt(
 }
 
 /**
- * What changed before the agent was gone is taken for the agent's; what changed later is the
- * user's.
+ * Returns a test for whether the agent made a change. A file that changed before the agent's
+ * process ended is taken for the agent's, and one that changed later for the user's.
  */
 function whoseChange(journal: Journal, root: string): (change: Change) => boolean {
   const stillThere = new Set(readJson<string[]>(journal.reportFile));
@@ -203,7 +200,9 @@ function whoseChange(journal: Journal, root: string): (change: Change) => boolea
   };
 }
 
-/** What the call in flight had reported is spent too. */
+/**
+ * Reads the usage of a call that the crash cut short from its output, so that it counts as spent.
+ */
 function recoverUsage(journal: Journal): void {
   for (const call of journal.entry.calls.filter(({ exitCode }) => exitCode === undefined)) {
     const reader = builtInAgent(call.adapter)?.adapter.reader();

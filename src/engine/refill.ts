@@ -7,8 +7,8 @@ import { oneLine } from "../system/text.ts";
 import { type Discovery, discover, markUsed } from "../workflows/tasks/discovery.ts";
 import { appendTask, asQuestion } from "../workflows/tasks/proposed-tasks.ts";
 import { type BackgroundJobRequest, runBackgroundJob } from "./background-job.ts";
-import { holdProposals } from "./deliver.ts";
-import { holdingTrack } from "./holding.ts";
+import { holdProposals } from "./inbox.ts";
+import { withTrackLock } from "./track-lock.ts";
 
 export type RefillRequest = Pick<BackgroundJobRequest, "flags" | "emit" | "controller">;
 
@@ -20,13 +20,16 @@ export function requireBacklog({ id, settings }: Track): void {
   );
 }
 
-/** Discovers tasks, and appends them. Those that came of outside text are held for a person. */
+/**
+ * Discovers tasks, and appends them to the backlog. Tasks that are based on outside text wait for a
+ * person's approval.
+ */
 export function refill(paths: TrackPaths, request: RefillRequest): Promise<Answer<Discovery>> {
   const { project } = paths;
   const { emit, flags } = request;
   const load = (): Track => loadTrack(readRegistry(project), paths.id, flags);
 
-  return holdingTrack(paths, emit, async () => {
+  return withTrackLock(paths, emit, async () => {
     const track = load();
     const job: BackgroundJobRequest = {
       ...request,

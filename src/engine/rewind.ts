@@ -36,17 +36,17 @@ export async function rewind(track: Track, iteration: number): Promise<Rewound> 
   }
   const workspace = openWorkspace(paths);
   const snapshot = await snapshotAfter(track, workspace, iteration);
-  const moment = readIterationSnapshot(paths, iteration);
+  const earlier = readIterationSnapshot(paths, iteration);
 
   const changes = await workspace.changes(snapshot, await workspace.snapshot());
-  // Settings are not work: a budget that was added since must not vanish.
+  // tracks.yaml is not rewound: a budget that the user has added since must stay.
   const work = workIn(project, changes, progress.checkOutputs).filter(
     ({ path }) => path !== "tracks.yaml",
   );
   const texts = [
-    { file: paths.next, text: moment?.next },
-    { file: paths.reflection, text: moment?.reflection },
-  ].filter(({ file, text }) => moment && readTextIfPresent(file) !== text);
+    { file: paths.next, text: earlier?.next },
+    { file: paths.reflection, text: earlier?.reflection },
+  ].filter(({ file, text }) => earlier && readTextIfPresent(file) !== text);
   const ownChanges = texts.map(
     ({ file, text }): Change => ({
       path: displayPath(project, file),
@@ -75,7 +75,7 @@ export async function rewind(track: Track, iteration: number): Promise<Rewound> 
     ...kept,
     iteration,
     stalled: 0,
-    feedback: moment?.feedback ?? [],
+    feedback: earlier?.feedback ?? [],
   });
   updateMeta(paths, {
     iteration,

@@ -22,26 +22,26 @@ import { clock } from "../system/clock.ts";
 import { remove } from "../system/files.ts";
 import { enforceGuard } from "../verify/guard.ts";
 import { chooseBranch } from "../workflows/committing/checkout/choose.ts";
-import { giveUpUnlessNeeded } from "../workflows/committing/checkout/private-checkout.ts";
+import { releaseCheckoutUnlessNeeded } from "../workflows/committing/checkout/private-checkout.ts";
 import { closeOtherJobs } from "../workflows/committing/jobs.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { openWorkspace } from "../workspace/open.ts";
-import { takeMessages } from "./deliver.ts";
-import { holdingTrack } from "./holding.ts";
 import { afterIteration } from "./hooks.ts";
+import { takeMessages } from "./inbox.ts";
 import {
   interruption,
   type Outcome,
   runAttempt,
   runIteration,
-  settle,
   stopBeforeIteration,
+  stopWithoutAttempt,
   withRetries,
 } from "./iteration.ts";
 import { needsJobs, workInJobs } from "./parallel.ts";
 import { preflight } from "./preflight.ts";
-import { standingStop } from "./reason-to-stop.ts";
-import { claimWorkingTree } from "./sharing.ts";
+import { earlierStop } from "./reason-to-stop.ts";
+import { withTrackLock } from "./track-lock.ts";
+import { claimWorkingTree } from "./working-tree-lock.ts";
 
 export interface SessionRequest extends Pick<Run, "emit" | "onSpend" | "requireVerified"> {
   project: Project;
@@ -88,10 +88,10 @@ export async function withSession<T>(
   const load = (): Track => loadTrack(readRegistry(project), paths.id, flags);
   preflight(load(), emit);
 
-  return holdingTrack(paths, emit, async () => {
+  return withTrackLock(paths, emit, async () => {
     takeMessages(paths);
     const workflow = workflowOf(load());
-    const hasWork = !standingStop(load());
+    const hasWork = !earlierStop(load());
     if (hasWork && workflow.commits) await chooseBranch(load(), emit);
     const track = load();
     const tree = hasWork ? claimWorkingTree(track, workflow.commits) : undefined;
@@ -116,7 +116,7 @@ export async function withSession<T>(
     } finally {
       stopWatching();
       // An error here must not hide an earlier error. The next run releases the checkout instead.
-      await giveUpUnlessNeeded(track, emit).catch(() => {});
+      await releaseCheckoutUnlessNeeded(track, emit).catch(() => {});
       tree?.release();
     }
   });
@@ -161,7 +161,7 @@ async function step(load: () => Track, run: Run, most: number): Promise<Outcome>
     const stop =
       error instanceof RunStopped ? error.stop : error === run.signal.reason && interruption(run);
     if (!stop) throw error;
-    return settle(load(), stop);
+    return stopWithoutAttempt(load(), stop);
   }
 }
 
@@ -183,7 +183,8 @@ async function stepUnlessStopped(load: () => Track, run: Run, most: number): Pro
   // An answer may have reopened the track.
   const stop = hasNews && load().meta.termination_reason === "" ? undefined : outcome.stop;
   // Report a stop request now, not in the next iteration, so a shell loop around ./runner ends.
-  if (!stop && requestedStop(track.paths)) return { ...outcome, ...settle(load(), STOPPED) };
+  if (!stop && requestedStop(track.paths))
+    return { ...outcome, ...stopWithoutAttempt(load(), STOPPED) };
   return { ...outcome, stop };
 }
 

@@ -79,14 +79,15 @@ export async function setUpProject(project: Project, request: SetUpRequest): Pro
   }
   await writeIgnoreFiles(project, "any");
   copyEditorSchemas(project);
-  // The scripts are committed, so they cannot hold this machine's path. This link is ignored.
+  // The entry scripts get committed, so they cannot hold a local path. They follow this ignored
+  // link.
   replaceVia(join(project.loopFolder, "program"), (link) =>
     symlinkSync(packageFile("dist", "loop.cjs"), link),
   );
   return report;
 }
 
-/** Named for its file. Running `init` again finds the same track. */
+/** Creates a tasks track named after the file, unless one for that file exists already. */
 async function tasksTrackFor(project: Project, backlog: string): Promise<string> {
   const registry = readRegistry(project);
   const stem = backlog === "AGENTS.md" ? "tasks" : slugOf(basename(backlog).replace(/\.\w+$/, ""));

@@ -1,6 +1,5 @@
 import { iterationSnapshotFile, iterationSnapshotNow } from "../store/iteration-snapshots.ts";
-import type { Progress, WorkState } from "../store/progress.ts";
-import { saveProgress } from "../store/progress.ts";
+import { type Progress, saveProgress, type WorkState } from "../store/progress.ts";
 import type { Track } from "../store/track.ts";
 import { writeJson } from "../system/files.ts";
 import { OBJECT_ID } from "../system/git.ts";
@@ -10,8 +9,8 @@ import { withUsersChanges } from "../workspace/users-changes.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /**
- * Settles the snapshot that the work is compared with, and saves it before the agent can touch
- * anything. This is done at a run's first attempt, and at each task's.
+ * Settles the snapshot that the work is compared with, and saves it before the agent can change
+ * anything. This happens at the first attempt of each run and of each task.
  */
 export async function withStart(
   track: Track,

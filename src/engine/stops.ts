@@ -78,7 +78,7 @@ export const STOPS: Record<StopReason, StopRule> = {
   },
 };
 
-/** Exit codes that change nothing in the track. */
+/** The exit codes that do not come from a stop reason. */
 export const EXIT = { ok: 0, badInput: 1, locked: 9, alreadyComplete: 10, fault: 70 };
 
 export function isVerified(meta: Meta): boolean {

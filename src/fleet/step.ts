@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { environmentFor } from "../attempt/environment.ts";
-import { standingStop } from "../engine/reason-to-stop.ts";
+import { earlierStop } from "../engine/reason-to-stop.ts";
 import { EXIT } from "../engine/stops.ts";
 import { Journal } from "../store/journal.ts";
 import { isComplete, type Track } from "../store/track.ts";
@@ -50,7 +50,7 @@ interface RunnerEvent {
 export async function runStep(step: Step): Promise<TrackEnding> {
   const { checkout } = step;
   const before = trackIn(checkout);
-  if (!standingStop(before)) await setUp(step, before);
+  if (!earlierStop(before)) await setUp(step, before);
   const { ending, commits } = await callRunner(step);
 
   const after = trackIn(checkout);

@@ -4,7 +4,7 @@ import { cpSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Emit } from "../attempt/events.ts";
 import { reopen } from "../engine/answers.ts";
-import { holdingTrack } from "../engine/holding.ts";
+import { withTrackLock } from "../engine/track-lock.ts";
 import { branchOf } from "../store/checkouts.ts";
 import { readNotes } from "../store/notes.ts";
 import { isOwnPath } from "../store/project.ts";
@@ -35,7 +35,7 @@ export type Sent = "the track" | "changes" | "nothing";
 
 export function send(submission: Submission): Promise<Sent> {
   const { origin, track, emit } = submission;
-  return holdingTrack(track.paths, emit, async () => {
+  return withTrackLock(track.paths, emit, async () => {
     const lease = readLease(track.paths);
     if (!lease) return sendFromProject(submission);
     writeLease(track.paths, await push({ ...origin, paths: track.paths, lease }, submission));

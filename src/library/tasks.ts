@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Backlog, readBacklog } from "../backlog/backlog.ts";
 import { findProject } from "../store/project.ts";
 import { backlogOf } from "../workflows/tasks/backlog-file.ts";
-import { type Listed, listed } from "../workflows/tasks/standing.ts";
+import { type Listed, listed } from "../workflows/tasks/backlog-state.ts";
 import type { ProjectFlags } from "./flags.ts";
 import { JSON_VERSION } from "./json.ts";
 import { chosenTrack } from "./project.ts";

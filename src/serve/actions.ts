@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { refuseInsideAgent } from "../engine/answers.ts";
-import { deliver } from "../engine/deliver.ts";
+import { deliver } from "../engine/inbox.ts";
 import { checkReadyToRun } from "../engine/preflight.ts";
 import { pendingApprovals } from "../store/approvals.ts";
 import { listRecords } from "../store/history.ts";

@@ -4,15 +4,18 @@ export type Phase = "assess" | "plan" | "execute" | "review" | "iterate" | "act"
 
 export interface BuildState {
   phase: Phase;
-  /** The hash of the plan as the runner last wrote or read it. Another means a person's edit. */
+  /**
+   * The plan's hash when trackloop last wrote or read it. If it differs now, a person has edited
+   * it.
+   */
   planSeen?: string | undefined;
-  /** Plans that were sent back. */
+  /** How many plans were sent back. */
   revisions: number;
   /** Why the plan must be revised. */
   planFaults: string[];
   /** The text of the plan that was sent back, where plan.yaml does not have it. */
   refusedPlan?: string | undefined;
-  /** A plan goes back only once for commands that may not be run. */
+  /** The planner is told only once that its plan has commands which may not be run. */
   wasToldOfCommands?: boolean;
   /** The keys of the steps that are done. */
   done: string[];
@@ -21,15 +24,17 @@ export interface BuildState {
   review?: ReviewState | undefined;
   /** How often Iterate has run. */
   iterates: number;
-  /** What the last Review failed. */
+  /** Why the last Review failed. */
   faults: string[];
-  /** The user's notes, which every later role hears too. */
+  /** The user's notes. They go into the prompt of every later role. */
   notes: string[];
-  /** All that went wrong on the way, a line each, for Learn. */
+  /** What went wrong on the way, a line each. The Learn phase draws its lessons from these. */
   troubles: string[];
   /** The commit's subject, as a role has worded it. */
   subject?: string | undefined;
-  /** The iteration whose Review passed. It tells this build's approvals from an earlier one's. */
+  /**
+   * The iteration in which Review passed. It keeps an earlier build's approvals from counting here.
+   */
   passedIn?: number;
   commit?: string | undefined;
   /** By the hash of the action. */
@@ -39,7 +44,7 @@ export interface BuildState {
 }
 
 export interface ReviewState {
-  /** The work as the last finished sub-step left it. Any other work is reviewed afresh. */
+  /** The work's hash after the last finished sub-step. If the work differs, Review starts over. */
   work: string;
   /** A line on each finished sub-step. */
   outcomes: string[];
@@ -55,14 +60,14 @@ export interface ReviewState {
 
 export interface ActionRun {
   tries: number;
-  /** "started" outlives the command only if trackloop died during it. */
+  /** "started" is found later only if trackloop crashed while the command ran. */
   last: "started" | "failed" | "done" | "rejected";
 }
 
 export interface Ending {
   reason: "completed" | "completed_unverified" | "no_progress";
   detail: string;
-  /** Where `resume` takes a failed build up. */
+  /** The phase in which `resume` continues a build that failed. */
   resumeAt?: Phase;
 }
 

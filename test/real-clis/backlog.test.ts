@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 import { backlogProject } from "../support/backlog-project.ts";
 import { useRealCli } from "../support/real-clis.ts";
 import { approval } from "../support/verdicts.ts";

@@ -1,5 +1,5 @@
 import { refuseInsideAgent } from "../../engine/answers.ts";
-import { deliver } from "../../engine/deliver.ts";
+import { deliver } from "../../engine/inbox.ts";
 import { reasonToStop } from "../../engine/reason-to-stop.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { nextCommand } from "../../library/next-command.ts";

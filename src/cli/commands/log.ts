@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { follow, type Sighting } from "../../engine/follow.ts";
+import { type FollowEvent, follow } from "../../engine/follow.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { listRecords } from "../../store/history.ts";
 import { ownerOf } from "../../store/lock.ts";
@@ -22,7 +22,7 @@ export async function log(options: LogOptions, written: string | undefined): Pro
   const isFollowing = options.follow && ownerOf(paths.lock) !== undefined;
   if (!isFollowing || iteration !== undefined) printRecord(paths, iteration, options);
   if (isFollowing) {
-    await follow(paths, options.json ? printJson : (sighting) => printSighting(paths, sighting));
+    await follow(paths, options.json ? printJson : (followed) => printSighting(paths, followed));
   } else if (options.follow) {
     printProgress(`${paths.id} is not running, so there is nothing to follow.`);
   }
@@ -59,14 +59,14 @@ function printRecord(paths: TrackPaths, iteration: number | undefined, { json }:
   } else printDocument(withoutControls(text));
 }
 
-function printSighting(paths: TrackPaths, sighting: Sighting): void {
-  if (sighting.type === "output") printDocument(withoutControls(sighting.text));
-  else if (sighting.type === "call") {
-    const { lane, iteration, role, agent } = sighting;
+function printSighting(paths: TrackPaths, followed: FollowEvent): void {
+  if (followed.type === "output") printDocument(withoutControls(followed.text));
+  else if (followed.type === "call") {
+    const { lane, iteration, role, agent } = followed;
     printResult(`\n${lane ?? `Iteration ${iteration}`}: ${role} (${agent})`, "strong");
   } else {
     printResult(
-      `\nrecorded ${displayPath(paths.project, join(paths.history, sighting.name))}`,
+      `\nrecorded ${displayPath(paths.project, join(paths.history, followed.name))}`,
       "faint",
     );
   }

@@ -7,7 +7,7 @@ import { atPlace } from "../../system/errors.ts";
 import { foldersUpFrom, isFile } from "../../system/files.ts";
 import { counted } from "../../system/text.ts";
 import { readPlan } from "../../workflows/build/plan.ts";
-import { type Surroundings, verifyPlan } from "../../workflows/build/plan-rules.ts";
+import { type PlanContext, verifyPlan } from "../../workflows/build/plan-rules.ts";
 import { type CommonOptions, printWarnings } from "../context.ts";
 import { printJson, printResult } from "../output/print.ts";
 
@@ -37,7 +37,7 @@ export async function planVerify(options: CommonOptions, name: string): Promise<
 }
 
 /** The plan's folders and protected files. Outside a trackloop project, no file is protected. */
-async function surroundings(start: string, trackId: string): Promise<Surroundings> {
+async function surroundings(start: string, trackId: string): Promise<PlanContext> {
   const isProject = foldersUpFrom(start).some((folder) => isFile(join(folder, "tracks.yaml")));
   const project = await (isProject ? findProject(start) : projectAt(start));
   const place = { root: project.root, top: project.repository?.top ?? project.root };

@@ -1,4 +1,4 @@
-import { proposeTasks } from "../../engine/deliver.ts";
+import { proposeTasks } from "../../engine/inbox.ts";
 import { knownTitles, trackForProposals } from "../../engine/radar-track.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { unscoredIn } from "../../learn/radar/brief.ts";

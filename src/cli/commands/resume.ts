@@ -1,6 +1,6 @@
 import { refuseInsideAgent, reopen } from "../../engine/answers.ts";
-import { holdingTrack } from "../../engine/holding.ts";
 import { checkReadyToRun } from "../../engine/preflight.ts";
+import { withTrackLock } from "../../engine/track-lock.ts";
 import { chosenTrack } from "../../library/project.ts";
 import { projectToChange } from "../context.ts";
 import { type RunOptions, settingsFrom } from "../flags.ts";
@@ -13,6 +13,6 @@ export async function resume(options: RunOptions, text: string | undefined): Pro
   const emit = reporter(options);
   const track = chosenTrack(await projectToChange(options, emit), options, settingsFrom(options));
   checkReadyToRun(track);
-  await holdingTrack(track.paths, emit, () => reopen(track.paths, text?.trim()));
+  await withTrackLock(track.paths, emit, () => reopen(track.paths, text?.trim()));
   return run({ ...options, track: track.id });
 }

@@ -1,7 +1,7 @@
 import { refuseInsideAgent } from "../../engine/answers.ts";
-import { holdingTrack } from "../../engine/holding.ts";
 import { rewind as rewindTrack } from "../../engine/rewind.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { withTrackLock } from "../../engine/track-lock.ts";
 import { trackCommand } from "../../library/next-command.ts";
 import { chosenTrack } from "../../library/project.ts";
 import { shortList } from "../../system/text.ts";
@@ -15,7 +15,7 @@ export async function rewind(options: CommonOptions, written: string): Promise<n
   const iteration = iterationNumber(written);
   const project = await projectToChange(options);
   const paths = chosenPaths(project, options);
-  const rewound = await holdingTrack(paths, reportPlainly, () =>
+  const rewound = await withTrackLock(paths, reportPlainly, () =>
     rewindTrack(chosenTrack(project, options), iteration),
   );
 

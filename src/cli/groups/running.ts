@@ -1,6 +1,5 @@
 import { type Command, Option } from "commander";
-import type { RunOptions } from "../flags.ts";
-import { atLeastOne, someText, withChecks, withRunFlags } from "../flags.ts";
+import { atLeastOne, type RunOptions, someText, withChecks, withRunFlags } from "../flags.ts";
 import { refusingWords } from "../usage.ts";
 import { add } from "./add.ts";
 

@@ -6,10 +6,8 @@ import type { Refusal } from "../../attempt/workflow.ts";
 import type { MemoryState, MemoryTrial } from "../../store/progress.ts";
 import { redact } from "../../system/redact.ts";
 import { clip, KIB, paragraphs } from "../../system/text.ts";
-import type { CheckResult } from "../../verify/checks.ts";
-import { failures, resultsForPrompt } from "../../verify/checks.ts";
-import type { Curation } from "./curator.ts";
-import { curate, learnsMemory } from "./curator.ts";
+import { type CheckResult, failures, resultsForPrompt } from "../../verify/checks.ts";
+import { type Curation, curate, learnsMemory } from "./curator.ts";
 
 const MAX_FINDINGS = 40;
 

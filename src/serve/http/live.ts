@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { follow, type Sighting } from "../../engine/follow.ts";
+import { type FollowEvent, follow } from "../../engine/follow.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import { clip, KIB } from "../../system/text.ts";
 import { servedJson } from "../views/response.ts";
@@ -13,8 +13,8 @@ const MAX_UNSENT = 50;
  * disconnects. Output that the browser is too slow for is dropped, so memory use stays bounded.
  */
 export async function streamLive(paths: TrackPaths, response: ServerResponse): Promise<void> {
-  const unsent: Sighting[] = [];
-  const keep = (event: Sighting): void => {
+  const unsent: FollowEvent[] = [];
+  const keep = (event: FollowEvent): void => {
     const last = unsent.at(-1);
     if (event.type === "output" && last?.type === "output") {
       last.text += event.text;

@@ -5,7 +5,7 @@ import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { followLinks, isInside } from "../../system/files.ts";
 import { backlogFiles, backlogOf } from "../../workflows/tasks/backlog-file.ts";
-import { listed } from "../../workflows/tasks/standing.ts";
+import { listed } from "../../workflows/tasks/backlog-state.ts";
 import type { TaskRow } from "./types.ts";
 
 /** The files that `taskRows` reads: the user's backlog, and the branch's copy of it. */

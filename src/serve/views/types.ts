@@ -6,7 +6,7 @@ import type { Signal } from "../../learn/signals/signal.ts";
 import type { Results } from "../../store/progress.ts";
 import type { Approval } from "../../store/settings/schema.ts";
 import type { Verdict } from "../../verify/verdict.ts";
-import type { Listed } from "../../workflows/tasks/standing.ts";
+import type { Listed } from "../../workflows/tasks/backlog-state.ts";
 
 export type Query =
   | { view: "overview" | "learning" | "projects" }

@@ -1,5 +1,5 @@
-// The three things that wait for a person: a decision with major impact on users, a deploy, and an
-// irreversible delete. An answer holds for that action, on that content, once.
+// Three kinds of action need a person's approval: a decision with major impact on users, a deploy,
+// and an irreversible delete. An approval is for one action on one commit, and is used once.
 
 import type { CountedResult, IterationResult } from "../../attempt/workflow.ts";
 import { answerFor } from "../../store/approvals.ts";
@@ -12,9 +12,9 @@ import { failures, resultsForPrompt } from "../../verify/checks.ts";
 import { branchTip } from "../committing/repository.ts";
 import { planOf } from "./assessment.ts";
 import type { Plan, PlannedAction } from "./plan.ts";
-import { askPerson, type Building, backToPlan, goTo, noteTrouble } from "./state.ts";
+import { askPerson, type Building, backToPlan, goTo, reportSentBack } from "./state.ts";
 
-/** Before any work. Returns how the iteration ends, unless every decision is approved. */
+/** Call it before any step. Returns how the iteration ends, unless every decision is approved. */
 export function settleDecisions(building: Building, plan: Plan): CountedResult | undefined {
   const { track, state } = building;
   for (const { description } of plan.actions.filter(({ kind }) => kind === "decision")) {
@@ -32,14 +32,14 @@ export function settleDecisions(building: Building, plan: Plan): CountedResult |
     }
 
     const reason = `A person has rejected this decision, so plan without it: ${description}`;
-    noteTrouble(building, "the plan", reason);
+    reportSentBack(building, "the plan", reason);
     state.review = undefined;
     return backToPlan(building, { category: "plan_refused", reason });
   }
   return undefined;
 }
 
-/** Those that run after the commit: the plan's, then the user's own `deploy`. */
+/** The commands to run after the commit: the plan's actions, then the user's own `deploy`. */
 export function actionsToRun(
   { settings }: Track,
   { actions }: Plan,

@@ -4,7 +4,7 @@ import { text, texts } from "../../store/settings/fields.ts";
 import { readGoal, type Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
 import { oneLine } from "../../system/text.ts";
-import { asSaved, asYaml, underAssessment, writtenPlan } from "./assessment.ts";
+import { asSaved, asYaml, withAssessment, writtenPlan } from "./assessment.ts";
 import type { Criterion } from "./plan.ts";
 import { askBlocked, type Building, goTo } from "./state.ts";
 
@@ -26,7 +26,7 @@ const replySchema = z
     ),
   );
 
-/** Phase 1: reads the repository, and fixes the goal and what would show that it is met. */
+/** Phase 1: reads the repository, and settles the goal and the criteria that show it is met. */
 export async function assess(building: Building): Promise<IterationResult> {
   const { track, work, agents, readers, record, current, state } = building;
   // A build that is taken up again after its commit starts from the code as it is now.
@@ -49,7 +49,7 @@ export async function assess(building: Building): Promise<IterationResult> {
   } = answer.reply;
   if (criteria.length === 0) return askBlocked(building, question);
 
-  // A plan that the user brought along has its own criteria.
+  // If the user wrote a plan with criteria of its own, those are used.
   const earlier = writtenPlan(track);
   const isUsers = earlier && !state.planSeen && earlier.criteria.length > 0;
   const assessment = asSaved({
@@ -58,7 +58,7 @@ export async function assess(building: Building): Promise<IterationResult> {
     findings,
   });
   if (earlier && !isUsers) {
-    state.planSeen = hashOf(underAssessment(assessment, earlier));
+    state.planSeen = hashOf(withAssessment(assessment, earlier));
     state.planFaults = ["This plan is from before the goal was last assessed. Write a new one."];
   }
   state.subject = commit_subject?.trim() || undefined;
@@ -71,7 +71,7 @@ export async function assess(building: Building): Promise<IterationResult> {
   });
 }
 
-/** The user's own come first, word for word. */
+/** The user's own criteria come first, word for word. */
 function numberedCriteria(
   { criteria: { completion } }: Track,
   proposed: Omit<Criterion, "id">[],

@@ -28,8 +28,11 @@ export function readAssessment({ project, paths }: Track): Assessment {
   return readSettingsFile(source, assessmentSchema).value;
 }
 
-/** A plan only says how each criterion is checked. What they are is the assessment's to say. */
-export function underAssessment(
+/**
+ * Combines the two files. The goal and the criteria come from the assessment. The plan adds only
+ * how each criterion is checked, and the steps.
+ */
+export function withAssessment(
   { goal, criteria }: Assessment,
   {
     criteria: checked,
@@ -60,10 +63,10 @@ export function writtenPlan({ project, paths }: Track): Plan | undefined {
 
 export function planIfAny(track: Track): Plan | undefined {
   const written = writtenPlan(track);
-  return written && underAssessment(readAssessment(track), written);
+  return written && withAssessment(readAssessment(track), written);
 }
 
-/** For the phases that come after Plan. */
+/** Throws if there is no plan, so use it only after the Plan phase. */
 export function planOf(track: Track): Plan {
   const plan = planIfAny(track);
   if (plan) return plan;
@@ -74,7 +77,7 @@ export function planOf(track: Track): Plan {
   );
 }
 
-/** Without the keys that say nothing. */
+/** Leaves out keys that are false or empty lists. */
 export function asYaml(value: Assessment | Plan | Step): string {
   const isSilent = (item: unknown): boolean =>
     item === false || (Array.isArray(item) && item.length === 0);
@@ -82,8 +85,8 @@ export function asYaml(value: Assessment | Plan | Step): string {
 }
 
 /**
- * Files are redacted as they are written. Were it left until then, a secret could break the YAML,
- * and the plan would read back as if a person had edited it.
+ * Redacts secrets before the value is hashed or turned into YAML. Redacting only the written file
+ * could break its YAML, and the plan would then read back as if a person had edited it.
  */
 export function asSaved<T extends Assessment | Plan>(value: T): T {
   return JSON.parse(redactedJson(value));

@@ -38,7 +38,7 @@ import { type Building, stateOf } from "./state.ts";
 interface PhaseRule {
   name: string;
   number?: number;
-  /** Who is called first, and with what. */
+  /** The role that the phase calls first, and its prompt. */
   open(track: Track, state: BuildState): Pick<Opening, "role" | "prompt">;
   run(building: Building): Promise<IterationResult>;
 }
@@ -127,7 +127,7 @@ async function prepare(given: Track, run: Run): Promise<void> {
   saveProgress(track.paths, progress.task ? progress : await withBaseline(track, run, progress));
 }
 
-/** With the user's notes: every later role hears them too. */
+/** The build's state with the user's new notes added, so that every later role gets them too. */
 function stateWith(track: Track, notes: Note[]): BuildState {
   const state = structuredClone(stateOf(track));
   return { ...state, notes: [...new Set([...state.notes, ...notes.map(({ text }) => text)])] };

@@ -4,13 +4,13 @@ import { redact } from "../../system/redact.ts";
 import { counted, oneLine, paragraphs, shortList } from "../../system/text.ts";
 import { permittedCheck } from "../../verify/model-commands.ts";
 import { redChecks } from "../committing/baseline.ts";
-import { strandedCallers } from "../committing/unreviewed-edit.ts";
+import { unownedCallers } from "../committing/unreviewed-edit.ts";
 import { settleDecisions } from "./actions.ts";
 import { planOf } from "./assessment.ts";
 import { ownerTest } from "./ownership.ts";
 import type { Plan, Step } from "./plan.ts";
 import { stepPrompt } from "./prompts.ts";
-import { askBlocked, type Building, backToPlan, goTo, noteTrouble } from "./state.ts";
+import { askBlocked, type Building, backToPlan, goTo, reportSentBack } from "./state.ts";
 import { draftInJobs, takeDraft } from "./step-jobs.ts";
 import { nextWave, type PlacedStep } from "./waves.ts";
 
@@ -31,7 +31,7 @@ export async function execute(building: Building): Promise<IterationResult> {
       type: "phase.step",
       name: `Step ${oneLine(id, 40)}${title ? `: ${oneLine(title, 80)}` : ""}`,
     });
-    const unfinished = await carryOut(building, plan, placed);
+    const unfinished = await runStep(building, plan, placed);
     if (unfinished) return unfinished;
 
     state.done.push(placed.key);
@@ -42,8 +42,8 @@ export async function execute(building: Building): Promise<IterationResult> {
   return goTo(building, nextWave(plan, state.done).length > 0 ? "execute" : "review");
 }
 
-/** Tries until the step is done. Returns how the iteration ends if it cannot be. */
-async function carryOut(
+/** Tries the step until it is done. If it cannot be done, returns how the iteration ends. */
+async function runStep(
   building: Building,
   plan: Plan,
   placed: PlacedStep,
@@ -60,15 +60,15 @@ async function carryOut(
       (await edits.make({ role: "implementer", prompt, once }));
     if (!answer.ok) return { counts: false, stop: answer.stop };
 
-    const strays = await putBackStrays(building, step);
+    const unowned = await undoUnownedEdits(building, step);
     const status = readStatus(answer.reply.message);
     if (status.said === "blocked") return askBlocked(building, status.why);
 
     const refusal = answer.reply.refusal ?? (await faultOfStep(building, step));
     if (!refusal) return undefined;
 
-    noteTrouble(building, `step ${step.id}`, refusal.reason);
-    const feedback = paragraphs(refusal.reason, strays);
+    reportSentBack(building, `step ${step.id}`, refusal.reason);
+    const feedback = paragraphs(refusal.reason, unowned);
     if (tries + 1 >= track.settings.max_attempts) {
       const reason = `Step ${step.id} failed ${counted(tries + 1, "time")}. Its work so far is in the working tree. ${feedback}`;
       return backToPlan(building, { ...refusal, reason });
@@ -78,12 +78,20 @@ async function carryOut(
   }
 }
 
-/** Returns what the implementer should hear of it. */
-async function putBackStrays({ edits, state }: Building, step: Step): Promise<string | undefined> {
-  const strays = await edits.undo(`step ${step.id} does not own these files`, ownerTest(step.owns));
-  if (strays.length === 0) return undefined;
+/**
+ * Undoes edits to files that the step does not own, and returns a note on that for the implementer.
+ */
+async function undoUnownedEdits(
+  { edits, state }: Building,
+  step: Step,
+): Promise<string | undefined> {
+  const unowned = await edits.undo(
+    `step ${step.id} does not own these files`,
+    ownerTest(step.owns),
+  );
+  if (unowned.length === 0) return undefined;
 
-  const report = `Edits outside the step's \`owns\` were put back: ${shortList(strays)}.`;
+  const report = `Edits outside the step's \`owns\` were put back: ${shortList(unowned)}.`;
   state.troubles.push(`step ${step.id}: ${report}`);
   return report;
 }
@@ -94,9 +102,9 @@ async function faultOfStep(
 ): Promise<Refusal | undefined> {
   const { settings } = track;
   const isOwned = ownerTest(step.owns);
-  // No other step may have touched these files, so all their change is this one's.
+  // Only this step may touch these files, so every change to them is its work.
   const changes = (await work.changes()).filter(({ path }) => isOwned(path));
-  const scope = await strandedCallers(work, { since: work.start, changes }, isOwned);
+  const scope = await unownedCallers(work, { since: work.start, changes }, isOwned);
   if (scope) {
     const promise = step.internal_only
       ? "The step is `internal_only`, so it may change none that is used elsewhere."

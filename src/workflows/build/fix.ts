@@ -1,7 +1,7 @@
 import { readStatus } from "../../agents/message.ts";
 import type { IterationResult } from "../../attempt/workflow.ts";
 import { subjectIn } from "../committing/commit-message.ts";
-import { askBlocked, type Building, goTo, noteTrouble } from "./state.ts";
+import { askBlocked, type Building, goTo, reportSentBack } from "./state.ts";
 
 /** Phase 5, Iterate: fixes what Review failed. It works alone, so it may edit any file. */
 export async function fix(building: Building): Promise<IterationResult> {
@@ -20,6 +20,6 @@ export async function fix(building: Building): Promise<IterationResult> {
 
   state.iterates++;
   state.subject = subjectIn(message) ?? state.subject;
-  if (refusal) noteTrouble(building, `Iterate ${state.iterates}`, refusal.reason);
+  if (refusal) reportSentBack(building, `Iterate ${state.iterates}`, refusal.reason);
   return goTo(building, "review", { refusal, keepsResults: true });
 }

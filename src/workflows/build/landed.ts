@@ -25,7 +25,7 @@ export async function stateAfterLanding(track: Track): Promise<BuildState | unde
     ...freshState("act"),
     planSeen: hashOf(planIfAny(track)),
     commit,
-    // No earlier approval holds here: the other checkout may have used it.
+    // Earlier approvals do not count here, since the other clone may have used them.
     passedIn: meta.iteration + 1,
     ending: {
       reason: tally.includes("❓") ? "completed_unverified" : "completed",

@@ -20,7 +20,7 @@ export async function learn(building: Building): Promise<IterationResult> {
     resumeAt = "assess",
   } = state.ending ?? { reason: "no_progress", detail: "The build ended with no outcome." };
 
-  // The outcome is recorded whatever becomes of this call.
+  // The outcome is recorded even if the curator fails.
   const decisions = await curate(building, curationOf(track, state));
   const lessons = decisions.filter(
     ({ action, text }) => text && (action === "add" || action === "update"),
@@ -51,7 +51,7 @@ function remedyFor({ project, paths }: Track, reason: Ending["reason"]): string 
   return `The build committed nothing, and any work is in ${paths.isIsolated ? paths.checkout.root : "the working tree"}. Resume with a hint, or edit ${displayPath(project, paths.plan)} first.`;
 }
 
-/** An agent's failure ends the run before Learn can call anybody. Its outcome is still recorded. */
+/** Records the outcome when an agent's failure ends the run before the Learn phase. */
 export function recordFailure(track: Track, state: BuildState, stop: Stop): void {
   if (!["agent_failed", "no_output", "timeout"].includes(stop.reason)) return;
   const { file, text } = learningsWith(

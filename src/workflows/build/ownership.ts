@@ -1,4 +1,5 @@
-// What a step's `owns` patterns mean, and whether two can match the same file, existing or not.
+// What a step's `owns` patterns mean, and whether two of them can match the same file, existing or
+// not. Glob libraries match a pattern against a path, but none intersects two patterns.
 import braces from "braces";
 import picomatch from "picomatch";
 
@@ -32,8 +33,8 @@ export function sharedPath(first: string, second: string): string | undefined {
   return undefined;
 }
 
-// A pattern is a row of steps at two levels: a path is a row of names, and a name a row of
-// characters. One search serves both.
+// Two patterns are intersected at two levels: a path is a sequence of names, and a name is a
+// sequence of characters. The same search serves both levels.
 
 interface PatternStep<Atom> {
   atom: Atom;
@@ -44,11 +45,11 @@ interface PatternStep<Atom> {
 interface Level<Atom> {
   /** Texts that both atoms match. */
   shared(a: Atom, b: Atom): string[];
-  /** Sorts rows of texts into the few classes that matter. Only a "valid" one is an answer. */
+  /** Groups the texts matched so far into a few classes. Only the class "valid" is a result. */
   classOf(texts: string[]): string;
 }
 
-/** Breadth first, through pairs of positions in the two rows. */
+/** A breadth-first search over pairs of positions in the two patterns. */
 function shortestShared<Atom>(
   a: PatternStep<Atom>[],
   b: PatternStep<Atom>[],
@@ -76,7 +77,7 @@ function shortestShared<Atom>(
 
 interface CharacterSet {
   has(character: string): boolean;
-  /** The characters at which it starts or stops. If two sets meet, they meet at one of these. */
+  /** The ends of the set's ranges. If two sets overlap, they share one of these characters. */
   edges: string[];
 }
 
@@ -87,7 +88,7 @@ const CHARACTERS: Level<CharacterSet> = {
     const common = [...a.edges, ...b.edges, "x", "."].filter(
       (character) => character !== "/" && a.has(character) && b.has(character),
     );
-    // A dot is kept apart, since "." and ".." are no names.
+    // A dot is tried separately, since "." and ".." are not file names.
     return [
       common.find((character) => character !== "."),
       common.find((character) => character === "."),
@@ -111,7 +112,9 @@ function stepsOfPath(pattern: string): PatternStep<string>[] {
     .map((name) => (name === "**" ? { atom: "*", repeats: true } : { atom: name, repeats: false }));
 }
 
-/** An extended glob such as `@(a|b)` is taken for `*`, which can only find an overlap too many. */
+/**
+ * An extended glob such as `@(a|b)` is treated as `*`. That may report an overlap, but misses none.
+ */
 const NAME_TOKEN = /[?*+@!]\(.*\)|\[[^\]]+\]|\\?./gsu;
 
 function stepsOfName(name: string): PatternStep<CharacterSet>[] {

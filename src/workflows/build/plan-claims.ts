@@ -1,4 +1,4 @@
-// Finds sentences of a plan that state something about a file or a package, and looks it up.
+// Finds the sentences of a plan that state a fact about a file or a package, and checks each.
 
 import { join, resolve } from "node:path";
 import { isFolder, lstatIfPresent } from "../../system/files.ts";
@@ -29,9 +29,7 @@ interface Claim {
 const exists = (path: string, root: string): boolean =>
   lstatIfPresent(resolve(root, path)) !== undefined;
 
-/**
- * It is a claim about a file only if that kind of file could be here: "Node.js" and "I/O" are none.
- */
+/** "Node.js" and "I/O" look like paths, but are not. */
 const isPath = (subject: string): boolean => !/^[A-Z]\w*\.js$|^\w\/\w$/.test(subject);
 
 function isListed(name: string, root: string): boolean {

@@ -1,4 +1,4 @@
-// plan-verify: what can be known to be wrong with a plan, with no model.
+// plan-verify: the faults of a plan that can be found without a model.
 
 import { isAbsolute, resolve } from "node:path";
 import picomatch from "picomatch";
@@ -22,7 +22,7 @@ export interface Violation {
   path: KeyPath;
 }
 
-export interface Surroundings {
+export interface PlanContext {
   root: string;
   /** The repository's top level, or else the root. */
   top: string;
@@ -30,7 +30,7 @@ export interface Surroundings {
 }
 
 type Fault = Pick<Violation, "message" | "path">;
-type Rule = (plan: Plan, around: Surroundings) => Fault[];
+type Rule = (plan: Plan, context: PlanContext) => Fault[];
 
 const ALWAYS_PROTECTED = ["tracks.yaml", "tracks", ".loop", ".learnings", ".git"];
 const PLACEHOLDER = /\b(TBD|TBC)\b|\b(TODO|FIXME)(?=:|$)|\?\?\?/;
@@ -38,19 +38,19 @@ const PLACEHOLDER = /\b(TBD|TBC)\b|\b(TODO|FIXME)(?=:|$)|\?\?\?/;
 /** A rule about one key of each step. */
 function eachStep(
   key: keyof Step,
-  faults: (step: Step, plan: Plan, around: Surroundings) => string[],
+  faults: (step: Step, plan: Plan, context: PlanContext) => string[],
 ): Rule {
-  return (plan, around) =>
+  return (plan, context) =>
     plan.steps.flatMap((step, at) =>
-      faults(step, plan, around).map((message) => ({ message, path: ["steps", at, key] })),
+      faults(step, plan, context).map((message) => ({ message, path: ["steps", at, key] })),
     );
 }
 
 /** A rule about every text in the plan. */
-function eachText(faults: (text: string, around: Surroundings) => string[]): Rule {
-  return (plan, around) =>
+function eachText(faults: (text: string, context: PlanContext) => string[]): Rule {
+  return (plan, context) =>
     textsIn(plan, []).flatMap(({ text, path }) =>
-      faults(text, around).map((message) => ({ message, path })),
+      faults(text, context).map((message) => ({ message, path })),
     );
 }
 
@@ -97,7 +97,7 @@ function overlapsOf(step: Step, { steps }: Plan): string[] {
   );
 }
 
-function leavesRepository(written: string, { root, top }: Surroundings): boolean {
+function leavesRepository(written: string, { root, top }: PlanContext): boolean {
   return ownedPatterns(written).some(
     (pattern) =>
       isAbsolute(pattern) || pattern.startsWith("~") || !isInside(top, resolve(root, pattern)),
@@ -105,16 +105,16 @@ function leavesRepository(written: string, { root, top }: Surroundings): boolean
 }
 
 /**
- * A wide pattern that merely reaches into a protected folder is fine: the guard still holds there.
+ * A wide pattern that only reaches into a protected folder is allowed, since the guard covers it.
  */
-function isProtected(written: string, { protect }: Surroundings): boolean {
+function isProtected(written: string, { protect }: PlanContext): boolean {
   const matches = matcher([...ALWAYS_PROTECTED, ...protect]);
   return ownedPatterns(written).some(
     (pattern) => matches(pattern) || matches(picomatch.scan(pattern).base || "."),
   );
 }
 
-/** A check runs unasked, and many times. */
+/** A check runs many times and without approval, so it must not push, deploy or delete. */
 const ungatedActions: Rule = (plan) =>
   (["criteria", "steps"] as const).flatMap((list) =>
     plan[list].flatMap(({ check }, at) =>
@@ -129,7 +129,7 @@ const ungatedActions: Rule = (plan) =>
 
 const LONGEST_ACTION = 500;
 
-/** A person approves the command as `pending` shows it, so that must be all of it. */
+/** A person approves a command as `pending` shows it, so it must fit there whole. */
 const unclearActions: Rule = ({ actions }) =>
   actions.flatMap(({ id, kind, run }, at) =>
     kind === "decision" || (run && oneLine(run, LONGEST_ACTION) === run)
@@ -171,14 +171,14 @@ const RULES: Record<string, Rule> = {
       .map((each) => `${each} is an exception; list what the step does own`),
   ),
   overlap: eachStep("owns", overlapsOf),
-  "outside-repository": eachStep("owns", ({ owns }, _plan, around) =>
+  "outside-repository": eachStep("owns", ({ owns }, _plan, context) =>
     owns
-      .filter((each) => leavesRepository(each, around))
+      .filter((each) => leavesRepository(each, context))
       .map((each) => `${each} is outside the repository; give paths from the root`),
   ),
-  "protected-path": eachStep("owns", ({ owns }, _plan, around) =>
+  "protected-path": eachStep("owns", ({ owns }, _plan, context) =>
     owns
-      .filter((each) => isProtected(each, around))
+      .filter((each) => isProtected(each, context))
       .map((each) => `${each} is protected, so no step may change it`),
   ),
   "unknown-criterion": eachStep("covers", ({ covers }, { criteria }) =>
@@ -201,9 +201,9 @@ const RULES: Record<string, Rule> = {
 };
 
 /** An empty list means that the plan is sound. */
-export function verifyPlan(plan: Plan, around: Surroundings): Violation[] {
+export function verifyPlan(plan: Plan, context: PlanContext): Violation[] {
   return Object.entries(RULES).flatMap(([rule, faultsOf]) =>
-    faultsOf(plan, around).map((fault) => {
+    faultsOf(plan, context).map((fault) => {
       const [list, at] = fault.path;
       return { rule, step: (list === "steps" && plan.steps[Number(at)]?.id) || null, ...fault };
     }),

@@ -3,8 +3,8 @@ import { text, texts } from "../../store/settings/fields.ts";
 import { readSettingsFile, type SettingsFile } from "../../store/settings/read.ts";
 import { ACTION_KINDS } from "../../store/settings/schema.ts";
 
-// What a sound plan must have is left optional here, so that plan-rules.ts can name every gap at
-// once.
+// Keys that a sound plan needs are optional in this schema, so that plan-rules.ts can report all
+// that are missing at once.
 
 const step = z.object({
   id: text,
@@ -24,7 +24,7 @@ export const criterionSchema = z.object({
   regression: z._default(z.boolean(), false),
 });
 
-/** What waits for a person. A decision comes before the work; the others run after its commit. */
+/** An action needs a person's approval. A decision comes before the work, the others after it. */
 const action = z.object({
   id: text,
   kind: z.enum(ACTION_KINDS),

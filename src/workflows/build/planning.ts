@@ -10,11 +10,11 @@ import { bullets, clip, counted, fenced, KIB, oneLine } from "../../system/text.
 import { permittedCheck } from "../../verify/model-commands.ts";
 import { verdictShape } from "../../verify/verdict.ts";
 import { agentsRepositoryOf } from "../committing/repository.ts";
-import { asSaved, asYaml, planIfAny, readAssessment, underAssessment } from "./assessment.ts";
+import { asSaved, asYaml, planIfAny, readAssessment, withAssessment } from "./assessment.ts";
 import { approachShape, commandsIn, type Plan } from "./plan.ts";
 import { type Violation, verifyPlan } from "./plan-rules.ts";
 import { planCriticPrompt, plannerPrompt } from "./prompts.ts";
-import { type Building, backToPlan, goTo, MAX_REVISIONS, noteTrouble } from "./state.ts";
+import { type Building, backToPlan, goTo, MAX_REVISIONS, reportSentBack } from "./state.ts";
 
 const plannerSchema = z.object({
   criteria: z._default(z.array(z.object({ id: text, check: z.optional(text) })), []),
@@ -32,7 +32,7 @@ const planVerdictSchema = verdictShape.check(
 export async function makePlan(building: Building): Promise<IterationResult> {
   const { track, work, record, state } = building;
 
-  // A plan that a person wrote or edited is judged as it is, and the file stays theirs.
+  // A plan that a person wrote or edited is judged as it is, and its file is not rewritten.
   let users = state.planFaults.length === 0 ? planIfAny(track) : undefined;
   for (;;) {
     const draft: Answer<Plan> = users ? { ok: true, reply: users } : await draftPlan(building);
@@ -53,7 +53,7 @@ export async function makePlan(building: Building): Promise<IterationResult> {
     }
 
     const reason = bullets(judged.reply);
-    noteTrouble(building, "the plan", `\n${reason}`);
+    reportSentBack(building, "the plan", `\n${reason}`);
     if (state.revisions >= MAX_REVISIONS) {
       Object.assign(state, { planSeen: hashOf(plan), refusedPlan: undefined });
       return backToPlan(building, { category: "plan_refused", reason }, { files });
@@ -74,7 +74,7 @@ async function draftPlan({ track, readers, state }: Building): Promise<Answer<Pl
     once: `planner ${hashOf([state.revisions, assessment])}`,
   });
   return answer.ok
-    ? { ok: true, reply: asSaved(underAssessment(assessment, answer.reply)) }
+    ? { ok: true, reply: asSaved(withAssessment(assessment, answer.reply)) }
     : answer;
 }
 
@@ -106,25 +106,27 @@ async function faultsOfPlan(building: Building, plan: Plan): Promise<Answer<stri
 }
 
 async function violationsOf(track: Track, work: Work, plan: Plan): Promise<string[]> {
-  const around = {
+  const context = {
     root: track.paths.checkout.root,
     top: agentsRepositoryOf(track).top,
     protect: track.settings.protect,
   };
   const hasWork = !(await work.isEmpty());
-  // The wording of the goal and the criteria is not the planner's to fix, and a file that the plan
-  // calls new exists once work has begun.
+  // The planner cannot reword the goal or the criteria. And a file that the plan calls new does
+  // exist once the work has begun.
   const isExcused = ({ rule, path }: Violation): boolean =>
     path[0] === "goal" ||
     (path[0] === "criteria" && path[2] === "text") ||
     (rule === "false-claim" && hasWork);
 
-  return verifyPlan(plan, around)
+  return verifyPlan(plan, context)
     .filter((violation) => !isExcused(violation))
     .map(({ step, message, rule }) => `${step ? `step ${step}: ` : ""}${message} [${rule}]`);
 }
 
-/** Said once. What stays forbidden after that is not run, and the scorecard shows it. */
+/**
+ * The planner is told once. A command that it keeps anyway is not run, and the scorecard says so.
+ */
 function forbiddenCommands({ track, state }: Building, plan: Plan): string[] {
   const forbidden = commandsIn(plan).filter((command) => !permittedCheck(command, track.settings));
   if (forbidden.length === 0 || state.wasToldOfCommands || state.revisions >= MAX_REVISIONS) {

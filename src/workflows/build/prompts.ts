@@ -27,7 +27,7 @@ import { permittedInWords } from "../../verify/model-commands.ts";
 import { describeBaseline } from "../committing/baseline.ts";
 import { conventionsOf } from "../committing/guidance.ts";
 import { asYaml, planOf, readAssessment, writtenPlan } from "./assessment.ts";
-import { claimsOfOthers } from "./neighbours.ts";
+import { workOfOtherTracks } from "./other-tracks.ts";
 import type { Criterion, Plan } from "./plan.ts";
 import { MAX_ITERATES } from "./state.ts";
 import { nextWave, type PlacedStep, placeSteps } from "./waves.ts";
@@ -75,7 +75,7 @@ export function assessorPrompt(track: Track, state: BuildState): string {
     checks: commandsForPrompt(buildAndChecks(track)),
     baseline: describeBaseline(track, "build"),
     learnings: shortList(learnings, MAX_NAMES) || NONE,
-    other_tracks: bullets(claimsOfOthers(track)) || NONE,
+    other_tracks: bullets(workOfOtherTracks(track)) || NONE,
     notes: notesOf(state),
   });
 }
@@ -99,7 +99,7 @@ export function plannerPrompt(track: Track, state: BuildState): string {
     commands: permittedInWords(track.settings),
     baseline: describeBaseline(track, "build"),
     protected: protectedList(track),
-    other_tracks: bullets(claimsOfOthers(track)) || NONE,
+    other_tracks: bullets(workOfOtherTracks(track)) || NONE,
     revision: revision || "This is the first draft.",
     notes: notesOf(state),
   });
@@ -243,7 +243,7 @@ export function curationOf(track: Track, { ending, troubles }: BuildState): Cura
   };
 }
 
-/** The same throughout an iteration, so that all its prompts hold what its record says. */
+/** Gives the same lessons to every prompt of an iteration, so that its record can list them. */
 export function recallForBuild(track: Track, { phase, faults }: BuildState): Recalled {
   const steps = phase === "assess" ? [] : (writtenPlan(track)?.steps ?? []);
   return recall(

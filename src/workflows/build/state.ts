@@ -1,9 +1,8 @@
-// Which phase comes next, and the ways from one to another.
+// The state of a build, and its transitions from one phase to another.
 
 import type { Stop } from "../../attempt/stop.ts";
 import type { CountedResult, Refusal } from "../../attempt/workflow.ts";
-import type { Question } from "../../store/approvals.ts";
-import { blockedQuestion } from "../../store/approvals.ts";
+import { blockedQuestion, type Question } from "../../store/approvals.ts";
 import type { BuildState, Phase } from "../../store/build-state.ts";
 import type { Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
@@ -34,7 +33,10 @@ export function freshState(phase: Phase): BuildState {
   };
 }
 
-/** The state, set back where a person has edited or removed the assessment or the plan. */
+/**
+ * The saved state. If a person has edited or removed the assessment or the plan, it goes back to
+ * that phase.
+ */
 export function stateOf(track: Track): BuildState {
   const { progress, paths } = track;
   const state = progress.build ?? freshState("plan");
@@ -83,8 +85,8 @@ export function askBlocked(building: Building, why: string): CountedResult {
   return askPerson(building, blockedQuestion(building.iteration, why));
 }
 
-/** Says that something was sent back, and keeps it for Learn. */
-export function noteTrouble({ record, state }: Building, what: string, reason: string): void {
+/** Reports that something was sent back, and keeps the reason for the Learn phase. */
+export function reportSentBack({ record, state }: Building, what: string, reason: string): void {
   record.emit({ type: "sent_back", what, reason: clip(reason.split("\n\n")[0] ?? "", KIB) });
   record.addSection(`Sent back: ${what}`, fenced(reason));
   state.troubles.push(`${what}: ${oneLine(reason, 400)}`);

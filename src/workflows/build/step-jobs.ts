@@ -1,5 +1,6 @@
-// A wave's steps take their first try side by side, each in a job. No two own the same file, so
-// their work cannot conflict. It is judged, and if need be tried again, where it comes together.
+// The steps of a wave get their first try in parallel, each in a job. No two own the same file, so
+// their work cannot conflict. It is then judged, and tried again if need be, in the track's
+// checkout.
 
 import type { Answer } from "../../attempt/agents.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
@@ -12,11 +13,11 @@ import { hashOf } from "../../system/hash.ts";
 import { mapConcurrently } from "../../system/job-pool.ts";
 import type { Edited } from "../committing/edits.ts";
 import {
-  accountFor,
   applyJobsWork,
   closeOtherJobs,
   openJob,
   removeJob,
+  takeOverSpend,
 } from "../committing/jobs.ts";
 import { commitTools } from "../committing/tools.ts";
 import { ownerTest } from "./ownership.ts";
@@ -38,7 +39,7 @@ export async function draftInJobs(
   const names = wave.map(workOf);
   await closeOtherJobs(track, (name) => names.includes(name), run.emit);
 
-  // A step that has begun in the checkout stays there.
+  // A step that has begun in the track's own checkout is finished there.
   const begun = jobsOf(track.paths).map(workOfJob);
   const fresh = wave.filter(({ key }) => state.step?.key !== key && !edits.name?.includes(key));
   const wanted =
@@ -65,7 +66,7 @@ export async function draftInJobs(
       opening,
       (own) => draft(own, placed.step),
     );
-    if (stop) accountFor(paths, journal, record);
+    if (stop) takeOverSpend(paths, journal, record);
     return stop;
   });
   await work.observe();
@@ -88,7 +89,7 @@ async function draft(attempt: Attempt, step: Step): Promise<IterationResult> {
   return { counts: true, refusal, fingerprint: hashOf(work.now) };
 }
 
-/** Brings a job's try at the step into the checkout, as if it had been made there. */
+/** Applies a job's try at the step to the track's checkout, as if it had been made there. */
 export async function takeDraft(
   { track, journal, work, record, edits }: Building,
   placed: PlacedStep,
@@ -100,9 +101,9 @@ export async function takeDraft(
 
   const { message, refusal } = handedIn;
   edits.begin(once);
-  accountFor(paths, journal, record);
+  takeOverSpend(paths, journal, record);
   await applyJobsWork(work, handedIn, record);
-  // From here on it is a finished call like any other, and the job can go.
+  // The reply is saved like that of any finished call, so the job is no longer needed.
   if (!refusal) keepFinishedCall(track, once, { message, agent: "a worktree", model: undefined });
   work.checkpoint();
   await removeJob(track, paths, record.emit);

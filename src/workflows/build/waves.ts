@@ -1,4 +1,4 @@
-// The order in which a plan's steps run. Pure decisions.
+// The order in which a plan's steps run. A wave is a set of steps that can run in parallel.
 
 import { hashOf } from "../../system/hash.ts";
 import type { Plan, Step } from "./plan.ts";
@@ -7,7 +7,7 @@ export interface PlacedStep {
   step: Step;
   /** From 1. A step's dependencies are all in earlier waves. */
   wave: number;
-  /** Stays the same while this step, and every one before it, does. */
+  /** A hash of this step and all before it. Finished work is kept while the key stays the same. */
   key: string;
 }
 

@@ -1,8 +1,7 @@
 import type { Attempt } from "../../attempt/attempt.ts";
 import { land } from "../../attempt/land.ts";
 import { needsPerson, type RunStopped } from "../../attempt/stop.ts";
-import type { CountedResult, Refusal } from "../../attempt/workflow.ts";
-import { firstRefusal } from "../../attempt/workflow.ts";
+import { type CountedResult, firstRefusal, type Refusal } from "../../attempt/workflow.ts";
 import { shortList } from "../../system/text.ts";
 import { isLockfile } from "../../verify/checkout/installers.ts";
 import { pathsOf } from "../../workspace/change.ts";

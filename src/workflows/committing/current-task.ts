@@ -110,7 +110,7 @@ export class CurrentTask {
   }
 
   /** The finished work could not land, and is the agent's again. */
-  takeBack(): void {
+  withdraw(): void {
     this.saved.handedIn = undefined;
   }
 

@@ -1,4 +1,4 @@
-// What a project's AGENTS.md tells those who work on it.
+// Reads the conventions in a project's AGENTS.md, for prompts.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

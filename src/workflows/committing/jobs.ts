@@ -12,8 +12,7 @@ import { listRecords } from "../../store/history.ts";
 import { jobPaths, jobsOf, loadJob, workOfJob } from "../../store/jobs.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { TrackPaths } from "../../store/paths.ts";
-import type { HandedIn } from "../../store/progress.ts";
-import { readProgress, saveProgress } from "../../store/progress.ts";
+import { type HandedIn, readProgress, saveProgress } from "../../store/progress.ts";
 import { displayPath } from "../../store/project.ts";
 import { readMeta, type Track } from "../../store/track.ts";
 import { updateMeta } from "../../store/transaction.ts";
@@ -25,7 +24,7 @@ import { saveFiles } from "../../workspace/save.ts";
 import { writeChanges } from "../../workspace/write-changes.ts";
 import { abandonWork } from "./abandon.ts";
 import { removeOldWorktree } from "./checkout/old-worktrees.ts";
-import { fillCheckout, giveUpCheckout, reopenCheckout } from "./checkout/private-checkout.ts";
+import { fillCheckout, releaseTrackCheckout, reopenCheckout } from "./checkout/private-checkout.ts";
 
 /** The job for this work: the one that a run left, or else a new one on `commit`. */
 export async function openJob(
@@ -37,7 +36,7 @@ export async function openJob(
   const paths = jobPaths(parent.paths, work);
   if (workOfJob(paths) === undefined) {
     await removeJob(parent, paths, emit);
-    // The count goes on from an earlier job for this work, whose records stay.
+    // The iteration count continues from an earlier job for the same work, whose records are kept.
     const iteration = isFile(paths.meta) ? readMeta(paths).value.iteration : 0;
     const meta = { id: paths.id, topic: work, iteration, created_at: new Date().toISOString() };
     writeAtomic(paths.meta, stringify(meta));
@@ -55,15 +54,15 @@ export async function openJob(
   return paths;
 }
 
-/** For a job whose work has landed, or has been saved. */
+/** Call it only when the job's work has landed, or has been saved. */
 export async function removeJob(parent: Track, paths: TrackPaths, emit: Emit): Promise<void> {
   if (!isFolder(paths.state)) return;
   await removeOldWorktree(paths);
-  await giveUpCheckout({ ...parent, paths }, { emit });
+  await releaseTrackCheckout({ ...parent, paths }, { emit });
   remove(paths.state);
 }
 
-/** Removes the jobs whose work is not `wanted`. What one still holds is saved first. */
+/** Removes the jobs whose work is not `wanted`, after saving what they hold. */
 export async function closeOtherJobs(
   parent: Track,
   wanted: (work: string) => boolean,
@@ -88,7 +87,7 @@ export async function closeJob(parent: Track, paths: TrackPaths, emit: Emit): Pr
 }
 
 /** The parent's attempt takes over what the job has spent, and names its records. */
-export function accountFor(paths: TrackPaths, journal: Journal, record: Recorder): void {
+export function takeOverSpend(paths: TrackPaths, journal: Journal, record: Recorder): void {
   const { spent } = readMeta(paths).value;
   if (spent) {
     journal.entry.laneSpend = sumSpent([journal.entry.laneSpend, spent]);

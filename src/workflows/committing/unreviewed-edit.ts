@@ -3,12 +3,10 @@
 
 import { guardTests } from "../../attempt/test-guard.ts";
 import type { Work } from "../../attempt/work.ts";
-import type { Refusal } from "../../attempt/workflow.ts";
-import { firstRefusal } from "../../attempt/workflow.ts";
+import { firstRefusal, type Refusal } from "../../attempt/workflow.ts";
 import { bullets, oneLine, shortList } from "../../system/text.ts";
 import { changedSignatures } from "../../verify/scope/signatures.ts";
-import type { Change } from "../../workspace/change.ts";
-import { pathsOf } from "../../workspace/change.ts";
+import { type Change, pathsOf } from "../../workspace/change.ts";
 import type { Edited } from "./edits.ts";
 import type { CommitTools } from "./tools.ts";
 import { newlyIgnored } from "./users-files.ts";
@@ -26,7 +24,7 @@ export function faultOfUnreviewedEdit(
     () => changedTests(tools),
     async () => {
       const [since, changes] = [await edits.before(), await edits.changes()];
-      return strandedCallers(work, { since, changes }, (path) => pathsOf(changes).includes(path));
+      return unownedCallers(work, { since, changes }, (path) => pathsOf(changes).includes(path));
     },
   );
 }
@@ -43,7 +41,7 @@ async function changedTests(tools: CommitTools): Promise<Refusal | undefined> {
 }
 
 /** Refuses a change to a public signature unless `isOwned` accepts every file that uses it. */
-export async function strandedCallers(
+export async function unownedCallers(
   work: Work,
   { since, changes }: { since: string; changes: Change[] },
   isOwned: (path: string) => boolean,

@@ -6,8 +6,7 @@ import type { Recorder } from "../../attempt/recorder.ts";
 import type { Work } from "../../attempt/work.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import type { TaskInProgress } from "../../store/progress.ts";
-import type { Project } from "../../store/project.ts";
-import { displayPath, isOwnPath } from "../../store/project.ts";
+import { displayPath, isOwnPath, type Project } from "../../store/project.ts";
 import type { Track } from "../../store/track.ts";
 import {
   CLOCK_TICK_MS,

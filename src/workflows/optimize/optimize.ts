@@ -1,14 +1,14 @@
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { Run } from "../../attempt/run.ts";
 import type { Stop } from "../../attempt/stop.ts";
-import type {
-  CountedResult,
-  IterationResult,
-  Opening,
-  Refusal,
-  Workflow,
+import {
+  type CountedResult,
+  firstRefusal,
+  type IterationResult,
+  type Opening,
+  type Refusal,
+  type Workflow,
 } from "../../attempt/workflow.ts";
-import { firstRefusal } from "../../attempt/workflow.ts";
 import type { Optimizing } from "../../store/build-state.ts";
 import { readNotes } from "../../store/notes.ts";
 import { saveProgress } from "../../store/progress.ts";
@@ -19,27 +19,25 @@ import { InputError } from "../../system/errors.ts";
 import { hashOf } from "../../system/hash.ts";
 import { oneLine, paragraphs, shortList } from "../../system/text.ts";
 import { adoptTestCommand, redChecks, withBaseline } from "../committing/baseline.ts";
-import type { Landed } from "../committing/branch.ts";
-import { failsTogether } from "../committing/branch.ts";
+import { failsTogether, type Landed } from "../committing/branch.ts";
 import {
   beforeIteration,
   guardedInCheckout,
   openWorkingCheckout,
 } from "../committing/checkout/choose.ts";
 import { commitSubject, subjectIn } from "../committing/commit-message.ts";
-import type { CommitTools } from "../committing/tools.ts";
-import { commitTools } from "../committing/tools.ts";
+import { type CommitTools, commitTools } from "../committing/tools.ts";
 import {
   afterRound,
   dropRound,
   gainInWords,
   measure,
   optimizerPrompt,
-  playRound,
   type Round,
+  runRound,
 } from "./round.ts";
 
-/** Improves a number, a round an iteration. Each round that stays is a commit. */
+/** Improves a metric, one round per iteration. Each round that improves it becomes a commit. */
 export const optimize: Workflow = {
   defaultCap: undefined,
   commits: true,
@@ -105,7 +103,7 @@ async function iterate(attempt: Attempt): Promise<IterationResult> {
   const { track, run, agents, checks, current, progress } = tools;
   const settings = settingsOf(track);
 
-  // A run measures for itself: the code, or the machine, may not be what it was.
+  // Each run measures again first, since the code or the machine may have changed.
   if (!progress.optimizing || (run.iterations === 0 && !current.isOpen)) {
     const best = await measure(checks, settings);
     if (typeof best === "string") {
@@ -124,7 +122,7 @@ async function iterate(attempt: Attempt): Promise<IterationResult> {
 
   const state = progress.optimizing;
   const notes = agents.opening.notes.map(({ text }) => text);
-  const answer = await playRound(tools, {
+  const answer = await runRound(tools, {
     settings,
     state,
     notes,

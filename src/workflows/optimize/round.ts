@@ -2,8 +2,7 @@
 
 import type { Answer } from "../../attempt/agents.ts";
 import type { Checks } from "../../attempt/checks.ts";
-import type { Refusal } from "../../attempt/workflow.ts";
-import { firstRefusal } from "../../attempt/workflow.ts";
+import { firstRefusal, type Refusal } from "../../attempt/workflow.ts";
 import type { Optimizing } from "../../store/build-state.ts";
 import { plainCheck } from "../../store/settings/resolve.ts";
 import type { Optimize } from "../../store/settings/schema.ts";
@@ -40,7 +39,7 @@ import { asAdditions, ignoredPaths, newlyIgnored } from "../committing/users-fil
 
 const NUMBER = /(?<![\w.])[-+]?(\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?/gi;
 
-/** The last one. */
+/** The last number in the output. */
 export function numberIn(output: string): number | undefined {
   const written = withoutControls(output).match(NUMBER)?.at(-1);
   return written === undefined ? undefined : Number(written.replaceAll(",", ""));
@@ -50,7 +49,7 @@ function isBetter(value: number, best: number, goal: Optimize["goal"]): boolean 
   return goal === "min" ? value < best : value > best;
 }
 
-/** The number, or why there is none. */
+/** Runs the metric. Returns its number, or a sentence that says why there is none. */
 export async function measure(checks: Checks, { metric }: Optimize): Promise<number | string> {
   const [result] = (await checks.runCommands([plainCheck(metric, "metric")])) as [CheckResult];
   if (!result.passed) return `The metric ${resultInWords(result)}: ${oneLine(excerptOf(result))}`;
@@ -81,7 +80,7 @@ export interface Round {
   summary: string;
   /** The optimizer's reply. */
   message: string;
-  /** The new best, if the round stays. Otherwise it has been undone. */
+  /** The new best value. Undefined if the round was undone. */
   value?: number;
   refusal?: Refusal;
 }
@@ -93,7 +92,7 @@ export interface RoundRequest {
   validate(): Promise<Refusal | undefined>;
 }
 
-export async function playRound(tools: CommitTools, request: RoundRequest): Promise<Answer<Round>> {
+export async function runRound(tools: CommitTools, request: RoundRequest): Promise<Answer<Round>> {
   const { track, work, edits, record } = tools;
   const { settings, state, notes } = request;
   const number = state.rounds.length + 1;
@@ -165,7 +164,7 @@ async function judgeRound(
 
   const fault = await firstRefusal(
     () => weakenedMetric(tools, settings, changes),
-    () => beyondCommit(current, changes),
+    () => untrackedEdits(current, changes),
     () => faultOfUnreviewedEdit(tools, edited, validate),
   );
   if (fault) return fault;
@@ -194,8 +193,13 @@ async function undoIgnoredSince(
   record.reportUndone(reason, await undoToSnapshot(work.workspace, work.now, request));
 }
 
-/** The commit would claim a gain that it does not hold. */
-async function beyondCommit(current: CurrentTask, changes: Change[]): Promise<Refusal | undefined> {
+/**
+ * Refuses edits to untracked files. The commit would otherwise claim a gain that it does not hold.
+ */
+async function untrackedEdits(
+  current: CurrentTask,
+  changes: Change[],
+): Promise<Refusal | undefined> {
   const untracked = await current.untrackedFiles();
   const edited = pathsOf(changes).filter((path) => untracked.has(path));
   if (edited.length === 0) return undefined;

@@ -1,14 +1,13 @@
 import type { AgentStatus } from "../../agents/message.ts";
 import type { Stop } from "../../attempt/stop.ts";
 import type { Refusal } from "../../attempt/workflow.ts";
-import type { Question } from "../../store/approvals.ts";
-import { blockedQuestion } from "../../store/approvals.ts";
+import { blockedQuestion, type Question } from "../../store/approvals.ts";
 
 export const STUCK_AFTER = 2;
 
 export interface Output {
   status: AgentStatus;
-  /** A new draft, or a change to the workspace, also one that the guard undid. */
+  /** The agent wrote a new draft or changed a file, even if the guard then undid that. */
   produced: boolean;
   /** An earlier iteration, or an attempt that failed part of the way, left work behind. */
   hasEarlierWork: boolean;

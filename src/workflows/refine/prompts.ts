@@ -11,8 +11,8 @@ import { isFile } from "../../system/files.ts";
 import { bullets, clip, fenced, KIB, NONE, paragraphs } from "../../system/text.ts";
 import { commandsForPrompt } from "../../verify/checks.ts";
 
-/** For what the agent wrote itself, which could otherwise grow with every iteration. */
-const CARRIED_TEXT_LIMIT = 8 * KIB;
+/** Limits the agent's own notes in the prompt, which could otherwise grow with every iteration. */
+const AGENT_NOTES_LIMIT = 8 * KIB;
 const DRAFT_IN_REVIEW_LIMIT = 100 * KIB;
 
 function aboutTheGoal(track: Track): Record<"topic" | "goal" | "completion", string> {
@@ -53,8 +53,8 @@ export function openIteration(track: Track): Opening {
     iteration: String(iteration),
     artifact: displayPath(project, draft),
     latest_artifact: describeLatestDraft(track),
-    next: clip(readAgentText(paths.next), CARRIED_TEXT_LIMIT) || NONE,
-    reflection: clip(readAgentText(paths.reflection), CARRIED_TEXT_LIMIT) || NONE,
+    next: clip(readAgentText(paths.next), AGENT_NOTES_LIMIT) || NONE,
+    reflection: clip(readAgentText(paths.reflection), AGENT_NOTES_LIMIT) || NONE,
     feedback: paragraphs(...progress.feedback, progress.lastFailure) || NONE,
     notes: paragraphs(...notes.map(({ text }) => text)) || NONE,
   });

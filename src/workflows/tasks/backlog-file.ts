@@ -29,15 +29,15 @@ export function backlogOf(track: Track): Backlog {
   return readBacklog(backlogSource(track), pendingImport(track)?.bytes);
 }
 
-/** The backlog and its checkpoint, as they are in force. */
+/** The task file that is read, and the .checkpoint.json beside it. */
 export function backlogFiles(track: Track): string[] {
   const { path } = backlogSource(track);
   return [path, checkpointBeside(path)];
 }
 
 /**
- * The same where the agent works. It may not change them. Those of a private checkout are never
- * read, so the user is free to edit their own.
+ * The same files in the agent's checkout, which it may not change. The copies in a private checkout
+ * are never read, so the user is free to edit their own.
  */
 export function backlogFilesInCheckout({ project, paths, settings }: Track): string[] {
   const users = resolve(project.root, settings.backlog);
@@ -48,7 +48,7 @@ export function backlogFilesInCheckout({ project, paths, settings }: Track): str
 
 interface Import {
   bytes: Buffer;
-  /** Of the checkout's file. */
+  /** The hash of the user's file. */
   hash: string;
 }
 
@@ -57,8 +57,8 @@ function lastImportFile({ paths }: Track): string {
 }
 
 /**
- * Under --worktree the user edits the backlog in their own folder. The branch's copy takes that text,
- * and keeps its ticks.
+ * Under --worktree the user edits the backlog in their own folder. This returns their new text with
+ * the branch's ticks, if it has not been imported yet.
  */
 export function pendingImport(track: Track): Import | undefined {
   const record = track.paths.parent.checkoutRecord;

@@ -1,4 +1,5 @@
-// Refills a backlog: hypotheses, then the probes, then scored tasks.
+// Finds new tasks: a scout makes hypotheses, probes collect evidence, and the Coach writes the
+// tasks.
 
 import { join } from "node:path";
 import * as z from "zod/mini";
@@ -56,12 +57,12 @@ const candidatesSchema = z.object({
 const MAX_HYPOTHESES = 3;
 const MAX_FINDS_SHOWN = 60;
 const MAX_TITLES_SHOWN = 60;
-/** "Plausible": the most that a task can claim with no find behind it. */
+/** The highest confidence that a task can have if it cites no evidence. */
 const UNSUPPORTED_CONFIDENCE = 0.5;
 
 export interface Candidate extends Proposal {
   finds: Find[];
-  /** Its author read strangers' text, so it waits for a person. */
+  /** The model that wrote it had read outside text, so it needs a person's approval. */
   isOutside: boolean;
 }
 
@@ -109,7 +110,8 @@ export async function discover(attempt: Attempt, track: Track): Promise<Answer<D
   for (const probe of probes) emit({ type: "notice", message: `  ${probeInWords(probe)}` });
   record.addSection("Probes", fenced(JSON.stringify(probes, null, 2), "json"));
 
-  // Two calls, so that no stranger's text is ever in the prompt whose tasks are appended unasked.
+  // Outside text gets a call of its own. It is then never in the prompt whose tasks are appended
+  // without approval.
   const fresh = freshFinds(track, probes);
   const candidates: Candidate[] = [];
   for (const isOutside of [false, true]) {
@@ -183,7 +185,7 @@ function usedFile({ paths }: Track): string {
   return join(paths.state, "discovered.json");
 }
 
-/** Those that have not become a task before, the weightiest first. */
+/** The finds that have not become a task before, with the highest score first. */
 export function freshFinds(track: Track, probes: FinderReport[]): Find[] {
   const used = new Set(readJson<string[]>(usedFile(track)));
   return probes
@@ -192,7 +194,7 @@ export function freshFinds(track: Track, probes: FinderReport[]): Find[] {
     .sort((a, b) => scoreOf(b) - scoreOf(a));
 }
 
-/** A model may word the same task differently next time, so its finds are not shown again. */
+/** Keeps these finds from being offered again, since a model may word the same task differently. */
 export function markUsed(track: Track, finds: Find[]): void {
   writeJson(usedFile(track), [
     ...(readJson<string[]>(usedFile(track)) ?? []),

@@ -11,11 +11,10 @@ import type { Parked } from "../../store/settings/schema.ts";
 import { isFile, writeAtomic } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { oneLine, shortList } from "../../system/text.ts";
-import type { CheckResult } from "../../verify/checks.ts";
-import { failures, resultsForPrompt } from "../../verify/checks.ts";
+import { type CheckResult, failures, resultsForPrompt } from "../../verify/checks.ts";
 import type { CommitTools } from "../committing/tools.ts";
+import { backlogStateOf, stillParked, stopAfterParking } from "./backlog-state.ts";
 import { curateTask } from "./lessons.ts";
-import { standingOf, stillParked, stopAfterParking } from "./standing.ts";
 
 export interface TaskTools extends CommitTools {
   backlog: Backlog;
@@ -107,13 +106,13 @@ export function noteAsParked(
 ): Ending {
   const parked = [...(stillParked(track, backlog.tasks) ?? []), entry];
   const inARow = (track.progress.parkedInARow ?? 0) + 1;
-  const before = standingOf(track, backlog.tasks);
-  const standing = { ...before, parked, waiting: before.waiting.concat(question ?? []) };
+  const before = backlogStateOf(track, backlog.tasks);
+  const backlogState = { ...before, parked, waiting: before.waiting.concat(question ?? []) };
   // Later tasks must not be built on commits that were refused.
   const stop: Stop | undefined =
     question?.kind === "commits"
       ? { reason: "needs_person", detail: question.question }
-      : stopAfterParking(standing, inARow, track.settings.baseline);
+      : stopAfterParking(backlogState, inARow, track.settings.baseline);
 
   if (backlog.format === "agents-md") {
     guard.lower();

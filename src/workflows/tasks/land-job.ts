@@ -15,20 +15,18 @@ import { noteTrial } from "../../learn/memory/pending.ts";
 import { pendingApprovals } from "../../store/approvals.ts";
 import { loadJob } from "../../store/jobs.ts";
 import type { TrackPaths } from "../../store/paths.ts";
-import type { Progress } from "../../store/progress.ts";
-import { saveProgress } from "../../store/progress.ts";
+import { type Progress, saveProgress } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
 import { redact } from "../../system/redact.ts";
 import { moveAgentCheckout } from "../../workspace/checkout/agent-checkout.ts";
 import { openWorkspace } from "../../workspace/open.ts";
 import { abandonWork } from "../committing/abandon.ts";
-import { accountFor } from "../committing/jobs.ts";
+import { takeOverSpend } from "../committing/jobs.ts";
 import { rebaseCommit, stateOnTip } from "../committing/rebase.ts";
 import { commitTools } from "../committing/tools.ts";
 import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
-import type { Ending, TaskTools } from "./endings.ts";
-import { noteAsParked } from "./endings.ts";
+import { type Ending, noteAsParked, type TaskTools } from "./endings.ts";
 import { landTask } from "./land-task.ts";
 import { appendTask } from "./proposed-tasks.ts";
 
@@ -48,7 +46,7 @@ export async function landJob(
 ): Promise<IterationResult> {
   const { track, journal, record, progress } = attempt;
   const job = loadJob(track, paths);
-  accountFor(paths, journal, record);
+  takeOverSpend(paths, journal, record);
   importBacklog(track);
 
   const tools: TaskTools = { ...commitTools(attempt), backlog: backlogOf(track), task };

@@ -2,8 +2,7 @@
 
 import type { Freshness } from "../../attempt/checks.ts";
 import type { Findings } from "../../attempt/findings.ts";
-import type { CountedResult, Refusal } from "../../attempt/workflow.ts";
-import { firstRefusal } from "../../attempt/workflow.ts";
+import { type CountedResult, firstRefusal, type Refusal } from "../../attempt/workflow.ts";
 import { openTasks } from "../../backlog/order.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { Track } from "../../store/track.ts";
@@ -13,8 +12,8 @@ import { failsTogether } from "../committing/branch.ts";
 import type { CommitDraft } from "../committing/candidates.ts";
 import { commitSubject, subjectIn } from "../committing/commit-message.ts";
 import { backlogOf, usersBacklog } from "./backlog-file.ts";
+import { backlogStateOf, stillParked, stopOf } from "./backlog-state.ts";
 import type { Ending, TaskTools } from "./endings.ts";
-import { standingOf, stillParked, stopOf } from "./standing.ts";
 
 export function commitDraftFor(
   track: Track,
@@ -88,7 +87,9 @@ function afterLanding(track: Track, task: Task, findings: Findings, addsTasks: b
   );
   const red = baseline.red.map(({ name }) => name);
   return {
-    stop: addsTasks ? undefined : stopOf({ ...standingOf(track, tasks), red, isVerified: true }),
+    stop: addsTasks
+      ? undefined
+      : stopOf({ ...backlogStateOf(track, tasks), red, isVerified: true }),
     acceptedBy: findings.judgedBy,
     feedback: [],
     state: { task: undefined, handedIn: undefined, parkedInARow: 0, baseline },

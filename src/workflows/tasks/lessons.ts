@@ -3,8 +3,12 @@
 import type { Ruling } from "../../attempt/claim.ts";
 import type { ReadOnlyTools } from "../../attempt/read-only.ts";
 import type { Task } from "../../backlog/task.ts";
-import type { Curation } from "../../learn/memory/curator.ts";
-import { applyDecisions, decisionsIn, learnsMemory } from "../../learn/memory/curator.ts";
+import {
+  applyDecisions,
+  type Curation,
+  decisionsIn,
+  learnsMemory,
+} from "../../learn/memory/curator.ts";
 import { curateFindings, noteFinding, noteRefusal } from "../../learn/memory/pending.ts";
 import type { MemoryState } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";

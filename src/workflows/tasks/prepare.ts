@@ -1,8 +1,7 @@
 import { announceReversal } from "../../attempt/findings.ts";
 import type { Run } from "../../attempt/run.ts";
 import { openTasks } from "../../backlog/order.ts";
-import type { Progress } from "../../store/progress.ts";
-import { saveProgress } from "../../store/progress.ts";
+import { type Progress, saveProgress } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
 import { withUsersChanges } from "../../workspace/users-changes.ts";
 import { abandonWork } from "../committing/abandon.ts";

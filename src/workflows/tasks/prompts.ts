@@ -13,7 +13,7 @@ import { commandsForPrompt } from "../../verify/checks.ts";
 import { describeBaseline } from "../committing/baseline.ts";
 import { conventionsForPrompt, GUIDANCE_LIMIT, readGuidance } from "../committing/guidance.ts";
 
-// Nothing here depends on how many tasks the backlog has.
+// The prompts of the Player and the Coach. Their size does not grow with the number of tasks.
 
 const TASK_LIMIT = 64 * KIB;
 const NOTE_LIMIT = 4 * KIB;

@@ -7,9 +7,9 @@ import type { Track } from "../../store/track.ts";
 import { clip, KIB, paragraphs } from "../../system/text.ts";
 import { beforeIteration, guardedInCheckout } from "../committing/checkout/choose.ts";
 import { backlogFiles, backlogFilesInCheckout, backlogOf } from "./backlog-file.ts";
+import { backlogStateOf, stopOf, taskToWork } from "./backlog-state.ts";
 import { prepare } from "./prepare.ts";
 import { playerPrompt } from "./prompts.ts";
-import { standingOf, stopOf, taskToWork } from "./standing.ts";
 import { workOnTask } from "./work-on-task.ts";
 
 /** A Player works a backlog one task at a time, and what a Coach approves is committed. */
@@ -19,7 +19,7 @@ export const tasks: Workflow = {
   roles: (track) => ["player", "coach", ...curatorOf(track)],
   hasMoreWork: (track) => openTasks(backlogOf(track).tasks).length > 0,
   reasonToStop: (track) =>
-    stopOf(standingOf(track, backlogOf(track).tasks), track.progress.task?.id),
+    stopOf(backlogStateOf(track, backlogOf(track).tasks), track.progress.task?.id),
   prepare,
   beforeIteration: (track, run) => beforeIteration(track, run, backlogFiles(track)),
   open,

@@ -5,10 +5,13 @@ import { readSection, readStatus } from "../../agents/message.ts";
 import type { Answer } from "../../attempt/agents.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { Reply } from "../../attempt/call.ts";
-import type { Ruling } from "../../attempt/claim.ts";
-import { judgeClaim } from "../../attempt/claim.ts";
-import type { CountedResult, IterationResult, Refusal } from "../../attempt/workflow.ts";
-import { firstRefusal } from "../../attempt/workflow.ts";
+import { judgeClaim, type Ruling } from "../../attempt/claim.ts";
+import {
+  type CountedResult,
+  firstRefusal,
+  type IterationResult,
+  type Refusal,
+} from "../../attempt/workflow.ts";
 import { isOwnTick } from "../../backlog/marking.ts";
 import { openTasks } from "../../backlog/order.ts";
 import { blockedQuestion } from "../../store/approvals.ts";
@@ -19,12 +22,10 @@ import { toleratedChecks, worsened } from "../committing/baseline.ts";
 import type { Worked } from "../committing/editor.ts";
 import { ensureSelfContained } from "../committing/left-out.ts";
 import { stopIfGitIsElsewhere } from "../committing/repository.ts";
-import type { CommitTools } from "../committing/tools.ts";
-import { commitTools } from "../committing/tools.ts";
+import { type CommitTools, commitTools } from "../committing/tools.ts";
 import { newlyIgnored } from "../committing/users-files.ts";
 import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
-import type { Ending, TaskTools } from "./endings.ts";
-import { goOn, park, sendBack, sendBackForFree } from "./endings.ts";
+import { type Ending, goOn, park, sendBack, sendBackForFree, type TaskTools } from "./endings.ts";
 import { reportGates } from "./gate-report.ts";
 import { commitDraftFor, freshnessFor, landTask } from "./land-task.ts";
 import { learnFromReview } from "./lessons.ts";
@@ -222,7 +223,7 @@ async function landOrSendBack(
 ): Promise<CountedResult> {
   const landed = await landTask(tools, approved, result, addsTasks);
   if ("counts" in landed) return landed;
-  tools.current.takeBack();
+  tools.current.withdraw();
   const isFree = landed.category === "conflict"; // a conflict is nobody's fault
   return {
     ...result,

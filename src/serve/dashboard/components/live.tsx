@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Sighting } from "../../../engine/follow.ts";
+import type { FollowEvent } from "../../../engine/follow.ts";
 import type { TrackSummary } from "../../views/types.ts";
 import { liveUrl } from "../api.ts";
 import { line } from "../format.ts";
@@ -57,7 +57,7 @@ function useLiveText(track: string): string {
   return text;
 }
 
-function asText(event: Sighting): string {
+function asText(event: FollowEvent): string {
   if (event.type === "output") return event.text;
   if (event.type === "record") return `\n── recorded ${event.name}\n`;
   const { lane, iteration, role, agent } = event;

@@ -9,7 +9,7 @@ import { ownerTest } from "../ownership.ts";
 import { criticPrompt } from "../prompts.ts";
 import { failReview, type Reviewing } from "./reviewing.ts";
 
-/** An adversarial read of the diff, behind the same gates as any claim of done. */
+/** The critic reviews the diff, after the same gates as any other claim of done. */
 export async function criticise(reviewing: Reviewing): Promise<Answer<string>> {
   const { track, work, checks, state, plan, validator } = reviewing;
   const unfit = await validator.runChecks();
@@ -24,8 +24,8 @@ export async function criticise(reviewing: Reviewing): Promise<Answer<string>> {
     once: `critic ${await work.hash()}`,
   };
 
-  // Red checks are Validate's to report. The critic still reads, so that Iterate hears of all at
-  // once.
+  // If checks fail, the Validate step reports that. The critic reviews anyway, so that Iterate can
+  // fix everything at once.
   const answer: Answer<Ruling> = redChecks(track, checks.results)
     ? await review(reviewing, critic, undefined, [])
     : await judgeClaim(reviewing, {

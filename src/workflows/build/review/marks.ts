@@ -1,4 +1,4 @@
-// A criterion's mark follows from what the runner saw. A model can lower it, and never raise it.
+// Marks each criterion by what its check did. A model can lower a mark, but never raise it.
 
 import type { Checks } from "../../../attempt/checks.ts";
 import type { Check } from "../../../store/settings/resolve.ts";
@@ -25,7 +25,7 @@ export interface Marked {
 
 /** What a check did in private checkouts. */
 export interface Trial {
-  /** On the final code. It shows that a failure there means something. */
+  /** The control run. If it fails, a failure on the starting code proves nothing. */
   passesOnNewCode: boolean;
   passesOnOldCode: boolean;
   /** Undefined if no test is new or changed. */
@@ -33,12 +33,12 @@ export interface Trial {
 }
 
 export interface Observed {
-  /** On the final code. Undefined if it may not be run. */
+  /** The check's result on the final code. Undefined if the check may not be run. */
   result: CheckResult | undefined;
-  /** It failed before any work, may go on failing, and is no worse. */
+  /** The check failed before any work, is allowed to go on failing, and is no worse. */
   isTolerated: boolean;
   isUnmetForCritic: boolean;
-  /** Or why none could be made. */
+  /** A string says why no trial could be made. */
   trial: Trial | string;
 }
 
@@ -155,7 +155,9 @@ async function tryOnStartingCode(
   }
 }
 
-/** A check may run the very program that was changed. That is new code, and no new test. */
+/**
+ * A check may run the very program that was changed. Such a file is new code, and not a new test.
+ */
 function withoutPrograms(sorted: SortedChanges, { settings }: Track): SortedChanges {
   const isTest = testMatcher(settings.tests);
   const isKept = ({ path }: Change): boolean => isTest(path) || !sorted.scripts.includes(path);
@@ -163,8 +165,8 @@ function withoutPrograms(sorted: SortedChanges, { settings }: Track): SortedChan
 }
 
 /**
- * A check fails without the script that it runs, whatever the script says, so one that the build
- * added counts as a new test. Only for that check: to another it may be the code under test.
+ * A check that runs a new script fails on the starting code merely because the script is missing.
+ * So for that check, the script is treated as a new test and is copied to the starting code too.
  */
 async function passesWithNewScripts(
   runner: Checks,

@@ -12,9 +12,9 @@ import { commandsForPrompt } from "../../../verify/checks.ts";
 import { pathsOf } from "../../../workspace/change.ts";
 import { conventionsOf } from "../../committing/guidance.ts";
 import { faultOfUnreviewedEdit } from "../../committing/unreviewed-edit.ts";
-import { afterRound, gainInWords, measure, playRound } from "../../optimize/round.ts";
+import { afterRound, gainInWords, measure, runRound } from "../../optimize/round.ts";
 import { resolvingPrompt } from "../prompts.ts";
-import { noteTrouble } from "../state.ts";
+import { reportSentBack } from "../state.ts";
 import type { Reviewing } from "./reviewing.ts";
 
 function validating({ validator }: Reviewing): () => Promise<Refusal | undefined> {
@@ -35,7 +35,7 @@ export async function optimizeBuild(reviewing: Reviewing): Promise<Answer<string
     progress.optimizing = { first, best: first, rounds: [] };
   }
   while (progress.optimizing.rounds.length < settings.rounds) {
-    const answer = await playRound(reviewing, {
+    const answer = await runRound(reviewing, {
       settings,
       state: progress.optimizing,
       notes: state.notes,
@@ -85,7 +85,7 @@ export async function autoResolve(reviewing: Reviewing): Promise<Answer<string>>
   return { ok: true, reply: answer.reply.outcome };
 }
 
-/** An edit within the files that the build has changed already. */
+/** Has a role edit the work. It may change only files that the build has changed already. */
 async function polish(
   reviewing: Reviewing,
   name: string,
@@ -107,7 +107,7 @@ async function polish(
   const fault = await faultOfUnreviewedEdit(reviewing, answer.reply, validating(reviewing));
   if (!fault) return { ok: true, reply: { stays: true, outcome: `changed ${shortList(changed)}` } };
 
-  noteTrouble(reviewing, name, fault.reason);
+  reportSentBack(reviewing, name, fault.reason);
   await edits.undo(`the edit of ${name} did not hold up`);
   return { ok: true, reply: { stays: false, outcome: `undone. ${headlineOf(fault.reason)}` } };
 }

@@ -7,8 +7,7 @@ import {
 } from "../../../attempt/workflow.ts";
 import { answerFor } from "../../../store/approvals.ts";
 import type { BuildState, Ending } from "../../../store/build-state.ts";
-import type { Track } from "../../../store/track.ts";
-import { readGoal } from "../../../store/track.ts";
+import { readGoal, type Track } from "../../../store/track.ts";
 import { hashOf } from "../../../system/hash.ts";
 import { bullets, oneLine, paragraphs } from "../../../system/text.ts";
 import { failsTogether } from "../../committing/branch.ts";
@@ -141,7 +140,10 @@ async function commitBuild(
   return result;
 }
 
-/** After a rebase. The review stands for the rebased work, so that no call is paid for twice. */
+/**
+ * Checks the work again after a rebase. The critic's approval carries over, and is not paid for
+ * twice.
+ */
 async function recheck({ work, review, validator }: Reviewing): Promise<Refusal | undefined> {
   review.work = await work.hash();
   work.checkpoint();

@@ -17,7 +17,9 @@ interface SubStep {
   run(reviewing: Reviewing): Promise<Answer<string>>;
 }
 
-/** Work that has failed goes to Iterate, so polishing it would be paid for twice. */
+/**
+ * Work that has failed goes to Iterate and is reviewed again, so polishing it now would be wasted.
+ */
 async function nothingToPolish({ work, review }: Reviewing): Promise<string | false> {
   if (review.faults.length > 0) return "the work has already failed this Review";
   return (await work.isEmpty()) && "nothing was changed";
@@ -76,7 +78,7 @@ async function beginReview(building: Building): Promise<Reviewing> {
   const { track, work, current, edits, progress, state } = building;
   await current.takeUp(track.id);
 
-  // Work that changed while no sub-step was editing it has not been read by the critic.
+  // If the work has changed outside a sub-step, the critic has not read it, and Review starts over.
   const hash = await work.hash();
   const review =
     state.review && (state.review.work === hash || edits.name)

@@ -3,7 +3,7 @@ import type { Question } from "../../../store/approvals.ts";
 import type { ReviewState } from "../../../store/build-state.ts";
 import { redact } from "../../../system/redact.ts";
 import type { Plan } from "../plan.ts";
-import { type Building, noteTrouble } from "../state.ts";
+import { type Building, reportSentBack } from "../state.ts";
 import type { Validator } from "./validate.ts";
 
 /** What Review's sub-steps share. */
@@ -24,7 +24,7 @@ export function failReview(
   const { faults } = reviewing.review;
   if (!faults.some((fault) => headlineOf(fault.reason) === headlineOf(reason))) {
     faults.push({ category, reason: redact(reason) });
-    noteTrouble(reviewing, what, reason);
+    reportSentBack(reviewing, what, reason);
   }
   return `failed. ${headlineOf(reason)}`;
 }

@@ -26,8 +26,8 @@ export class Validator {
   ) {}
 
   /**
-   * Makes a candidate, and runs the track's own checks. Their results are the attempt's. The refusal
-   * is for work that cannot be committed.
+   * Makes a candidate, and runs the track's own checks on it. It returns a refusal only if the work
+   * cannot be committed.
    */
   async runChecks(): Promise<Refusal | undefined> {
     if (this.checked?.work !== (await this.state())) {
@@ -42,7 +42,7 @@ export class Validator {
     return `${this.tools.current.state.head} ${await this.tools.work.hash()}`;
   }
 
-  /** The results of the track's and the plan's checks, which can also run in a private checkout. */
+  /** Leaves out `smoke` and `deploy_check`, which cannot be repeated in a trial. */
   checksAmong(results: CheckResult[]): CheckResult[] {
     const commands = [...this.tools.track.settings.checks, ...this.planned()].map(({ run }) => run);
     return results.filter(({ check }) => commands.includes(check.run));

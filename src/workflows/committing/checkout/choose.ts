@@ -24,9 +24,14 @@ import {
   usesOwnBranch,
 } from "../repository.ts";
 import { adoptOldWorktrees } from "./old-worktrees.ts";
-import { giveUpCheckout, moveToTip, reopenCheckout, takeCheckout } from "./private-checkout.ts";
+import {
+  moveToTip,
+  releaseTrackCheckout,
+  reopenCheckout,
+  takeCheckout,
+} from "./private-checkout.ts";
 
-/** Once a run, first: notes the branch that its work lands on. */
+/** At the start of a run: chooses the branch that its work will land on. */
 export async function chooseBranch(track: Track, emit: Emit): Promise<void> {
   const { paths, progress } = track;
   await refuseUnfitRepository(track);
@@ -41,7 +46,8 @@ export async function chooseBranch(track: Track, emit: Emit): Promise<void> {
       "Run without --worktree until it has landed or is parked.",
     );
   }
-  // Work that is under way in a private checkout, or approved, is for the branch that it began on.
+  // Work that is approved, or is under way in a private checkout, keeps the branch that it began
+  // on.
   const isBound = isUnfinished && (paths.isIsolated || progress.handedIn);
   if (earlier && isBound && (await tipOf(repository, earlier.branch))) return;
 
@@ -54,13 +60,13 @@ export async function chooseBranch(track: Track, emit: Emit): Promise<void> {
     const args = ["branch", "--no-track", branchOf(paths), "HEAD"];
     await git(args, { cwd: repository.top, config: [NO_HOOKS] });
   }
-  if (earlier?.worktree && !worktree && !isUnfinished) await giveUpCheckout(track, { emit });
+  if (earlier?.worktree && !worktree && !isUnfinished) await releaseTrackCheckout(track, { emit });
   updateCheckout(paths, { branch, worktree: worktree || undefined });
 }
 
 /**
- * Once a run: makes sure of the checkout that unfinished work is in, or else chooses one. `own` are
- * further files that the workflow itself changes, as absolute paths.
+ * At the start of a run: reopens the checkout that holds unfinished work, or else chooses one.
+ * `own` are the absolute paths of files that the workflow itself changes.
  */
 export async function openWorkingCheckout(
   track: Track,
@@ -75,7 +81,7 @@ export async function openWorkingCheckout(
   if (!progress.handedIn) await refuseUsersChanges(track, run, progress, own);
 }
 
-/** A track that has a private checkout goes on in it. */
+/** Reopens the track's private checkout, if it has one. */
 export async function resumeCheckout(track: Track, run: Run, progress: Progress): Promise<void> {
   if (!track.paths.isIsolated && !track.paths.checkoutRecord?.worktree) return;
   await reopenCheckout(track, run, progress.task ? progress : {});
@@ -96,7 +102,7 @@ async function chooseCheckout(
     announceCheckout(track, run);
   } else {
     const { branch } = track.paths.checkoutRecord ?? {};
-    await giveUpCheckout(track, run);
+    await releaseTrackCheckout(track, run);
     updateCheckout(track.paths, { branch, hooksInPlace });
   }
   run.hasChosenCheckout = true;
@@ -112,7 +118,7 @@ function announceCheckout({ paths }: Track, { emit }: Run): void {
   });
 }
 
-/** Between two pieces of work, a private checkout follows the branch. */
+/** Between two tasks, moves a private checkout to the branch's latest commit. */
 export async function beforeIteration(track: Track, run: Run, own: string[]): Promise<void> {
   const { paths, progress } = track;
   if (progress.task) return;
@@ -153,8 +159,8 @@ async function refuseUsersChanges(
 
 /** Files that the agent may not change, besides those that every workflow protects. */
 export function guardedInCheckout({ project, paths }: Track): string[] {
-  // With git's private ignore list, an agent could hide a file from review. A private checkout gets
-  // a new one after each call.
+  // An agent could hide a file from review by listing it in .git/info/exclude. In a private
+  // checkout that file is replaced after each call, so it needs no guard there.
   if (paths.isIsolated) return [join(paths.checkout.root, "tracks.yaml")];
   return project.repository ? [join(project.repository.objectsFolder, "../info/exclude")] : [];
 }

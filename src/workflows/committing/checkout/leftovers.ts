@@ -1,4 +1,5 @@
-// What an agent leaves in its private checkout, and no commit holds. The next task starts without it.
+// Saves the files that an agent leaves in its private checkout and that no commit holds. The next
+// task starts without them.
 
 import { basename, join } from "node:path";
 import type { Emit } from "../../../attempt/events.ts";
@@ -17,7 +18,7 @@ import { openWorkspace } from "../../../workspace/open.ts";
 import { saveAsCopies, saveFiles } from "../../../workspace/save.ts";
 import { isInNestedRepository, isToolCache } from "../users-files.ts";
 
-/** Building or testing makes these again. */
+/** Build and test output, which is not worth saving. */
 const OUTPUT =
   /^(dist|build|out|coverage|htmlcov|\.(next|nuxt|turbo|nyc_output|coverage|tox)|.*\.(tsbuildinfo|o))$/;
 const MAX_KEPT = { files: 1000, bytes: 20 * MIB };
@@ -44,11 +45,11 @@ export async function saveLeftovers({ paths }: Track, emit: Emit): Promise<void>
     if (isLocalSetting(path) && isFile(file) && (await stampOfTree(file)) !== copy) left.push(path);
   }
   const files = left.map((path) => join(top, path));
-  keepAndName(paths.checkout, files, emit);
+  saveIgnoredFiles(paths.checkout, files, emit);
   for (const file of files) remove(file);
 }
 
-export function keepAndName(checkout: Project, given: string[], emit: Emit): void {
+export function saveIgnoredFiles(checkout: Project, given: string[], emit: Emit): void {
   const entries = given.filter((entry) => !isOwnPath(checkout, `${displayPath(checkout, entry)}/`));
   const isWorthKeeping = (entry: string): boolean => {
     const files = OUTPUT.test(basename(entry)) ? [] : walkFiles(entry);
@@ -78,7 +79,7 @@ export function keepAndName(checkout: Project, given: string[], emit: Emit): voi
   }
 }
 
-/** A person may have edited the checkout of a --worktree track between two runs. */
+/** Saves what a person has edited in the checkout of a --worktree track between two runs. */
 export async function saveUsersEdits(track: Track, emit: Emit): Promise<void> {
   const { paths, project, progress } = track;
   const checkout = agentCheckoutOf(paths);

@@ -24,7 +24,7 @@ import { GitWorkspace } from "../../../workspace/git-workspace.ts";
 import { saveFiles } from "../../../workspace/save.ts";
 import { takeBackGitChanges } from "../git-changes.ts";
 import { isToolCache } from "../users-files.ts";
-import { keepAndName } from "./leftovers.ts";
+import { saveIgnoredFiles } from "./leftovers.ts";
 
 /** The work is kept as a snapshot, from which `reopenCheckout` fills the new checkout. */
 export async function adoptOldWorktrees(parent: Track, emit: Emit): Promise<void> {
@@ -66,7 +66,7 @@ async function adopt(track: Track, emit: Emit): Promise<void> {
         !isToolCache(path) &&
         (isLocalSetting(path) ? !paths.isJob : !isDependency(repository.top, path)),
     );
-    keepAndName(checkout, ignored.map(inTop), emit);
+    saveIgnoredFiles(checkout, ignored.map(inTop), emit);
 
     if (base && branch && settings.workflow === "tasks") {
       const users = { path: resolve(project.root, settings.backlog), name: settings.backlog };

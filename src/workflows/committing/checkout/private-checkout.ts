@@ -26,7 +26,10 @@ import { saveLeftovers, saveUsersEdits } from "./leftovers.ts";
 
 type Runner = Pick<Run, "emit" | "signal">;
 
-/** After a project is moved or copied, its tracks still name checkouts of the old place. */
+/**
+ * False also if the project was moved or copied, and the track still names the old place's
+ * checkout.
+ */
 function hasOwnCheckout({ project, paths }: Track): boolean {
   const { folder } = paths.checkoutRecord ?? {};
   return !!folder && isInside(checkoutsFolder(project), folder) && !!agentCheckoutOf(paths)?.exists;
@@ -48,12 +51,12 @@ export async function fillCheckout(
   const checkout = await moveAgentCheckout(paths, commit);
   const failed =
     !isBare && (await prepareCheckout(checkout, settings, contextBeforeAttempts(track, run)));
-  // The agent may be the one to fix it.
+  // Only a warning, since fixing the setup may be the very task.
   if (failed)
     run.emit({ type: "warning", message: `In its checkout, ${setupFailure(failed).message}` });
 }
 
-/** At the start of a run that has no work under way. */
+/** Takes a checkout at the start of a run that has no work under way. */
 export async function takeCheckout(track: Track, run: Run): Promise<void> {
   if (hasOwnCheckout(track)) {
     const savedCommits = await resetAgentsGit(track.paths);
@@ -63,7 +66,10 @@ export async function takeCheckout(track: Track, run: Run): Promise<void> {
   await moveToTip(track, run, true);
 }
 
-/** `isBare` leaves out the dependencies, for a checkout in which no agent is about to work. */
+/**
+ * Moves the checkout to the branch's latest commit. `isBare` leaves out the dependencies, for a
+ * checkout in which no agent is about to work.
+ */
 export async function moveToTip(track: Track, run: Run, isBare = false): Promise<void> {
   const { project, paths, settings } = track;
   const tip = await branchTip(track);
@@ -76,7 +82,7 @@ export async function moveToTip(track: Track, run: Run, isBare = false): Promise
   run.snapshot = undefined;
 }
 
-/** For unfinished work. If its checkout is gone, a new one gets the work from the last snapshot. */
+/** Reopens the checkout of unfinished work. If it is gone, the work is restored into a new one. */
 export async function reopenCheckout(
   track: Track,
   run: Runner & Partial<Pick<Run, "workspace">>,
@@ -100,8 +106,8 @@ export async function reopenCheckout(
   }
 }
 
-/** Its files stay, for the next track to take it. */
-export async function giveUpCheckout(
+/** Releases the track's checkout. Its files stay on disk, for the next track that needs one. */
+export async function releaseTrackCheckout(
   track: Track,
   run: { emit: Emit } & Partial<Pick<Run, "workspace" | "snapshot">>,
 ): Promise<void> {
@@ -117,14 +123,17 @@ export async function giveUpCheckout(
   }
 }
 
-/** At the end of a run. A track keeps its checkout for unfinished work, or for its own branch. */
-export async function giveUpUnlessNeeded(track: Track, emit: Emit): Promise<void> {
+/**
+ * At the end of a run: releases the checkout, unless it holds unfinished work or the track's own
+ * branch.
+ */
+export async function releaseCheckoutUnlessNeeded(track: Track, emit: Emit): Promise<void> {
   const { paths } = track;
   if (!paths.checkoutRecord || Journal.find(paths) || jobsOf(paths).length > 0) return;
   if (readProgress(paths, readMeta(paths).value).task) return;
-  if (!paths.checkoutRecord.worktree) await giveUpCheckout(track, { emit });
+  if (!paths.checkoutRecord.worktree) await releaseTrackCheckout(track, { emit });
   else if (hasOwnCheckout(track)) {
-    // The user may look at the result there, or run `check`.
+    // It is moved to the branch's tip, since the user may look at the result there, or run `check`.
     await fillCheckout(
       track,
       { emit, signal: new AbortController().signal },

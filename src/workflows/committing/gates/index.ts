@@ -1,5 +1,4 @@
-import type { Refusal } from "../../../attempt/workflow.ts";
-import { firstRefusal } from "../../../attempt/workflow.ts";
+import { firstRefusal, type Refusal } from "../../../attempt/workflow.ts";
 import { conflictMarkers } from "./conflict-markers.ts";
 import type { Gate, ProposedChange } from "./gate.ts";
 import { nestedRepositories } from "./nested-repositories.ts";

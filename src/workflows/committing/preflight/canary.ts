@@ -1,5 +1,5 @@
-// Checks that stay green on broken source are reading some other copy of it, or none. That is
-// evidence and no proof, since a check may rightly skip some files.
+// The canary: checks that pass on broken source are testing another copy of it, or nothing. This
+// only warns, since a check may have good reason to skip some files.
 
 import { appendFileSync } from "node:fs";
 import { join, relative } from "node:path";
@@ -11,7 +11,7 @@ import { JudgeCheckout } from "../../../verify/checkout/judge-checkout.ts";
 import { failures } from "../../../verify/checks.ts";
 import { isRunnerConfiguration, testMatcher } from "../../../verify/test-guard/conventions.ts";
 import { contextBeforeAttempts } from "../baseline.ts";
-import type { Examiner } from "./preflight.ts";
+import type { PreflightRun } from "./preflight.ts";
 
 const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|java|kt|rb|php|swift|cs|c|cc|cpp|ex)$/;
 /** Breaking these would fail a check before it reached the code. */
@@ -21,7 +21,7 @@ const GARBAGE = "\n)]} trackloop canary {[(\n";
 /** Breaks every source file that is no test, in a private checkout, and runs the checks that pass. */
 export async function canaryWarning(
   track: Track,
-  run: Examiner,
+  run: PreflightRun,
   head: string,
 ): Promise<string | undefined> {
   const green = (run.preflight?.results ?? []).filter(({ passed }) => passed);

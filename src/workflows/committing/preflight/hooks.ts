@@ -20,18 +20,18 @@ import { uncommittedPaths } from "../../../workspace/branch.ts";
 import { versionOf } from "../../../workspace/file-copies.ts";
 import { contextBeforeAttempts } from "../baseline.ts";
 import { OWN_FILES, repositoryOf } from "../repository.ts";
-import type { Examiner } from "./preflight.ts";
+import type { PreflightRun } from "./preflight.ts";
 
 export interface HooksFound {
   key: string;
-  /** They pass only in the user's own folder. */
+  /** The hooks pass only in the user's own folder. */
   inPlace: boolean;
 }
 
 /** Tries the hooks on a commit that changes nothing. */
 export async function examineHooks(
   track: Track,
-  run: Examiner,
+  run: PreflightRun,
   head: string,
   earlier: HooksFound | undefined,
   mayWorkInPlace: boolean,
@@ -58,11 +58,11 @@ export async function examineHooks(
   };
   const refused = await JudgeCheckout.use(track, refusalIn);
   if (!refused) return { key, inPlace: false };
-  // A hook may rewrite what it finds, so it is kept away from the user's uncommitted edits.
+  // A hook may rewrite files, so it is not tried in a folder that has the user's uncommitted edits.
   const isSafe = mayWorkInPlace && !(await hasUsersEdits(track));
   if (isSafe && !(await refusalIn(undefined))) return { key, inPlace: true };
 
-  // A hook that runs the tests fails while they do, and fixing them is the first task's job.
+  // If the tests fail, so does a hook that runs them. Fixing them is then the first task's job.
   const results = run.preflight?.results ?? (await runChecks(track.settings.checks, context));
   if (failures(results).length > 0 && track.settings.baseline === "fix") return undefined;
   throw new InputError(
@@ -71,7 +71,10 @@ export async function examineHooks(
   );
 }
 
-/** A hook may dislike our message and accept the agent's. One that cannot run accepts none. */
+/**
+ * A commit-msg hook may refuse our trial message and accept the agent's, unless it cannot run at
+ * all.
+ */
 function isBroken({ check, exitCode }: CheckResult): boolean {
   return check.name.startsWith("pre-commit") || exitCode === 126 || exitCode === 127;
 }

@@ -24,9 +24,9 @@ export interface Readiness {
   hooksInPlace?: boolean | undefined;
 }
 
-export type Examiner = Pick<Run, "emit" | "signal" | "preflight">;
+export type PreflightRun = Pick<Run, "emit" | "signal" | "preflight">;
 
-/** What earlier preflights found, each under a key of all that it depends on. */
+/** What earlier preflights found. Each key is a hash of everything that the result depends on. */
 interface Found {
   checkout?: { key: string; fault?: Fault | undefined };
   hooks?: HooksFound | undefined;
@@ -37,7 +37,7 @@ const HOOKS_NEED_FOLDER: Fault = {
   remedy: "List the ignored files that they need under `copy`, or set `setup` or `build`.",
 };
 
-/** `isolate: auto` is the only way of asking for one that can do without. */
+/** Only `isolate: auto` may fall back to working in place. */
 function isolationOf(track: Track): "required" | "preferred" | "none" {
   const { isolate, workflow, parallel } = track.settings;
   if (isolate === true || usesOwnBranch(track)) return "required";
@@ -51,7 +51,7 @@ function isolationOf(track: Track): "required" | "preferred" | "none" {
  */
 export async function preflight(
   given: Track,
-  run: Examiner,
+  run: PreflightRun,
   beforeInPlace: () => Promise<void>,
   isAfresh = false,
 ): Promise<Readiness> {
@@ -92,14 +92,14 @@ export async function preflight(
 
 async function examineCheckout(
   track: Track,
-  run: Examiner,
+  run: PreflightRun,
   head: string,
   earlier: Found["checkout"],
 ): Promise<NonNullable<Found["checkout"]>> {
   const { checks, setup, build, copy } = track.settings;
   const settingsKey = hashOf([track.project.root, checks, setup, build, copy]);
-  // A pass holds while the code is as a run left it. A fault holds for the day, or until the user
-  // commits or removes a file.
+  // An earlier pass is reused while the branch is where the last run left it. An earlier failure is
+  // reused for the day, unless the user's untracked files change.
   const { baseline } = track.progress;
   const isAsLeft = baseline?.head === head && baseline.red.length === 0;
   if (earlier?.key === settingsKey && isAsLeft) return earlier;

@@ -22,7 +22,7 @@ import { tipOf } from "../../../workspace/landing/obstacles.ts";
 import { contextBeforeAttempts } from "../baseline.ts";
 import { OWN_FILES, repositoryOf } from "../repository.ts";
 import { isToolCache } from "../users-files.ts";
-import type { Examiner } from "./preflight.ts";
+import type { PreflightRun } from "./preflight.ts";
 
 export interface Fault {
   cause: string;
@@ -32,7 +32,7 @@ export interface Fault {
 /** The results on `head` are kept in `run`, where they serve as the baseline. */
 export async function tryPrivateCheckout(
   track: Track,
-  run: Examiner,
+  run: PreflightRun,
   head: string,
 ): Promise<Fault | undefined> {
   try {
@@ -48,7 +48,7 @@ export async function tryPrivateCheckout(
 
 async function compare(
   track: Track,
-  run: Examiner,
+  run: PreflightRun,
   head: string,
   judge: JudgeCheckout,
 ): Promise<Fault | undefined> {
@@ -113,7 +113,7 @@ async function compare(
   };
 }
 
-/** Those of `results` that fail where the same check passed, or that run fewer tests. */
+/** Those of `results` that do worse than in the user's folder: they fail, or run fewer tests. */
 function worseThan(inFolder: CheckResult[], results: CheckResult[]): CheckResult[] {
   const theirs = withCounts(inFolder);
   return withCounts(failures(results)).filter(({ check, count }) => {

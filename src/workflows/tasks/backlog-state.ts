@@ -1,4 +1,4 @@
-// Whether the backlog gives another iteration, and if not, how the run ends. Pure decisions.
+// Decides whether the backlog has another task to work on, and if not, how the run ends.
 
 import type { Stop } from "../../attempt/stop.ts";
 import { nextTask, openTasks } from "../../backlog/order.ts";
@@ -11,18 +11,18 @@ import { counted, oneLine, shortList } from "../../system/text.ts";
 
 const MAX_PARKED_IN_A_ROW = 3;
 
-export interface Standing {
+export interface BacklogState {
   tasks: Task[];
   parked: Parked[];
   /** What waits for a person's answer. */
   waiting: Pick<Approval, "kind" | "question" | "task">[];
   /** The checks that fail on the committed code. */
   red: string[];
-  /** Whether a check or a Coach stands behind the ticks. */
+  /** Whether checks or a Coach have verified the ticked tasks. */
   isVerified: boolean;
 }
 
-export function standingOf({ meta, settings, progress }: Track, tasks: Task[]): Standing {
+export function backlogStateOf({ meta, settings, progress }: Track, tasks: Task[]): BacklogState {
   return {
     tasks,
     parked: meta.parked ?? [],
@@ -39,7 +39,7 @@ export function stillParked({ meta }: Track, tasks: Task[]): Parked[] | undefine
   return parked?.length ? parked : undefined;
 }
 
-/** The task in progress goes on, wherever it now stands in the file. */
+/** The task in progress, wherever it is in the file now, or else the next open one. */
 export function taskToWork(
   tasks: Task[],
   parked: Parked[],
@@ -69,11 +69,11 @@ export function listed(tasks: Task[], parked: Parked[], inProgress: string | und
   });
 }
 
-export function stopOf(standing: Standing, inProgress?: string): Stop | undefined {
-  const { tasks, parked, red, isVerified } = standing;
+export function stopOf(backlogState: BacklogState, inProgress?: string): Stop | undefined {
+  const { tasks, parked, red, isVerified } = backlogState;
   if (taskToWork(tasks, parked, inProgress)) return undefined;
   if (openTasks(tasks).length > 0) {
-    return unfinished(standing, "No task is left that can be worked.");
+    return unfinished(backlogState, "No task is left that can be worked.");
   }
   if (red.length > 0) {
     const remedy = "Fix them, or add a task that does, and resume.";
@@ -94,23 +94,23 @@ export function stopOf(standing: Standing, inProgress?: string): Stop | undefine
 }
 
 export function stopAfterParking(
-  standing: Standing,
+  backlogState: BacklogState,
   parkedInARow: number,
   baseline: Settings["baseline"],
 ): Stop | undefined {
-  if (baseline === "fix" && standing.red.length > 0) {
+  if (baseline === "fix" && backlogState.red.length > 0) {
     return unfinished(
-      standing,
-      `The checks were red before the first task (${shortList(standing.red)}), and it was parked without fixing them; \`baseline: tolerate\` lets tasks land past them.`,
+      backlogState,
+      `The checks were red before the first task (${shortList(backlogState.red)}), and it was parked without fixing them; \`baseline: tolerate\` lets tasks land past them.`,
     );
   }
   return parkedInARow >= MAX_PARKED_IN_A_ROW
-    ? unfinished(standing, `${MAX_PARKED_IN_A_ROW} tasks in a row were parked.`)
-    : stopOf(standing);
+    ? unfinished(backlogState, `${MAX_PARKED_IN_A_ROW} tasks in a row were parked.`)
+    : stopOf(backlogState);
 }
 
 /** Exit 7 if an open task waits for a person, else 3. */
-function unfinished({ tasks, parked, waiting }: Standing, why: string): Stop {
+function unfinished({ tasks, parked, waiting }: BacklogState, why: string): Stop {
   const open = new Set<string | undefined>(openTasks(tasks).map(({ id }) => id));
   const reasons = parked
     .filter(({ task }) => open.has(task))

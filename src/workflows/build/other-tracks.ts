@@ -6,7 +6,7 @@ import { oneLine, shortList } from "../../system/text.ts";
 import { writtenPlan } from "./assessment.ts";
 
 /** What the project's other tracks are working on, a line each. */
-export function claimsOfOthers({ project, id }: Track): string[] {
+export function workOfOtherTracks({ project, id }: Track): string[] {
   const registry = readRegistry(project);
   return registry.ids
     .filter((other) => other !== id)

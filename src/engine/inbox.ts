@@ -10,11 +10,11 @@ import { updateMeta } from "../store/transaction.ts";
 import { remove } from "../system/files.ts";
 import { asQuestion } from "../workflows/tasks/proposed-tasks.ts";
 import { answerApproval } from "./answers.ts";
-import { holdingTrack } from "./holding.ts";
+import { withTrackLock } from "./track-lock.ts";
 
 /**
- * Applies the message now if the track is free. Otherwise its loop does, after the iteration under
- * way.
+ * Applies an answer or a proposal to a track. If a run holds the track, the message waits in its
+ * inbox until the current iteration ends.
  */
 export async function deliver(
   paths: TrackPaths,
@@ -23,7 +23,7 @@ export async function deliver(
 ): Promise<"applied" | "queued"> {
   leaveMessage(paths, message);
   try {
-    await holdingTrack(paths, emit, () => takeMessages(paths));
+    await withTrackLock(paths, emit, () => takeMessages(paths));
     return "applied";
   } catch (error) {
     if (error instanceof LockHeldError) return "queued";
@@ -42,7 +42,8 @@ export function proposeTasks(
 }
 
 /**
- * The caller holds the track's lock, and no attempt is open. Taking a message twice is harmless.
+ * Applies the messages in the track's inbox. The caller holds the track's lock, and no attempt is
+ * open. Applying a message twice is harmless.
  */
 export function takeMessages(paths: TrackPaths): void {
   for (const { file, message } of readMessages(paths)) {
@@ -50,7 +51,7 @@ export function takeMessages(paths: TrackPaths): void {
     if ("answer" in message) {
       const { id, given, message: text } = message.answer;
       const approval = pendingApprovals(track.meta).find((each) => each.id === id);
-      // One that cannot be applied must not stop every later run.
+      // The file is removed even if the answer fails, or it would stop every later run.
       try {
         if (approval) answerApproval(track, approval, given, text);
       } finally {

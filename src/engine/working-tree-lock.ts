@@ -24,8 +24,8 @@ export function claimWorkingTree(
   const neighbours = tracksWithState(project).filter(
     (other) => other.id !== paths.id && !isBackgroundJob(other.id) && touchesUsersFolder(other),
   );
-  // Two committing loops that start together both hold their tracks; the tree's lock has settled
-  // that.
+  // Other loops that commit are ignored here, because the lock above has already decided between
+  // them.
   const [owner] = neighbours
     .filter((other) => !commitsToo(other))
     .flatMap((other) => ownerOf(other.lock) ?? []);
@@ -34,7 +34,10 @@ export function claimWorkingTree(
   throw new LockHeldError("this working tree", owner);
 }
 
-/** An isolated loop does too, when its work lands. Only one with a branch of its own does not. */
+/**
+ * An isolated loop writes to the user's folder too, when its work lands. Only --worktree never
+ * does.
+ */
 function touchesUsersFolder({ checkoutRecord }: TrackPaths): boolean {
   return !checkoutRecord?.worktree;
 }

@@ -4,8 +4,8 @@ import { requireLock } from "../store/lock.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import { recoverTrack } from "./recovery.ts";
 
-/** Does `work` as the track's only owner, after closing whatever a dead owner left open. */
-export async function holdingTrack<T>(
+/** Runs `work` while holding the track's lock, after recovering any attempt that crashed. */
+export async function withTrackLock<T>(
   paths: TrackPaths,
   emit: Emit,
   work: () => Promise<T> | T,
