@@ -1,4 +1,5 @@
 // Creates a fresh repository from a track's refs on the remote.
+// Each job gets its own, so no ignored file, hook or git setting passes from one agent to the next.
 
 import { join, relative } from "node:path";
 import { busFile } from "../store/bus.ts";

@@ -1,3 +1,6 @@
+// Each project's daily budget is counted from its event bus. There is no second ledger to drift, it
+// also holds under cron, and one costly project cannot use up another's day.
+
 import { formatUsd, roundUsd, totalTokens } from "../agents/usage.ts";
 import { type BusEvent, isClosing, walkEvents } from "../store/bus.ts";
 import type { Registry } from "../store/registry.ts";

@@ -1,3 +1,5 @@
+// It uses markdown-it, because mdast took about forty times as long on a long checklist.
+
 import MarkdownIt, { type Token } from "markdown-it";
 import { counted, oneLine, shortList, withoutControls } from "../../system/text.ts";
 import type { Edit } from "../task.ts";

@@ -1,6 +1,8 @@
 // Records prompts, replies and diffs for `export` during a run. The diff is taken now, because only
 // the run knows which values in its environment are secrets. An "effort" is all the work on one
 // task or goal, from the first prompt until the work is accepted.
+// An example is the first prompt with all the work since, so that refused and accepted work answer
+// the same question.
 
 import type { Findings } from "../../attempt/findings.ts";
 import type { Work } from "../../attempt/work.ts";

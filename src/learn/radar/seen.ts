@@ -1,4 +1,5 @@
 // What the radar has scored already. One hash a line, so that it can be committed and merged.
+// An item is marked last, and only if it was scored, so a failed call or a crash loses none.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

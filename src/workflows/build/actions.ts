@@ -1,5 +1,6 @@
 // Three kinds of action need a person's approval: a decision with major impact on users, a deploy,
 // and an irreversible delete. An approval is for one action on one commit, and is used once.
+// The approval is also the permission: were `allow_commands` needed, the agent could run it unasked.
 
 import type { CountedResult, IterationResult } from "../../attempt/workflow.ts";
 import { answerFor } from "../../store/approvals.ts";

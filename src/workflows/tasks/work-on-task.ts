@@ -156,7 +156,8 @@ async function endUnlessDone(
     return tampering ? sendBack(tools, tampering) : goOn(tools);
   }
 
-  // Only this attempt knows of tampering, so that review is never delayed.
+  // A delayed review is an iteration of its own, so that the track is not locked during the delay.
+  // Only this attempt knows of tampering, so that refusal is never delayed.
   if (!run.delaysReview || track.progress.held || guard.tampering()) return undefined;
   record.addSection("Review", "It is delayed by `coach_delay`, and is the next iteration.");
   const { message, agent, model } = reply;
