@@ -111,8 +111,8 @@ function licences(inputs) {
   return notices.join(`\n${"-".repeat(80)}\n`);
 }
 
-if (Number.parseInt(process.versions.node, 10) < 20) {
-  process.stderr.write(`trackloop needs Node.js 20 or newer, and this is ${process.version}.\n`);
+if (process.versions.node.localeCompare("20.3", "en", { numeric: true }) < 0) {
+  process.stderr.write(`trackloop needs Node.js 20.3 or newer, and this is ${process.version}.\n`);
   process.exit(1);
 }
 await takeBuildLock();

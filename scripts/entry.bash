@@ -1,7 +1,7 @@
 # Sourced by ./loop and ./runner, with $checkout set. It builds the program if that is out of date.
 
 if ! command -v node >/dev/null; then
-  echo "trackloop needs Node.js 20 or newer, and there is no node on the PATH." >&2
+  echo "trackloop needs Node.js 20.3 or newer, and there is no node on the PATH." >&2
   exit 1
 fi
 

@@ -36,16 +36,19 @@ function ownerNamed(name: string): Owner {
   return { pid: Number(pid), started, host };
 }
 
+/** Kept, because outside Linux finding a start time runs `ps`. */
+let ownName: string | undefined;
+
 /** Takes the lock, or returns its current owner. */
 export function tryLock(folder: string): Lock | Owner {
   const holder = ownerOf(folder);
   if (holder) return holder;
-  const name = [process.pid, identify(process.pid).started, hostname()].join("@");
-  const staged = `${folder}.${name}`;
+  ownName ??= [process.pid, identify(process.pid).started, hostname()].join("@");
+  const staged = `${folder}.${ownName}`;
   makeFolder(staged);
   try {
-    writeFileSync(join(staged, name), "");
-    return moveIntoPlace(staged, folder) ?? held(join(folder, name));
+    writeFileSync(join(staged, ownName), "");
+    return moveIntoPlace(staged, folder) ?? held(join(folder, ownName));
   } finally {
     remove(staged);
   }

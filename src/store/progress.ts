@@ -162,10 +162,10 @@ export interface WorkflowState {
   baseline?: Baseline | undefined;
 }
 
-/** Written only when an attempt closes. */
+/** Written when an attempt closes. `Editor.abandon` saves the feedback earlier. */
 export interface LastAttempt {
   /** What the next prompt should say about the last iteration. */
-  readonly feedback: string[];
+  feedback: string[];
   /** Why the last attempt failed, if it did. */
   readonly lastFailure?: string | undefined;
   readonly held?: HeldReply | undefined;

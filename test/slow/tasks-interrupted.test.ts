@@ -20,11 +20,12 @@ async function killInUndo(p, when = "true") {
   p.sh(`ln -sf ${realGit} ${git}`);
 }
 
-test("a REVERT that is killed during its undo costs the task no attempt", async (t) => {
+test("a REVERT that is killed during its undo costs no attempt, and its reason is kept", async (t) => {
   const p = backlogProject(t, {
     coach: `if [ $N = 1 ]; then ${refuse("REVERT")} else ${approve()} fi`,
   });
   await killInUndo(p);
+  assert.match((await p.loop(0, "--dry-run")).stdout, /was refused\. The coach said REVERT/);
   await killInUndo(p);
   await p.loop(0);
   assert.deepEqual([p.state(), p.subjects()], ["done/completed/2", ["one"]]);

@@ -46,9 +46,13 @@ export class Editor {
     return { answer, changed };
   }
 
-  /** Saves all the work on the task, and undoes it. Returns the command that brings it back. */
-  async abandon(reason: string): Promise<string | undefined> {
+  /**
+   * Saves all the work on the task, and undoes it. Returns the command that brings it back.
+   * `feedback` is saved first, so that even after a crash the agent learns why its work is gone.
+   */
+  async abandon(reason: string, feedback?: string[]): Promise<string | undefined> {
     const { track, agents, work, record, progress } = this.attempt;
+    if (feedback) progress.feedback = feedback;
     agents.hold(undefined); // after a crash, half-undone work must not go to review
     work.prepareToEdit();
     const undone = await abandonWork(track, work.workspace, progress, reason);

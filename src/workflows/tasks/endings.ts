@@ -58,10 +58,10 @@ export async function sendBack(
   }
   const isLast = state.attempts + 1 >= track.settings.max_attempts;
   if (isLast || (undo && state.staying.length > 0)) {
-    return park(tools, { why: refusal.reason, refusal });
+    return park(tools, { why: refusal.reason, refusal, feedback });
   }
 
-  if (undo) await editor.abandon(`the Coach said REVERT to ${task.id}`);
+  if (undo) await editor.abandon(`the Coach said REVERT to ${task.id}`, feedback);
   // Counted only now. Undoing saves the progress, and an interruption must not cost an attempt.
   state.attempts++;
   const where = undo
@@ -82,12 +82,17 @@ export function sendBackForFree(
 /** Saves and undoes the task's work. The run goes on to the tasks that do not depend on it. */
 export async function park(
   tools: TaskTools,
-  { why, refusal, question: asked }: { why: string; refusal?: Refusal; question?: Question },
+  {
+    why,
+    refusal,
+    feedback,
+    question: asked,
+  }: { why: string } & Pick<Ending, "refusal" | "feedback" | "question">,
 ): Promise<Ending> {
   const { track, record, editor, current, task } = tools;
   const reason = oneLine(why, 400);
   await curateTask(tools, task, `It was given up: ${reason}`);
-  const restore = await editor.abandon(`task ${task.id} is parked`);
+  const restore = await editor.abandon(`task ${task.id} is parked`, feedback);
   const entry: Parked = { task: task.id, reason, restore };
   const { staying } = current.state;
   const question = staying.length > 0 ? aboutStayingCommits(task, staying) : asked;

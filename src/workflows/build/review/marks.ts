@@ -1,6 +1,7 @@
 // Marks each criterion by what its check did. A model can lower a mark, but never raise it.
 
 import type { Checks } from "../../../attempt/checks.ts";
+import type { Guard } from "../../../attempt/guard.ts";
 import type { Check } from "../../../store/settings/resolve.ts";
 import type { Track } from "../../../store/track.ts";
 import { MachineError } from "../../../system/errors.ts";
@@ -105,9 +106,9 @@ export async function markCriteria(
     .filter(({ regression }) => !regression)
     .flatMap((criterion) => resultOf(criterion) ?? [])
     .filter(({ passed }) => passed);
-  const trials = await tryOnStartingCode(checks, [
+  const trials = await tryOnStartingCode(checks, guard, [
     ...new Set(toTry.map(({ check }) => check)),
-  ]).finally(() => guard.enforce());
+  ]);
 
   return plan.criteria.map((criterion, index) => {
     const result = resultOf(criterion);
@@ -128,6 +129,7 @@ export async function markCriteria(
 
 async function tryOnStartingCode(
   runner: Checks,
+  guard: Guard,
   checks: Check[],
 ): Promise<Map<Check, Trial> | string> {
   if (checks.length === 0) return new Map();
@@ -152,6 +154,8 @@ async function tryOnStartingCode(
   } catch (error) {
     if (error instanceof MachineError) return error.message;
     throw error;
+  } finally {
+    await guard.enforce();
   }
 }
 
