@@ -20,4 +20,6 @@ function coach(prompt) {
   };
 }
 
-console.log(TRACKLOOP_ROLE === "player" ? play() : JSON.stringify(coach(readFileSync(0, "utf8"))));
+if (TRACKLOOP_ROLE === "player") console.log(play());
+else if (TRACKLOOP_ROLE === "coach") console.log(JSON.stringify(coach(readFileSync(0, "utf8"))));
+else console.log(JSON.stringify({ observations: [] }));

@@ -57,17 +57,18 @@ export class Checks {
 
   /** Runs the track's checks, and runs them again if a formatter among them changed the work. */
   async run(freshness: Freshness): Promise<void> {
-    if (!(await this.runOnce(freshness, "first"))) await this.runOnce(freshness, "again");
+    const { changedWork } = await this.runOnce(freshness, "first");
+    if (changedWork) await this.runOnce(freshness, "again");
   }
 
   /**
-   * Runs the track's checks, and says whether they left the work as it was. On the first pass a
+   * Runs the track's checks, and says whether they changed the work. On the first pass a
    * formatter may change it. A new file that changes on a later pass too is a check's log.
    */
-  async runOnce(freshness: Freshness, pass: "first" | "again"): Promise<boolean> {
+  async runOnce(freshness: Freshness, pass: "first" | "again"): Promise<{ changedWork: boolean }> {
     const { track, work, record } = this;
     const { checks, build } = track.settings;
-    if (checks.length === 0) return true;
+    if (checks.length === 0) return { changedWork: false };
     const draft = draftToJudge(track, this.journal.entry.iteration);
     const draftBefore = versionOf(draft);
     const [changes, hashBefore] = [await work.changes(), await work.hash()];
@@ -89,7 +90,7 @@ export class Checks {
     if (!isUnchanged && pass === "first") {
       record.notice("The checks rewrote files that the agent changed, so they run once more.");
     }
-    return isUnchanged;
+    return { changedWork: !isUnchanged };
   }
 
   /** Runs other commands in the same way as the track's checks. */

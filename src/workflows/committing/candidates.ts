@@ -61,8 +61,11 @@ export class Candidates {
     const { track, checks } = this.attempt;
     for (const pass of ["first", "again"] as const) {
       const refusal = await this.make(draft);
-      if (refusal || (await checks.runOnce(freshness, pass))) return refusal;
+      if (refusal) return refusal;
+      const { changedWork } = await checks.runOnce(freshness, pass);
+      if (!changedWork) return undefined;
     }
+    // The second pass took the checks' own logs out of the work. This candidate is without them.
     const refusal = await this.make(draft);
     if (!refusal && track.paths.isIsolated) await checks.runOnce(freshness, "again");
     return refusal;
@@ -91,12 +94,12 @@ export class Candidates {
     const tick = earlier?.tick ?? (await this.tickFor(draft));
     const proposed =
       earlier?.tree ?? (await current.treeWith([...(await current.changesToCommit()), ...tick]));
-    const asked = draft.message && `${draft.message}\n${attemptTrailer(journal)}`;
+    const message = draft.message && `${draft.message}\n${attemptTrailer(journal)}`;
     const { branch, hooksInPlace } = track.paths.checkoutRecord ?? {};
 
     const outcome = await runCommitHooks(
       repository,
-      { parent: base, branch, tree: proposed, message: asked, hasPassedPreCommit: !!earlier },
+      { parent: base, branch, tree: proposed, message: message, hasPassedPreCommit: !!earlier },
       checks.context(),
       hooksInPlace ? undefined : () => checks.judge,
     );
@@ -110,10 +113,10 @@ export class Candidates {
     const tree = mayHaveWritten
       ? await this.takeHooksChanges(proposed, outcome.tree, tick)
       : proposed;
-    const commit = asked
+    const commit = message
       ? await commitAsUser(
           repository,
-          { tree, parent: base, message: withTrailers(outcome.message ?? "", asked) },
+          { tree, parent: base, message: withTrailers(outcome.message ?? "", message) },
           run.signal,
         ).catch(stopForPerson)
       : await commitAsTrackloop(
@@ -136,7 +139,7 @@ export class Candidates {
     );
     if (ticked.takesUsersEdits && !work.lastCandidate) {
       record.notice(
-        `  This task is not committed yet, so its commit takes ${tick.backlog.name} as you have it now.`,
+        `  You have not committed this task's entry in ${tick.backlog.name}, so its commit takes that file as you have it now.`,
       );
     }
     return ticked.changes;
@@ -164,12 +167,12 @@ export class Candidates {
         !provided.some((entry) => `${git.fromTop(path)}/`.startsWith(`${entry}/`)),
     );
 
-    const agents = [...(await work.changes()), ...taken];
+    const asWork = [...(await work.changes()), ...taken];
     work.prepareToEdit();
     await writeChanges(git, rewritten, taken);
     const written = await work.observe();
     work.reclassify((outputs) =>
-      afterChecks(track.project, afterAgent(outputs, taken), written, agents),
+      afterChecks(track.project, afterAgent(outputs, taken), written, asWork),
     );
     return this.current.treeWith([...taken, ...(await this.current.changesToCommit()), ...tick]);
   }

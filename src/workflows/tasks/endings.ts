@@ -56,6 +56,7 @@ export async function sendBack(
       stop: { reason: "needs_person", detail: question.question },
     };
   }
+  // Work cannot be undone for a new try if some of it is in commits that must stay on the branch.
   const isLast = state.attempts + 1 >= track.settings.max_attempts;
   if (isLast || (undo && state.staying.length > 0)) {
     return park(tools, { why: refusal.reason, refusal, feedback });

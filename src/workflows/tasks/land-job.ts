@@ -76,14 +76,14 @@ export async function landJob(
     adoptEffort(progress, job.progress);
     noteTrial(progress, job.progress.trial);
     const appended = discover ? proposals.flatMap(({ proposal }) => proposal ?? []) : [];
-    const landed = await landTask(tools, handedIn, result, appended.length > 0);
+    const landed = await landTask(tools, handedIn, result, { addsTasks: appended.length > 0 });
     const ended =
-      "counts" in landed
-        ? landed
+      "result" in landed
+        ? landed.result
         : {
             ...result,
-            refusal: landed,
-            ...(await returnToJob(tools, job, handedIn.commit, landed)),
+            ...landed,
+            ...(await returnToJob(tools, job, handedIn.commit, landed.refusal)),
           };
     for (const proposal of appended) appendTask(track, proposal);
     return ended;

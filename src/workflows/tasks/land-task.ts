@@ -2,13 +2,13 @@
 
 import type { Freshness } from "../../attempt/checks.ts";
 import type { Findings } from "../../attempt/findings.ts";
-import { type CountedResult, firstRefusal, type Refusal } from "../../attempt/workflow.ts";
+import { type CountedResult, firstRefusal } from "../../attempt/workflow.ts";
 import { openTasks } from "../../backlog/order.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { Track } from "../../store/track.ts";
 import { oneLine, paragraphs } from "../../system/text.ts";
 import { baselineFrom, redChecks } from "../committing/baseline.ts";
-import { failsTogether } from "../committing/branch.ts";
+import { failsTogether, type Landed } from "../committing/branch.ts";
 import type { CommitDraft } from "../committing/candidates.ts";
 import { commitSubject, subjectIn } from "../committing/commit-message.ts";
 import { backlogOf, usersBacklog } from "./backlog-file.ts";
@@ -36,19 +36,22 @@ export function freshnessFor(track: Track): Freshness {
   return openTasks(backlogOf(track).tasks).length > 1 ? "cached if unchanged" : "afresh";
 }
 
-/**
- * `commit` is given for work that was approved in an earlier attempt, or in a parallel job.
- * `addsTasks` says that the backlog is about to grow, so that this task does not complete it.
- */
+export interface LandingOptions {
+  /** The backlog is about to grow, so this task does not complete it. */
+  addsTasks?: boolean;
+}
+
+/** `commit` is given for work that was approved in an earlier attempt, or in a parallel job. */
 export async function landTask(
   tools: TaskTools,
   { message, commit }: { message: string; commit?: string },
   result: CountedResult,
-  addsTasks: boolean,
-): Promise<CountedResult | Refusal> {
+  { addsTasks = false }: LandingOptions = {},
+): Promise<Landed> {
   const { track, work, checks, guard, record, current, candidates, branch, task } = tools;
   const draft = commitDraftFor(track, task, message);
   // The user may have removed the other tasks since the checks ran, and so made this the last.
+  // Without a candidate, landing runs `recheck`.
   if (checks.results.some(({ cached }) => cached) && freshnessFor(track) === "afresh") {
     work.lastCandidate = undefined;
   }
@@ -63,6 +66,7 @@ export async function landTask(
         () => guard.tampering(),
         () => redChecks(track, checks.results),
       );
+      // "execution" is the record's word for the checks.
       record.findings.judgedBy = refusal ? "execution" : "coach";
       if (refusal) return failsTogether(refusal);
       if (current.handedIn) await current.handIn(message);
@@ -71,12 +75,12 @@ export async function landTask(
     },
     result: () => ({ ...result, ...afterLanding(track, task, record.findings, addsTasks) }),
   });
-  if ("refusal" in landed) return landed.refusal;
+  if ("refusal" in landed) return landed;
 
   const open = openTasks(backlogOf(track).tasks).length;
   record.emit({ type: "task.landed", task: task.id, title: task.title, commit: landed.sha, open });
   const baseline = { ...baselineFrom(checks.results), head: landed.sha };
-  return { ...landed.result, state: { ...landed.result.state, baseline } };
+  return { ...landed, result: { ...landed.result, state: { ...landed.result.state, baseline } } };
 }
 
 function afterLanding(track: Track, task: Task, findings: Findings, addsTasks: boolean): Ending {

@@ -26,23 +26,24 @@ import { type CommitTools, commitTools } from "../committing/tools.ts";
 import { newlyIgnored } from "../committing/users-files.ts";
 import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
 import { type Ending, goOn, park, sendBack, sendBackForFree, type TaskTools } from "./endings.ts";
-import { reportGates } from "./gate-report.ts";
-import { commitDraftFor, freshnessFor, landTask } from "./land-task.ts";
+import { commitDraftFor, freshnessFor, type LandingOptions, landTask } from "./land-task.ts";
 import { learnFromReview } from "./lessons.ts";
 import { coachFor } from "./prompts.ts";
 import { appendTask, asQuestion, proposalsIn } from "./proposed-tasks.ts";
+import { reportQuality } from "./quality-report.ts";
 
 export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
   const { track, work, record } = attempt;
   const id = attempt.journal.entry.task;
   if (id === undefined) throw new Error("an attempt was opened with no task");
-  if (!track.paths.isJob) importBacklog(track);
+  if (!track.paths.isJob) importBacklog(track); // under --worktree, takes the user's edits to it
 
   // 1. The Player works on the task, unless an earlier attempt left approved work.
   const committing = commitTools(attempt);
   const { current } = committing;
   await current.takeUp(id, backlogFilesInCheckout(track));
-  const played = current.handedIn ?? (await askPlayer(committing, id));
+  const approved = current.handedIn;
+  const turn = approved ? { approved } : await askPlayer(committing, id);
 
   // The backlog is read only now, since the user may have edited it during the call.
   const backlog = backlogOf(track);
@@ -52,14 +53,15 @@ export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
     return { counts: false, stop: { reason: "stopped", detail } };
   }
   const tools: TaskTools = { ...committing, backlog, task };
+  // Equal for two iterations that leave this task with the same work.
   const fingerprint = hashOf([current.state.token, await work.contents()]);
-  if ("commit" in played) {
+  if ("approved" in turn) {
     record.notice("  The Coach has approved this work already, so no agent is called.");
-    return landOrSendBack(tools, played, { counts: true, fingerprint }, false);
+    return landOrSendBack(tools, turn.approved, { counts: true, fingerprint });
   }
 
   await stopIfGitIsElsewhere(track);
-  const { answer, changed } = played;
+  const { answer, changed } = turn;
   if (!answer.ok) {
     // A timeout costs this task an attempt. Any other failure would hit the next task too.
     if (answer.stop.reason !== "timeout") return { counts: false, stop: answer.stop };
@@ -84,10 +86,10 @@ export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
   if (unfinished) return { ...result, ...unfinished };
 
   // 3. The work becomes a candidate commit, which the gates, the checks and the Coach judge.
-  const ruling = await judgeWork(tools, reply);
-  if (!ruling.ok) return { counts: false, stop: ruling.stop };
-  const { verdict, refusal } = ruling.reply;
-  await learnFromReview(tools, task, ruling.reply);
+  const judged = await judgeWork(tools, reply);
+  if (!judged.ok) return { counts: false, stop: judged.stop };
+  const { verdict, refusal } = judged.reply;
+  await learnFromReview(tools, task, { verdict, refusal });
 
   const proposals = proposalsIn(track, backlog, verdict);
   const appended = track.settings.discover && !track.paths.isJob ? proposals : [];
@@ -98,8 +100,9 @@ export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
   // 4. Refused work goes back to the Player. Approved work lands, with its tick.
   const ended = refusal
     ? { ...result, ...(await sendBack(tools, refusal, { undo: verdict?.decision === "REVERT" })) }
-    : await landApproved(tools, reply.message, result, appended.length > 0);
+    : await landApproved(tools, reply.message, result, { addsTasks: appended.length > 0 });
 
+  // The task file is protected, and no agent runs after this in the attempt.
   if (appended.length > 0) tools.guard.lower();
   for (const proposal of appended) {
     appendTask(track, proposal);
@@ -117,6 +120,7 @@ async function askPlayer(
   if (held) return { answer: { ok: true, reply: held }, changed: true };
 
   const backlog = backlogOf(track);
+  // A private checkout's copy of the task file is never read, so any edit to it is harmless.
   const isTick = ({ path }: Change): boolean => {
     const file = join(track.project.root, path);
     return track.paths.isIsolated
@@ -128,7 +132,10 @@ async function askPlayer(
   );
 }
 
-/** Handles every reply that is not to be judged now. Undefined for a claim of done. */
+/**
+ * Ends the iteration for a reply that is not to be judged now. It returns undefined for a claim of
+ * done, which is any reply that does not say BLOCKED or CONTINUE.
+ */
 async function endUnlessDone(
   tools: TaskTools,
   reply: Reply,
@@ -143,7 +150,8 @@ async function endUnlessDone(
   }
 
   const goesOn = status.said === "continue" && status.explicit;
-  if (goesOn ? !isNewWork : !changed && !reply.message.trim()) {
+  const didNothing = goesOn ? !isNewWork : !changed && !reply.message.trim();
+  if (didNothing) {
     const what = goesOn
       ? "said CONTINUE, but made no progress"
       : "said nothing, and changed nothing";
@@ -157,7 +165,7 @@ async function endUnlessDone(
   }
 
   // A delayed review is an iteration of its own, so that the track is not locked during the delay.
-  // Only this attempt knows of tampering, so that refusal is never delayed.
+  // A held reply has had its delay. Tampering is refused now, since only this attempt knows of it.
   if (!run.delaysReview || track.progress.held || guard.tampering()) return undefined;
   record.addSection("Review", "It is delayed by `coach_delay`, and is the next iteration.");
   const { message, agent, model } = reply;
@@ -169,17 +177,20 @@ async function judgeWork(tools: TaskTools, reply: Reply): Promise<Answer<Ruling>
   // If the run stops before the ruling, the next one starts here.
   if (!guard.tampering()) agents.hold(reply);
 
+  // The gates, the user's git hooks, the commit, and the checks on it. Failing checks are no
+  // refusal yet: `judgeClaim` reads their results.
   const checkCandidate = (): Promise<Refusal | undefined> =>
     candidates.check(commitDraftFor(track, task, reply.message), freshnessFor(track));
-  const unfit = await firstRefusal(checkCandidate, () =>
+  const uncommittable = await firstRefusal(checkCandidate, () =>
     ensureSelfContained(tools, checkCandidate),
   );
 
+  // Tampering, the checks' results, the test guard, and last the Coach.
   const tolerated = toleratedChecks(track);
   const answer = await judgeClaim(tools, {
     reply,
     tolerated,
-    refusal: unfit ?? worsened(track, checks.results),
+    refusal: uncommittable ?? worsened(track, checks.results),
     hiddenFiles: await newlyIgnored(track, work),
     reviewer: coachFor(track, backlog, task, {
       workHash: await work.hash(),
@@ -193,9 +204,10 @@ async function judgeWork(tools: TaskTools, reply: Reply): Promise<Answer<Ruling>
     const reason = "Nothing was changed, and the Coach did not find the task already done.";
     ruling.refusal = { category: "no_output", reason };
   }
-  reportGates(record, {
+  reportQuality(record, {
     ...ruling,
     checks: checks.results,
+    wereChecksSkipped: checks.results.length < track.settings.checks.length,
     tolerated,
     attempt: current.state.attempts + 1,
     maxAttempts: track.settings.max_attempts,
@@ -207,12 +219,12 @@ async function landApproved(
   tools: TaskTools,
   message: string,
   result: CountedResult,
-  addsTasks: boolean,
+  options?: LandingOptions,
 ): Promise<CountedResult> {
   await tools.current.handIn(message);
   if (tools.track.paths.isJob) return result; // its parent track lands it: see land-job.ts
   tools.work.checkpoint(); // from here on, neither a crash nor an obstacle costs another call
-  return landOrSendBack(tools, { message }, result, addsTasks);
+  return landOrSendBack(tools, { message }, result, options);
 }
 
 /** Approved work goes back to the Player if it conflicts or fails on a branch that has moved. */
@@ -220,14 +232,15 @@ async function landOrSendBack(
   tools: TaskTools,
   approved: { message: string; commit?: string },
   result: CountedResult,
-  addsTasks: boolean,
+  options?: LandingOptions,
 ): Promise<CountedResult> {
-  const landed = await landTask(tools, approved, result, addsTasks);
-  if ("counts" in landed) return landed;
+  const landed = await landTask(tools, approved, result, options);
+  if ("result" in landed) return landed.result;
+  const { refusal } = landed;
   tools.current.withdraw();
-  const isFree = landed.category === "conflict"; // a conflict is nobody's fault
+  const isFree = refusal.category === "conflict"; // a conflict is nobody's fault
   return {
     ...result,
-    ...(isFree ? sendBackForFree(tools.record, landed) : await sendBack(tools, landed)),
+    ...(isFree ? sendBackForFree(tools.record, refusal) : await sendBack(tools, refusal)),
   };
 }

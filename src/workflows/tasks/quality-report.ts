@@ -4,15 +4,16 @@ import type { Check } from "../../store/settings/resolve.ts";
 import { fenced, oneLine } from "../../system/text.ts";
 import { type CheckResult, failures, namesOf } from "../../verify/checks.ts";
 
-interface GateResult {
+interface Aspect {
   name: string;
   /** Undefined if it was not reached, or there is nothing to test. */
   passed: boolean | undefined;
   note: string;
 }
 
-export interface GateFacts extends Ruling {
+export interface QualityFacts extends Ruling {
   checks: CheckResult[];
+  wereChecksSkipped: boolean;
   tolerated: string[];
   attempt: number;
   maxAttempts: number;
@@ -20,10 +21,13 @@ export interface GateFacts extends Ruling {
 
 const COMPILES = /\b(build|compile|tsc|type-?check|types|mypy|pyright|vet|cargo check)\b/i;
 
-/** Records how far the task got through the eight quality gates. It only reports, and decides nothing. */
-export function reportGates(record: Recorder, facts: GateFacts): void {
-  const gates = gatesOf(facts);
-  record.addSection("Gates", fenced(gatesInWords(gates)));
+/**
+ * Sums up a ruling under eight fixed headings, which the record and the event bus call "gates". It
+ * only reports. What can refuse a change is in committing/gates/ and attempt/claim.ts.
+ */
+export function reportQuality(record: Recorder, facts: QualityFacts): void {
+  const gates = aspectsOf(facts);
+  record.addSection("Gates", fenced(inWords(gates)));
   record.publish({
     type: "evidence.write",
     status: facts.refusal ? "error" : "accepted",
@@ -31,18 +35,18 @@ export function reportGates(record: Recorder, facts: GateFacts): void {
   });
 }
 
-function gatesOf(facts: GateFacts): GateResult[] {
+function aspectsOf(facts: QualityFacts): Aspect[] {
   const { verdict, refusal, checks } = facts;
   const category = refusal?.category;
   const approves = verdict && verdict.decision === "APPROVE";
   const isCompile = ({ name, run }: Check): boolean => COMPILES.test(name) || COMPILES.test(run);
-  const examined = (text: string | undefined): Omit<GateResult, "name"> => ({
+  const examined = (text: string | undefined): Omit<Aspect, "name"> => ({
     passed: text ? true : undefined,
     note: text ?? "not examined",
   });
   const met = verdict?.criteria?.filter((criterion) => criterion.met).length;
 
-  const tests = checksGate(
+  const tests = checksAspect(
     checks.filter(({ check }) => !isCompile(check)),
     facts,
   );
@@ -55,7 +59,7 @@ function gatesOf(facts: GateFacts): GateResult[] {
     },
     {
       name: "compile",
-      ...checksGate(
+      ...checksAspect(
         checks.filter(({ check }) => isCompile(check)),
         facts,
       ),
@@ -85,7 +89,12 @@ function gatesOf(facts: GateFacts): GateResult[] {
   ];
 }
 
-function checksGate(results: CheckResult[], { tolerated }: GateFacts): Omit<GateResult, "name"> {
+function checksAspect(
+  results: CheckResult[],
+  { tolerated, wereChecksSkipped }: QualityFacts,
+): Omit<Aspect, "name"> {
+  if (wereChecksSkipped)
+    return { passed: undefined, note: "the work was refused before the checks" };
   if (results.length === 0) return { passed: undefined, note: "no such check" };
   const failed = failures(results);
   if (failed.length === 0) return { passed: true, note: namesOf(results) };
@@ -96,8 +105,8 @@ function checksGate(results: CheckResult[], { tolerated }: GateFacts): Omit<Gate
   };
 }
 
-function gatesInWords(gates: GateResult[]): string {
-  const word = (passed: GateResult["passed"]): string =>
+function inWords(gates: Aspect[]): string {
+  const word = (passed: Aspect["passed"]): string =>
     passed === undefined ? "not tested" : passed ? "passed" : "failed";
   return gates
     .map(
