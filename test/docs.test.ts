@@ -94,7 +94,9 @@ test("--help leads with init, names every command, and fits a terminal of 80 by 
 
 test("the files that DESIGN.md points to are there", () => {
   const section = /^## Finding the file[\s\S]*?^## /m.exec(read("DESIGN.md"))[0];
-  const paths = section.match(/(?<=`)[\w.-]+\/[\w./-]*(?=`)/g).filter((path) => path !== "src/");
+  const paths = section
+    .match(/(?<=`)[\w.-]+\/[\w./-]*(?=`)/g)
+    .filter((path) => !["src/", "./loop"].includes(path));
   assert.deepEqual(
     paths.filter((path) => !existsSync(join(CHECKOUT, "src", path))),
     [],

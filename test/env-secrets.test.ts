@@ -82,8 +82,13 @@ test("the user's .env files count at any depth, when the change is in another ch
 test("a task that copies .env is refused before the Coach, and the value is not shown", async (t) => {
   const player = `if [ $CALL = 1 ]; then cp .env .env.bak; else rm .env.bak; ln -s .env link; fi
     echo done > one.txt; say DONE`;
-  const p = backlogProject(t, { player, files: { ".gitignore": ".env\n", ".env": ENV } });
+  const files = { ".gitignore": ".env\n", ".env": ENV };
+  const p = backlogProject(t, { player, files, meta: { checks: ["true"] } });
   const { all } = await p.loop(0);
+  assert.match(
+    p.history("iter-001"),
+    /tests: not tested \(the work was refused before the checks\)/,
+  );
 
   assert.deepEqual(p.calls(), ["player", "player", "coach"]);
   assert.match(p.prompt(2), /\.env\.bak \(a copy of \.env\)/);
