@@ -47,7 +47,8 @@ export async function commitAsUser(
   commit: NewCommit,
   signal: AbortSignal,
 ): Promise<string> {
-  const signs = (await tryGit(["config", "--bool", "commit.gpgsign"], { cwd })).stdout === "true";
+  const setting = await tryGit(["config", "--bool", "--default=false", "commit.gpgsign"], { cwd });
+  const signs = setting.stdout === "true";
   const folder = makeTemporaryFolder("commit");
   const [stdinFile, stdoutFile, stderrFile] = ["message", "stdout", "stderr"].map((name) =>
     join(folder, name),

@@ -138,7 +138,7 @@ export class JudgeCheckout {
     const before = await this.differences();
     const result = await work();
     const changes = compareManifests(before, await this.differences());
-    const untracked = await this.checkout.untracked();
+    const untracked = changes.length > 0 ? await this.checkout.untracked() : [];
     const isNew = (path: string): boolean =>
       untracked.some((entry) => path === entry || path.startsWith(`${entry}/`));
     const { top, root } = this.checkout;

@@ -69,7 +69,10 @@ export async function prepareCheckout(
   const cwd = setup ? checkout.root : checkout.top;
   const failed = command ? await runPreparation("setup", command, { ...context, cwd }) : undefined;
 
-  let after = await sortUntracked(checkout, wanted);
+  // With no command, only the copies are left in the checkout.
+  let after = command
+    ? await sortUntracked(checkout, wanted)
+    : { dependencies: Object.keys(copies), others: [] };
   if (failed && !setup) {
     given.onWarning?.(
       `\`${command}\` failed in the private checkout, so it has copies of your dependencies instead. Set \`setup\` to the right command. It said: ${oneLine(excerptOf(failed, 400), 400)}`,
