@@ -1,5 +1,5 @@
 // Records what this release stores, by running it: one sample for each kind of project, stopped
-// part of the way. test/stored-formats.test.ts and test/slow/half-done-tracks.test.ts finish them.
+// part of the way. The stored-formats and half-done-tracks tests finish them.
 // An existing sample is never replaced.
 
 import { existsSync, rmSync } from "node:fs";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { test } from "node:test";
-import { jsonLines, project } from "./support/sandbox.ts";
+import { jsonLines, project } from "../support/sandbox.ts";
 
 const FILES = {
   "spec/a.txt": "original\n",

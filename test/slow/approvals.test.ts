@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { project } from "./support/sandbox.ts";
+import { project } from "../support/sandbox.ts";
 
 const ASKS_ONCE = "if [ $N = 1 ]; then say BLOCKED Which database?; else draft; say CONTINUE; fi";
 

@@ -4,12 +4,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { approve, WRITES_FILE } from "./support/backlog-project.ts";
-import { ROLES } from "./support/build-project.ts";
-import { watchFeed } from "./support/one-item-feed.ts";
-import { jsonLines } from "./support/sandbox.ts";
-import { restoreSample } from "./support/stored-samples.ts";
-import { byRole } from "./support/verdicts.ts";
+import { approve, WRITES_FILE } from "../support/backlog-project.ts";
+import { ROLES } from "../support/build-project.ts";
+import { watchFeed } from "../support/one-item-feed.ts";
+import { jsonLines } from "../support/sandbox.ts";
+import { restoreSample } from "../support/stored-samples.ts";
+import { byRole } from "../support/verdicts.ts";
 
 for (const sample of ["refine", "refine-outside-git"]) {
   test(`version 1, ${sample}: a killed run is recovered, with its note and snapshots`, async (t) => {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { recording, replaying } from "./support/recorded.ts";
-import { project } from "./support/sandbox.ts";
-import { approval, byRole } from "./support/verdicts.ts";
+import { recording, replaying } from "../support/recorded.ts";
+import { project } from "../support/sandbox.ts";
+import { approval, byRole } from "../support/verdicts.ts";
 
 /** Each call costs $1 and 100 tokens. */
 const costing = (result, more) =>
