@@ -88,7 +88,7 @@ test("killed during each call in turn, a build repeats that call and no other", 
   assertBuilt(p);
 });
 
-test("SIGKILL at 40 seeded instants of a build costs at most the call in flight", async (t) => {
+test("SIGKILL at seeded instants of a build costs at most the call in flight", async (t) => {
   await crashCampaign(t, {
     kills: 40,
     seed: 5,

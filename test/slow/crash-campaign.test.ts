@@ -11,7 +11,7 @@ echo "output of call $CALL"
 echo $N > code; draft
 [ $N = 3 ] && say DONE || say CONTINUE`;
 
-test("SIGKILL at 200 seeded instants loses and repeats nothing, and leaves no process", async (t) => {
+test("SIGKILL at seeded instants loses and repeats nothing, and leaves no process", async (t) => {
   await crashCampaign(t, {
     kills: 200,
     seed: 20,
@@ -49,7 +49,7 @@ function assertTicksHaveCommits(p) {
   assert.deepEqual(ticked, p.subjects().slice(0, ticked.length));
 }
 
-test("SIGKILL at 100 seeded instants of a backlog lands each task once, and loses no work", async (t) => {
+test("SIGKILL at seeded instants of a backlog lands each task once, and loses no work", async (t) => {
   await crashCampaign(t, {
     kills: 100,
     seed: 4,

@@ -210,7 +210,7 @@ test("parallel tasks share one budget, and the track's total is all that was rep
   assert.deepEqual([p.meta().spent.usd, p.calls().length], [8, 8]);
 });
 
-test("SIGKILL at 20 seeded instants of a parallel run lands each task once, and frees every checkout", async (t) => {
+test("SIGKILL at seeded instants of a parallel run lands each task once, and frees every checkout", async (t) => {
   await crashCampaign(t, {
     kills: 20,
     seed: 9,

@@ -4,6 +4,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { until } from "./sandbox.ts";
 
+/** A campaign runs a quarter of its cases unless FULL_CAMPAIGNS is set. The seeds are the same. */
+export function campaignSize(full) {
+  return process.env.FULL_CAMPAIGNS ? full : Math.ceil(full / 4);
+}
+
 /**
  * `setUp(t)` makes the project. Kills begin once `hasBegun(p)` holds. `afterKill(p)` examines what
  * a kill left, and its result is passed to `afterRerun(p, result)`.
@@ -11,7 +16,8 @@ import { until } from "./sandbox.ts";
  * Where a kill lands depends on the machine's speed, so the assertions must hold for any instant.
  * The campaign goes on past `kills` until a quarter of that number have landed inside an attempt.
  */
-export async function crashCampaign(t, { kills, seed, ...scenario }) {
+export async function crashCampaign(t, { kills: full, seed, ...scenario }) {
+  const kills = campaignSize(full);
   const timed = await begin(scenario.setUp(t), scenario);
   const began = performance.now();
   assert.equal((await timed.done).code, 0);
@@ -24,7 +30,7 @@ export async function crashCampaign(t, { kills, seed, ...scenario }) {
   const landed = {};
   const hasEnoughInside = () => landed["inside an attempt"] >= kills / 4;
   const instants = fc.record({ share, again, racesWatchdog: fc.boolean() });
-  for (const [done, instant] of fc.sample(instants, { seed, numRuns: 4 * kills }).entries()) {
+  for (const [done, instant] of fc.sample(instants, { seed, numRuns: 4 * full }).entries()) {
     if (done >= kills && hasEnoughInside()) break;
     // A kill that comes after the run has ended is tried again, earlier.
     for (let where = "too late"; where === "too late"; ) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { CHECKOUT, project } from "./support/sandbox.ts";
+import { CHECKOUT, project } from "../support/sandbox.ts";
 
 const WANTS_V2 = 'grep -q "draft 2" "$TRACKLOOP_ARTIFACT" || { echo wanted the second; exit 1; }';
 

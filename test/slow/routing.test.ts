@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { ROLES, SEGMENTS, TIERS } from "../../src/store/settings/schema.ts";
 import index from "../src/agents/routing/models.json" with { type: "json" };
-import { ROLES, SEGMENTS, TIERS } from "../src/store/settings/schema.ts";
-import { CHECKOUT, project } from "./support/sandbox.ts";
+import { CHECKOUT, project } from "../support/sandbox.ts";
 
 const NOON = Date.parse("2026-06-01T12:00Z");
 const listed = (...models) => models.map((model) => ({ model }));

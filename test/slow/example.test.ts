@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { CHECKOUT, Sandbox } from "./support/sandbox.ts";
+import { CHECKOUT, Sandbox } from "../support/sandbox.ts";
 
 test("the backlog example runs with no account and no git identity, and says what its agent is", async (t) => {
   const box = new Sandbox(t);

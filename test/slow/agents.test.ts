@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { recording, replaying } from "./support/recorded.ts";
-import { project } from "./support/sandbox.ts";
+import { recording, replaying } from "../support/recorded.ts";
+import { project } from "../support/sandbox.ts";
 
 const result = (fields) => ({
   stdout: `${JSON.stringify({ type: "result", subtype: "success", ...fields })}\n`,

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findTestCommand } from "../src/verify/test-command.ts";
-import { jsonLines, project, Sandbox } from "./support/sandbox.ts";
-import { SUM_FILES } from "./support/sum-project.ts";
+import { findTestCommand } from "../../src/verify/test-command.ts";
+import { jsonLines, project, Sandbox } from "../support/sandbox.ts";
+import { SUM_FILES } from "../support/sum-project.ts";
 
 test("init, new and ./loop take an empty folder to a finished run", async (t) => {
   const box = new Sandbox(t, { folder: "mon café" });
