@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { test } from "node:test";
 import { backlogProject } from "../support/backlog-project.ts";
 import { useRealCli } from "../support/real-clis.ts";
 import { approval } from "../support/verdicts.ts";

@@ -2,6 +2,7 @@
 // hint.
 
 import assert from "node:assert/strict";
+import { test } from "node:test";
 import { approve, backlogProject, refuse } from "../support/backlog-project.ts";
 import { buildProject, oneScriptPerCall } from "../support/build-project.ts";
 import { project } from "../support/sandbox.ts";

@@ -1,5 +1,7 @@
 // A small real web app with seven planted gaps, a reference site for it, and the way to fix it.
+
 import { once } from "node:events";
+import { createServer } from "node:http";
 import { PNG } from "pngjs";
 import { backlogProject } from "./backlog-project.ts";
 
