@@ -77,7 +77,15 @@ export async function land(attempt: Attempt, request: LandingRequest): Promise<O
   writeJson(landingFile(journal), landing);
 
   guard.lower(); // the landing itself changes the task file
-  const outcome = await landCommit(repository, { branch, base, commit, present, staged });
+  const isInPlace = !track.paths.isIsolated;
+  const outcome = await landCommit(repository, {
+    branch,
+    base,
+    commit,
+    present,
+    staged,
+    isInPlace,
+  });
   if (outcome !== "landed") {
     remove(landingFile(journal));
     guard.raise();

@@ -21,9 +21,11 @@ export interface Landing extends FileRules {
   /** Undefined for a first commit. */
   base: string | undefined;
   commit: string;
+  /** The work is in the user's folder, so it may land only while that folder is on the branch. */
+  isInPlace?: boolean;
 }
 
-/** "moved": the branch is no longer at the base. */
+/** "moved": the branch is no longer at the base, or work in place is no longer on the branch. */
 export type Outcome = "landed" | "moved" | Obstacle;
 
 /** How long to retry. A pull rebases only briefly, but a commit holds its lock while hooks run. */
@@ -110,6 +112,7 @@ async function tryLanding(
   if ((await tipOf(repository, branch)) !== base) return "moved";
 
   const checkedOut = base ? (await positionOf(repository))?.branch : branch;
+  if (landing.isInPlace && checkedOut !== branch) return "moved";
   const work = beginLanding(repository);
   try {
     const baseTree = base ?? (await git(["mktree"], { cwd: repository.top }));
