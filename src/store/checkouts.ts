@@ -1,7 +1,15 @@
 // Where private checkouts are kept, and which track has which.
 
 import { basename, join, relative } from "node:path";
-import { followLinks, isFile, makeFolder, readJson, remove, writeJson } from "../system/files.ts";
+import {
+  followLinks,
+  isFile,
+  listFolder,
+  makeFolder,
+  readJson,
+  remove,
+  writeJson,
+} from "../system/files.ts";
 import { hashOf } from "../system/hash.ts";
 import { oldWorktreeMarker } from "./old-worktrees.ts";
 import type { TrackPaths } from "./paths.ts";
@@ -67,15 +75,19 @@ export function isClaimed(folder: string): boolean {
   return isFile(claimFile(folder));
 }
 
+/** A claim counts only while its track's record names the folder. */
+function isHeld(folder: string): boolean {
+  const holder = readJson<{ record: string }>(claimFile(folder))?.record;
+  return holder !== undefined && readJson<CheckoutRecord>(holder)?.folder === folder;
+}
+
 /** Claims the first free agent checkout for the track, and returns its folder. */
 export function claimCheckout(paths: TrackPaths, record: CheckoutRecord): string {
   const checkouts = makeCheckoutsFolder(paths.project);
   return withStateLock(paths.project, () => {
     for (let number = 1; ; number++) {
       const folder = join(checkouts, `agent-${number}`);
-      const holder = readJson<{ record: string }>(claimFile(folder))?.record;
-      // A claim lapses when its track no longer names the folder.
-      if (holder && readJson<CheckoutRecord>(holder)?.folder === folder) continue;
+      if (isHeld(folder)) continue;
       writeJson(claimFile(folder), { record: paths.checkoutFile });
       writeJson(paths.checkoutFile, { ...record, folder });
       return folder;
@@ -88,6 +100,11 @@ export function releaseCheckout(paths: TrackPaths): void {
   withStateLock(paths.project, () => {
     const claim = claimFile(paths.checkoutRecord?.folder ?? paths.state);
     if (readJson<{ record: string }>(claim)?.record === paths.checkoutFile) remove(claim);
+    // A crash between writing a claim and its record leaves a claim that nobody would release.
+    const checkouts = checkoutsFolder(paths.project);
+    for (const folder of listFolder(checkouts).map((name) => join(checkouts, name))) {
+      if (isClaimed(folder) && !isHeld(folder)) remove(claimFile(folder));
+    }
     remove(paths.checkoutFile);
   });
 }
