@@ -19,7 +19,7 @@ const COMMAND_FILES = ["Makefile", "justfile", ".pre-commit-config.yaml"];
 
 /**
  * In a project that uses Prettier, appends trackloop's own paths to .prettierignore. Returns the
- * lines that it added. `checks` are the commands of the track at hand.
+ * lines that it added. `checks` are the check commands of the project's tracks.
  */
 export function ignoreOwnFilesInPrettier(project: Project, checks: string[] = []): string[] {
   if (!checks.some(namesPrettier) && !usesPrettier(project)) return [];

@@ -4,7 +4,8 @@ import { EXIT } from "../../engine/stops.ts";
 import { trackCommand } from "../../library/next-command.ts";
 import { chosenTrack } from "../../library/project.ts";
 import { displayPath } from "../../store/project.ts";
-import type { Track } from "../../store/track.ts";
+import { readRegistry } from "../../store/registry.ts";
+import { readableTracks, type Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
 import { type CommonOptions, printWarnings, projectToChange } from "../context.ts";
@@ -31,7 +32,9 @@ export async function newTrack(options: NewOptions, id: string): Promise<number>
 
   const track = chosenTrack(project, { track: id });
   const folder = displayPath(project, track.paths.folder);
-  const checks = track.settings.checks.map(({ run }) => run);
+  const checks = readableTracks(readRegistry(project)).flatMap(({ settings }) =>
+    settings.checks.map(({ run }) => run),
+  );
   const ignored = ignoreOwnFilesInPrettier(project, checks);
   const next = trackCommand(track);
   printWarnings(track.warnings);
