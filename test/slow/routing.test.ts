@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import index from "../../src/agents/routing/models.json" with { type: "json" };
 import { ROLES, SEGMENTS, TIERS } from "../../src/store/settings/schema.ts";
-import index from "../src/agents/routing/models.json" with { type: "json" };
 import { CHECKOUT, project } from "../support/sandbox.ts";
 
 const NOON = Date.parse("2026-06-01T12:00Z");
