@@ -48,7 +48,7 @@ await runDaemon({
   project: await projectAt(root),
   port: 0,
   signal: controller.signal,
-  tell: () => {},
+  emit: () => {},
   onListening(url) {
     statusUrl = new URL("/api/closed-loop/status", url);
   },
