@@ -73,3 +73,10 @@ for (const files of [{}, { ".prettierignore": "dist\n" }]) {
     assert.deepEqual(await unformatted(p), []);
   });
 }
+
+test("new reports the new track's own checks, and not those of other tracks", async (t) => {
+  const p = backlogProject(t, { meta: { checks: ["true"] } });
+  assert.deepEqual((await p.json(0, "new", "bare", "--goal", "More")).checks, []);
+  const checked = await p.json(0, "new", "checked", "--goal", "More", "--check", "false");
+  assert.deepEqual(checked.checks, ["false"]);
+});

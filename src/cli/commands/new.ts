@@ -32,10 +32,10 @@ export async function newTrack(options: NewOptions, id: string): Promise<number>
 
   const track = chosenTrack(project, { track: id });
   const folder = displayPath(project, track.paths.folder);
-  const checks = readableTracks(readRegistry(project)).flatMap(({ settings }) =>
-    settings.checks.map(({ run }) => run),
-  );
-  const ignored = ignoreOwnFilesInPrettier(project, checks);
+  const commandsOf = ({ settings }: Track): string[] => settings.checks.map(({ run }) => run);
+  const checks = commandsOf(track);
+  const allChecks = readableTracks(readRegistry(project)).flatMap(commandsOf);
+  const ignored = ignoreOwnFilesInPrettier(project, allChecks);
   const next = trackCommand(track);
   printWarnings(track.warnings);
   if (options.json) {
