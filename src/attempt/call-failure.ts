@@ -57,9 +57,7 @@ export async function failureOf(result: CallResult, call: Call): Promise<CallFai
   const hasFailed = transcript.error !== undefined || (ending !== "lingered" && exitCode !== 0);
   const reports = hasFailed ? reportsOfFailure(result, call) : possibleNotices(call);
   const context = { now: clock.now(), userPatterns: call.track.settings.limit_patterns };
-  const classified = await Promise.all(
-    reports.map(async (report) => ({ report, ...classify(report, context) })),
-  );
+  const classified = reports.map((report) => ({ report, ...classify(report, context) }));
   // Noise on one stream must not hide a limit on the other.
   const found =
     classified.find(({ kind }) => kind === "limit") ??

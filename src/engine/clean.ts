@@ -12,7 +12,7 @@ import {
 import { jobsOf } from "../store/jobs.ts";
 import { Journal } from "../store/journal.ts";
 import { isLock, tryLock } from "../store/lock.ts";
-import { type TrackPaths, tracksWithState } from "../store/paths.ts";
+import { isBackgroundJob, type TrackPaths, tracksWithState } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
 import { readRegistry } from "../store/registry.ts";
 import { withStateLock } from "../store/state-lock.ts";
@@ -96,7 +96,7 @@ async function removeUnlessNeeded(
 async function makeRemovable(paths: TrackPaths, emit: Emit): Promise<string | undefined> {
   const unfinished = `it holds unfinished work of track ${paths.parent.id}`;
   if (paths.isJob || Journal.find(paths) || jobsOf(paths).length > 0) return unfinished;
-  if (paths.id.startsWith("@")) return undefined;
+  if (isBackgroundJob(paths.id)) return undefined;
   try {
     const track = loadTrack(readRegistry(paths.project), paths.id);
     if (track.progress.task) return unfinished;

@@ -27,9 +27,7 @@ export function jobsOf(parent: TrackPaths): TrackPaths[] {
  * The id of the job's task or step. Undefined if a crash left the job half made or half removed.
  */
 export function workOfJob(paths: TrackPaths): string | undefined {
-  return paths.checkout !== paths.project && isFile(paths.meta)
-    ? readMeta(paths).value.topic
-    : undefined;
+  return paths.isIsolated && isFile(paths.meta) ? readMeta(paths).value.topic : undefined;
 }
 
 /** Loads a job as a track with its parent's id, goal, settings and answered approvals. */

@@ -26,7 +26,7 @@ import { appliesTo, type SearchContext, searchMemory } from "./search.ts";
 const repliesSchema = z.object({ observations: z.array(observationSchema) });
 
 const MAX_DECISIONS = 5;
-const MAX_FINDINGS = 40;
+export const MAX_FINDINGS = 40;
 const MAX_KNOWN = 10;
 
 export interface Curation extends SearchContext {

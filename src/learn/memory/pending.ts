@@ -7,9 +7,7 @@ import type { MemoryState, MemoryTrial } from "../../store/progress.ts";
 import { redact } from "../../system/redact.ts";
 import { clip, KIB, paragraphs } from "../../system/text.ts";
 import { type CheckResult, failures, resultsForPrompt } from "../../verify/checks.ts";
-import { type Curation, curate, learnsMemory } from "./curator.ts";
-
-const MAX_FINDINGS = 40;
+import { type Curation, curate, learnsMemory, MAX_FINDINGS } from "./curator.ts";
 
 /** Keeps a finding until it is curated. */
 export function noteFinding(state: MemoryState, finding: string): void {
