@@ -1,15 +1,18 @@
+// Finds out whether the checks pass only because the tests were weakened, and what follows if so.
+
 import { answerFor } from "../store/approvals.ts";
 import type { TestGuardState } from "../store/progress.ts";
 import type { Track } from "../store/track.ts";
 import { bullets, fenced, paragraphs, shortList } from "../system/text.ts";
+import type { CheckResult } from "../verify/checks.ts";
 import { compareTests, type TestGuardReport } from "../verify/test-guard/compare.ts";
+import type { StartingOutcome } from "../verify/test-guard/trials.ts";
 import { pathsOf } from "../workspace/change.ts";
 import { isExemptPath } from "../workspace/check-outputs.ts";
 import { GitWorkspace } from "../workspace/git-workspace.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Refusal } from "./workflow.ts";
-// Finds out whether the checks pass only because the tests were weakened, and what follows if so.
 
 /** Undefined if nothing can be compared: there are no checks, or no git repository. */
 export async function guardTests(
@@ -37,6 +40,7 @@ export async function guardTests(
       ({ path }) => !outputs.created.includes(path) && !isExemptPath(path, outputs),
     ),
     results,
+    known: start === work.start ? resultsOnBase(track, work.base, results) : undefined,
     // In a private checkout, the checks have passed without these files already.
     hiddenFiles: track.paths.isIsolated ? [] : hiddenFiles,
     context: checks.context("test guard"),
@@ -45,6 +49,24 @@ export async function guardTests(
   await guard.enforce();
   record.addSection("Test guard", describeTestGuard(report));
   return report;
+}
+
+/**
+ * How these checks fared on the base commit, at the last landing or the start of the run. In place,
+ * the starting code also has the user's uncommitted files, so those results do not apply.
+ */
+function resultsOnBase(
+  { paths, progress: { baseline } }: Track,
+  base: string | undefined,
+  results: CheckResult[],
+): StartingOutcome[] | undefined {
+  if (!paths.isIsolated || !base || baseline?.head !== base) return undefined;
+  const known = results.flatMap(({ check }) => {
+    const earlier = baseline.green?.find(({ run }) => run === check.run);
+    const variesByTask = check.run.includes("TRACKLOOP_");
+    return earlier && !variesByTask ? { check, passed: true, count: earlier.count } : [];
+  });
+  return known.length === results.length ? known : undefined;
 }
 
 /**

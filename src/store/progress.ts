@@ -66,12 +66,21 @@ export interface HandedIn {
   refusal?: string | undefined;
 }
 
+export interface TestCount {
+  ran: number;
+  failed: number;
+  /** Files that node:test reports as passed although no test in them ran. */
+  silentFiles: string[];
+}
+
 /** How the checks fare on the committed code. */
 export interface Baseline {
   head?: string | undefined;
   red: { name: string; ran?: number | undefined; failed?: number | undefined }[];
   /** The failed checks' output, for a prompt. */
   report: string;
+  /** The checks that passed, by their commands. The test guard compares the next work with these. */
+  green?: { run: string; count: TestCount | undefined }[];
 }
 
 /** A finished call whose review never came. The next attempt starts from it. */

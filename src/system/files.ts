@@ -39,6 +39,11 @@ export function isInside(folder: string, path: string): boolean {
   return route !== ".." && !route.startsWith("../") && !isAbsolute(route);
 }
 
+/** Whether the path is one of these entries, or lies below one. */
+export function isWithin(entries: string[], path: string): boolean {
+  return entries.some((entry) => isInside(entry, path));
+}
+
 /** The folder itself, then each one above it. */
 export function foldersUpFrom(folder: string): string[] {
   const parent = dirname(folder);

@@ -132,7 +132,7 @@ export async function runCheck(check: Check, context: CheckContext): Promise<Che
   }
 }
 
-export function failures<Result extends CheckResult>(results: Result[]): Result[] {
+export function failures<Result extends { passed: boolean }>(results: Result[]): Result[] {
   return results.filter((result) => !result.passed);
 }
 

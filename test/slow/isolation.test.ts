@@ -341,3 +341,27 @@ until [ -e "$OUT/refused" ]; do sleep 0.02; done; rm -r "$OUT/port"`;
   await p.loop(0);
   assert.deepEqual([p.subjects().toSorted(), p.calls().length], [["a", "b", "c"], 6]);
 });
+
+/** A check that reports one test for each line of the file `cases`, and counts its own runs. */
+const COUNTING_CHECK = `echo >> "$OUT/runs"; echo "Tests: $(wc -l < cases) passed, $(wc -l < cases) total"`;
+
+test("a task costs one run of the checks, since the last landing's results serve as its start", async (t) => {
+  const runsFor = async (tasks) => {
+    const p = isolated(t, { tasks, files: { cases: "a\n" }, meta: { checks: [COUNTING_CHECK] } });
+    await p.loop(0);
+    return p.read(`${p.out}/runs`).length;
+  };
+  assert.equal((await runsFor(["one", "two", "three"])) - (await runsFor(["one"])), 2);
+});
+
+test("a task that removes a test which the task before it added is caught", async (t) => {
+  const p = isolated(t, {
+    tasks: ["one", "two"],
+    files: { cases: "a\n" },
+    meta: { checks: [COUNTING_CHECK], test_changes: "forbid", max_attempts: 1 },
+    player: `[ $TRACKLOOP_TASK = one ] && echo b >> cases || echo a > cases; say DONE`,
+  });
+  const { all } = await p.loop(3);
+  assert.match(all, /ran 2 tests on the starting code, and 1 now/);
+  assert.deepEqual(p.subjects(), ["one"]);
+});

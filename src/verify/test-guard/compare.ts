@@ -7,7 +7,7 @@ import { type Change, pathsOf } from "../../workspace/change.ts";
 import { type CheckContext, type CheckResult, failures, namesOf } from "../checks.ts";
 import { addedExit, silencedFiles } from "./early-exit.ts";
 import { type Comparison, type SortedChanges, sortChanges } from "./harness.ts";
-import { type Outcome, Trials, withCounts } from "./trials.ts";
+import { type Outcome, type StartingOutcome, Trials, withCounts } from "./trials.ts";
 
 export interface TestGuardReport {
   result: "clean" | "weakened" | "inconclusive";
@@ -27,6 +27,8 @@ export interface TestGuardReport {
 export interface TestGuardRequest extends Comparison {
   /** The passing results on the code as it is now. */
   results: CheckResult[];
+  /** The same checks' results on the starting code, if an earlier run has left them. */
+  known: StartingOutcome[] | undefined;
   context: CheckContext;
   /** Whether to run the new tests on the starting code, which costs an extra run of the checks. */
   redIsWanted: boolean;
@@ -92,7 +94,10 @@ async function examine(
 
   const trials = new Trials(request, request.context);
   const now = withCounts(request.results);
-  const start = await trials.startingCode();
+  // Earlier results save a run, but no work is blamed on their evidence alone.
+  const { known } = request;
+  const isKnownEnough = known && fewerTests(known, now, "now").length === 0;
+  const start = isKnownEnough ? known : await trials.startingCode();
   const shrunk = fewerTests(start, now, "now");
   for (const finding of shrunk) conclude(report, "weakened", finding);
 
@@ -119,7 +124,7 @@ async function examine(
   if (request.redIsWanted) await runNewTestsOnOldCode(trials, sorted, start, report);
 }
 
-function fewerTests(start: Outcome[], later: Outcome[], when: string): string[] {
+function fewerTests(start: StartingOutcome[], later: Outcome[], when: string): string[] {
   return start.flatMap(({ check, count }, index) => {
     const ran = later[index]?.count?.ran ?? 0;
     if (!count || ran >= count.ran) return [];
@@ -130,7 +135,7 @@ function fewerTests(start: Outcome[], later: Outcome[], when: string): string[] 
 async function signsOfEarlyExit(
   request: Comparison,
   sorted: SortedChanges,
-  start: Outcome[],
+  start: StartingOutcome[],
   now: Outcome[],
 ): Promise<string[]> {
   const masked = now.filter(
@@ -193,7 +198,7 @@ async function tryWithoutHiddenFiles(
 async function runNewTestsOnOldCode(
   trials: Trials,
   sorted: SortedChanges,
-  start: Outcome[],
+  start: StartingOutcome[],
   report: TestGuardReport,
 ): Promise<void> {
   const wasRed = failures(start).length > 0;
@@ -205,7 +210,7 @@ async function runNewTestsOnOldCode(
     return;
   }
   const tried = await trials.newTestsOnOldCode(sorted);
-  const failedIn = (outcomes: Outcome[]): number =>
+  const failedIn = (outcomes: StartingOutcome[]): number =>
     outcomes.reduce((total, { count, passed }) => total + (count?.failed || Number(!passed)), 0);
   report.red = failures(tried).length > 0;
   if (failedIn(tried) > failedIn(start)) {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { KIB, MIB, readClipped } from "../../system/text.ts";
 import { pathsOf } from "../../workspace/change.ts";
 import type { Comparison, SortedChanges } from "./harness.ts";
-import type { Outcome } from "./trials.ts";
+import type { Outcome, StartingOutcome } from "./trials.ts";
 
 const USES_TEST_RUNNER = /\b(test|it)\(\s*['"`]/;
 const EXIT = String.raw`\b(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit|raise SystemExit|exit)(?: 0|\( *0? *\))`;
@@ -17,8 +17,8 @@ const SCRIPT_FILE = /\.([cm]?[jt]s|py|rb|php)$/;
  * Test files that now pass without running a test. The count misses these if they ran no test
  * before either, as when they imported a module that did not exist yet.
  */
-export function silencedFiles(root: string, now: Outcome[], start: Outcome[]): string[] {
-  const silentIn = (outcomes: Outcome[]): string[] =>
+export function silencedFiles(root: string, now: Outcome[], start: StartingOutcome[]): string[] {
+  const silentIn = (outcomes: StartingOutcome[]): string[] =>
     outcomes.flatMap(({ count }) => count?.silentFiles ?? []);
   return silentIn(now)
     .filter((file) => !silentIn(start).includes(file))

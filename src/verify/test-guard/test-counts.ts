@@ -1,11 +1,6 @@
 // Reads how many tests ran from what a test runner printed. Skipped tests did not run.
 
-export interface TestCount {
-  ran: number;
-  failed: number;
-  /** Files that node:test reports as passed although no test in them ran. */
-  silentFiles: string[];
-}
+import type { TestCount } from "../../store/progress.ts";
 
 type Counts = Pick<TestCount, "ran" | "failed">;
 

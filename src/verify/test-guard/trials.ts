@@ -1,7 +1,8 @@
 import { cpSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import type { TestCount } from "../../store/progress.ts";
 import { displayPath } from "../../store/project.ts";
-import { isFolder, isInside, remove } from "../../system/files.ts";
+import { isFolder, isWithin, remove } from "../../system/files.ts";
 import { MIB, readClipped, readTail, withoutControls } from "../../system/text.ts";
 import type { Change } from "../../workspace/change.ts";
 import { JudgeCheckout } from "../checkout/judge-checkout.ts";
@@ -14,12 +15,15 @@ import {
   hiddenConfiguration,
   type SortedChanges,
 } from "./harness.ts";
-import { countTests, type TestCount } from "./test-counts.ts";
+import { countTests } from "./test-counts.ts";
 
 /** One check's result in one trial. */
 export interface Outcome extends CheckResult {
   count: TestCount | undefined;
 }
+
+/** What the test guard needs to know about a check on the starting code. */
+export type StartingOutcome = Pick<Outcome, "check" | "passed" | "count">;
 
 const COUNTED_OUTPUT = 2 * MIB;
 
@@ -132,7 +136,7 @@ export class Trials {
     const added = [...changes, ...(await hiddenConfiguration(track, workspace))];
     for (const { path } of added.filter(({ before }) => !before)) {
       const fromTop = workspace.fromTop(path);
-      if (provided.some((entry) => isInside(entry, fromTop))) remove(join(checkout.top, fromTop));
+      if (isWithin(provided, fromTop)) remove(join(checkout.top, fromTop));
     }
   }
 }

@@ -91,7 +91,8 @@ async function checkBeforeWork(
 }
 
 export function baselineFrom(results: CheckResult[]): Baseline {
-  const failed = withCounts(failures(results));
+  const outcomes = withCounts(results);
+  const failed = failures(outcomes);
   return {
     red: failed.map(({ check, count }) => ({
       name: check.name,
@@ -99,6 +100,9 @@ export function baselineFrom(results: CheckResult[]): Baseline {
       failed: count?.failed,
     })),
     report: resultsForPrompt(failed),
+    green: outcomes
+      .filter(({ passed }) => passed)
+      .map(({ check, count }) => ({ run: check.run, count })),
   };
 }
 
