@@ -25,11 +25,11 @@ export function familyMarked(mark: string): Family {
 let ownSession: number | undefined;
 
 /** Returns the pids of the living members, and records them in `family.known`. */
-export function findMembers(family: Family): number[] {
+export function findMembers(family: Family, processes = processTable.list()): number[] {
   ownSession ??= processTable.find(process.pid)?.session;
-  const candidates = processTable
-    .list()
-    .filter(({ start, session }) => start >= family.since && session !== ownSession);
+  const candidates = processes.filter(
+    ({ start, session }) => start >= family.since && session !== ownSession,
+  );
   const members = new Set(candidates.filter((candidate) => isKnownMember(family, candidate)));
   // A Set's iterator also visits what is added on the way, so this reaches every generation.
   for (const { pid, session } of members) {

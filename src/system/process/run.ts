@@ -12,6 +12,7 @@ import { endFamily, type Family, familyMarked, findMembers } from "./family.ts";
 import { RUN_MARK } from "./mark.ts";
 import { OutputLog } from "./output-log.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
+import { onEachScan } from "./scans.ts";
 import { processTable } from "./table.ts";
 import { watchdog } from "./watchdog.ts";
 
@@ -48,7 +49,6 @@ export interface ProcessResult {
 
 export const OUTPUT_LIMIT = 1024 * MIB;
 const LINGER_MS = 5000;
-const SCAN_MS = 500;
 
 let started = 0;
 
@@ -67,12 +67,13 @@ class Supervision {
   private readonly id = String(++started);
   private readonly family: Family = familyMarked(`${RUN_MARK}=${this.id}\0`);
   private readonly streams: { pipe: Pipe; log: OutputLog }[] = [];
-  private readonly timers = new Map<Ending | "scan", NodeJS.Timeout>();
+  private readonly timers = new Map<Ending, NodeJS.Timeout>();
   private end: (ending: Ending) => void = () => {};
   private readonly ended = new Promise<Ending>((resolve) => {
     this.end = resolve;
   });
   private readonly interrupt = (): void => this.end("interrupted");
+  private stopScanning = (): void => {};
   private exitCode = 127;
   private outputBytes = 0;
   /** An error in trackloop itself, such as a full disk. Thrown once the processes are gone. */
@@ -101,6 +102,7 @@ class Supervision {
 
   close(): void {
     this.request.signal.removeEventListener("abort", this.interrupt);
+    this.stopScanning();
     watchdog.forget(this.family);
     for (const { pipe } of this.streams) pipe.close();
     for (const timer of this.timers.values()) clearTimeout(timer);
@@ -157,13 +159,11 @@ class Supervision {
     this.family.sessions = [pid];
     this.family.since = processTable.find(pid)?.start ?? this.family.since;
     watchdog.watch(this.family);
-    const recount = (): void => {
-      findMembers(this.family);
-      watchdog.watch(this.family);
-    };
-    this.timers.set(
-      "scan",
-      setInterval(() => this.guarded(recount), SCAN_MS),
+    this.stopScanning = onEachScan((processes) =>
+      this.guarded(() => {
+        findMembers(this.family, processes);
+        watchdog.watch(this.family);
+      }),
     );
   }
 

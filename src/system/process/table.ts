@@ -41,7 +41,7 @@ const procTable: ProcessTable = {
       .filter(Boolean)
       .flatMap((pid) => procTable.find(pid) ?? []),
   find(pid) {
-    const line = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
+    const line = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
     // The command name, in brackets, may itself hold spaces and brackets.
     const fields = line?.slice(line.lastIndexOf(")") + 2).split(" ", 36);
     // Skip zombies, and threads: those have an entry in /proc too, with an exit signal of -1.
