@@ -138,8 +138,7 @@ export async function callOnce(
     cost_usd: costUsd,
   });
 
-  const savedCommits = await resetAgentsGit(track.paths);
-  if (savedCommits) record.notice(savedCommits);
+  if (!request.checkout) await resetAgentsGit(track.paths, ({ message }) => record.notice(message));
   if (journal.entry.draft && access !== "read-only") adoptRevisedDraft(track.paths, iteration);
   await guard.enforce();
   await restoreEarlierFiles(

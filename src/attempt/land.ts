@@ -13,7 +13,7 @@ import type { Repository } from "../store/project.ts";
 import { unlessAborted } from "../system/errors.ts";
 import { isFile, readJson, remove, writeAtomic, writeJson } from "../system/files.ts";
 import { runPostCommitHook } from "../verify/commit-hooks.ts";
-import { commitMarked, positionOf } from "../workspace/branch.ts";
+import { commitMarked } from "../workspace/branch.ts";
 import { landCommit, type Outcome } from "../workspace/landing/landing.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Findings } from "./findings.ts";
@@ -93,10 +93,8 @@ export async function land(attempt: Attempt, request: LandingRequest): Promise<O
   }
 
   await finishLanding(journal, landing, commit);
-  if ((await positionOf(repository))?.head === commit) {
-    // An interruption must not keep a commit that has landed from being recorded.
-    await unlessAborted(run.signal, runPostCommitHook(repository, checks.context()));
-  }
+  // An interruption must not keep a commit that has landed from being recorded.
+  await unlessAborted(run.signal, runPostCommitHook(repository, commit, checks.context()));
   return outcome;
 }
 

@@ -100,8 +100,7 @@ async function makeRemovable(paths: TrackPaths, emit: Emit): Promise<string | un
   try {
     const track = loadTrack(readRegistry(paths.project), paths.id);
     if (track.progress.task) return unfinished;
-    const savedCommits = await resetAgentsGit(paths);
-    if (savedCommits) emit({ type: "notice", message: savedCommits });
+    await resetAgentsGit(paths, emit);
     await saveUsersEdits(track, emit);
     await saveLeftovers(track, emit);
     return undefined;

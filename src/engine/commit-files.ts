@@ -61,7 +61,7 @@ export async function commitFiles(
     });
     if (landed === "moved") continue;
     if (landed !== "landed") throw refusal(landed.cause, landed.remedy);
-    await runPostCommitHook(repository, context);
+    await runPostCommitHook(repository, commit, context);
     return commit;
   }
 }

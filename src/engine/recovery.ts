@@ -97,8 +97,7 @@ export async function recoverTrack(paths: TrackPaths, emit: Emit): Promise<void>
   }
 
   const restoreCommands = await savedSince(project, new Date(journal.entry.startedAt));
-  const savedCommits = await resetAgentsGit(paths);
-  if (savedCommits) emit({ type: "notice", message: savedCommits });
+  await resetAgentsGit(paths, emit);
   const reset = await excuseChanges(journal, readJson<Progress>(paths.progress) ?? {});
   const guarded = await enforceGuard(journal, whoseChange(journal, project.root));
   restoreMissing(project, [

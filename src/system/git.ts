@@ -53,6 +53,13 @@ export async function gitLines(args: string[], options: GitOptions): Promise<str
   return (await git(args, options)).split("\n").filter(Boolean);
 }
 
+/** Runs git and returns its output unchanged, for content that may not be UTF-8. */
+export async function gitBytes(args: string[], options: GitOptions): Promise<Buffer> {
+  const result = await spawnGit(args, options, "latin1");
+  if (result.exitCode !== 0) throw gitFailure(args, result);
+  return Buffer.from(result.stdout, "latin1");
+}
+
 /** The commit id of HEAD, or undefined before the first commit. */
 export async function headOf(options: GitOptions): Promise<string | undefined> {
   const result = await tryGit(["rev-parse", "-q", "--verify", "HEAD"], options);
@@ -66,6 +73,13 @@ export function gitFailure(args: string[], result: GitResult): MachineError {
 // Never start a file-watching daemon, and print paths without escapes.
 const ALWAYS = ["core.fsmonitor=false", "core.quotePath=false"];
 
+function configAndEnvironment(options: GitOptions): { config: string[]; env: NodeJS.ProcessEnv } {
+  return {
+    config: [...ALWAYS, ...(options.config ?? [])],
+    env: { ...environmentWithoutGit(), LC_ALL: "C", ...options.env },
+  };
+}
+
 /** Commands that only read, and are therefore safe to interrupt and to repeat. */
 const QUERY =
   /^(--no-optional-locks )?(--version|cat-file|check-ignore|config --(bool|get|list)|diff(-index|-tree)?|for-each-ref|grep|log|ls-files|ls-tree|merge-base|remote( get-url|$)|rev-list|rev-parse|status|symbolic-ref( -q)? HEAD$|var)( |$)/;
@@ -73,15 +87,12 @@ const QUERY =
 /** Runs git, and returns its exit code instead of throwing on a failure. */
 export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
   const { cwd, input, limit } = options;
-  const config = [...ALWAYS, ...(options.config ?? [])];
-  const env = { ...environmentWithoutGit(), LC_ALL: "C", ...options.env };
   if (!isFolder(cwd)) return { exitCode: GIT_FATAL, stdout: "", stderr: `${cwd} is not a folder` };
 
   const isPlainQuery = QUERY.test(args.join(" ")) && !options.env && input === undefined && !limit;
   // With DEBUG set, simple-git may log the whole environment, API keys included.
-  const answer = isPlainQuery && !process.env.DEBUG && (await query(args, cwd, config, env));
-  const settings = config.flatMap((setting) => ["-c", setting]);
-  const result = answer || (await spawnGit([...settings, ...args], options, env));
+  const answer = isPlainQuery && !process.env.DEBUG && (await query(args, options));
+  const result = answer || (await spawnGit(args, options));
   return { ...result, stdout: result.stdout.replace(/\n$/, "") };
 }
 
@@ -89,18 +100,14 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitRe
  * Returns undefined if git could not start, or was killed. simple-git runs git in trackloop's own
  * process group, so Ctrl-C kills the query too, and the caller has to repeat it.
  */
-async function query(
-  args: string[],
-  cwd: string,
-  config: string[],
-  env: NodeJS.ProcessEnv,
-): Promise<GitResult | undefined> {
+async function query(args: string[], options: GitOptions): Promise<GitResult | undefined> {
+  const { config, env } = configAndEnvironment(options);
   const inheritedConfig = Object.entries(env).flatMap(([name, key = ""]) =>
     /^GIT_CONFIG_KEY_/i.test(name) ? key : [],
   );
   let ending: { exitCode: number | null; stdErr: Buffer[] } | undefined;
   const client = simpleGit({
-    baseDir: cwd,
+    baseDir: options.cwd,
     config,
     // The library's guards are for untrusted input. These settings and variables are the user's own.
     allowConfig: [...config.map((setting) => setting.replace(/=.*/s, "")), ...inheritedConfig],
@@ -125,17 +132,23 @@ async function query(
  * - commands that write, which need a session of their own, so that Ctrl-C does not cut them short
  *   and the watchdog can end their hooks;
  * - commands that read stdin, which the library leaves open if the input is empty;
- * - commands with an output limit, since the library keeps all output in memory;
+ * - commands with an output limit or binary output, since the library keeps all output as text;
  * - plumbing on a private index or object store. It mostly prints nothing, and the library always
  *   sleeps 50 ms after a silent command, which would add a second to every task.
  */
-function spawnGit(args: string[], options: GitOptions, env: NodeJS.ProcessEnv): Promise<GitResult> {
+function spawnGit(
+  args: string[],
+  options: GitOptions,
+  encoding: BufferEncoding = "utf8",
+): Promise<GitResult> {
+  const { config, env } = configAndEnvironment(options);
+  const argv = [...config.flatMap((setting) => ["-c", setting]), ...args];
   const { cwd, input, limit = Number.POSITIVE_INFINITY } = options;
   return new Promise((resolve, reject) => {
-    const child = spawn("git", args, { cwd, env: { ...env, [RUN_MARK]: "git" }, detached: true });
+    const child = spawn("git", argv, { cwd, env: { ...env, [RUN_MARK]: "git" }, detached: true });
     let stdout = "";
     let stderr = "";
-    child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    child.stdout.setEncoding(encoding).on("data", (text: string) => {
       if (stdout.length < limit) stdout += text;
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import type { Repository } from "../store/project.ts";
 import { type Check, plainCheck } from "../store/settings/resolve.ts";
 import { remove } from "../system/files.ts";
-import { type GitOptions, git, NO_HOOKS } from "../system/git.ts";
+import { type GitOptions, git, headOf, NO_HOOKS } from "../system/git.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { findProgram, shellLine } from "../system/shell.ts";
 import { hooksFolderIn, writeGitFolder } from "../workspace/checkout/git-folder.ts";
@@ -129,9 +129,12 @@ async function setUpInPlace(
 /** Call this once the commit is HEAD in the user's folder. As in git, the result is ignored. */
 export async function runPostCommitHook(
   repository: Repository,
+  commit: string,
   context: CheckContext,
 ): Promise<void> {
   if (!hasHook(repository, "post-commit")) return;
+  // The hook looks at HEAD, and the user's folder may be on another branch.
+  if ((await headOf({ cwd: repository.top })) !== commit) return;
   const hook = plainCheck(hookCommand(repository.hooksFolder, "post-commit"), "post-commit hook");
   await runChecks([hook], { ...context, cwd: repository.top, relocation: undefined });
 }

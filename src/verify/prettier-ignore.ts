@@ -76,7 +76,7 @@ function namesPrettier(text: string): boolean {
 function ownPaths(project: Project): string[] {
   const { ids } = readRegistry(project);
   const isOurs = (name: string): boolean =>
-    ids.includes(name) || name.startsWith(".") || isTrackFolder(join(project.tracksFolder, name));
+    ids.includes(name) || name.startsWith(".") || looksLikeTrack(join(project.tracksFolder, name));
   // The project may keep source of its own in tracks/, and that must still be checked.
   const tracks = listFolder(project.tracksFolder).every(isOurs)
     ? ["/tracks/"]
@@ -85,7 +85,7 @@ function ownPaths(project: Project): string[] {
 }
 
 /** Recognises the folder of a track that is no longer listed in tracks.yaml. */
-function isTrackFolder(folder: string): boolean {
+function looksLikeTrack(folder: string): boolean {
   return isFile(join(folder, "meta.yaml")) && isFile(join(folder, "current.md"));
 }
 

@@ -50,25 +50,21 @@ export async function commitAsUser(
   const setting = await tryGit(["config", "--bool", "--default=false", "commit.gpgsign"], { cwd });
   const signs = setting.stdout === "true";
   const folder = makeTemporaryFolder("commit");
-  const [stdinFile, stdoutFile, stderrFile] = ["message", "stdout", "stderr"].map((name) =>
-    join(folder, name),
-  ) as [string, string, string];
+  const [stdinFile, stdoutFile] = [join(folder, "message"), join(folder, "output")];
   writeFileSync(stdinFile, `${commit.message.trimEnd()}\n`);
   // A signing program may start an agent of its own, or wait for a passphrase.
   const { ending } = await runProcess({
     argv: ["git", "-c", DURABLE, ...commitTreeArgs(commit), ...(signs ? ["-S"] : [])],
-    ...{ cwd, env: {}, stdinFile, stdoutFile, stderrFile, signal },
+    ...{ cwd, env: {}, stdinFile, stdoutFile, signal },
     timeoutMs: SIGNING_TIMEOUT_MS,
   });
-  const [sha, printed] = [
-    readTail(stdoutFile, KIB).trim(),
-    oneLine(readTail(stderrFile, KIB), 600),
-  ];
+  const printed = readTail(stdoutFile, 4 * KIB).trim();
   remove(folder);
   signal.throwIfAborted();
-  if (OBJECT_ID.test(sha)) return sha;
+  const sha = printed.split("\n").find((line) => OBJECT_ID.test(line));
+  if (sha) return sha;
 
-  const cause = ending === "timeout" ? "it did not finish within 2 minutes" : printed;
+  const cause = ending === "timeout" ? "it did not finish within 2 minutes" : oneLine(printed, 600);
   throw signs
     ? new InputError(
         `git cannot sign a commit: ${cause}`,

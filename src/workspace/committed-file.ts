@@ -1,13 +1,11 @@
 // Reads and stores single files in git, with the repository's filters and line-end rules applied.
 
 import { readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { relative } from "node:path";
 import type { Repository } from "../store/project.ts";
-import { followLinks, isFile, isInside, remove } from "../system/files.ts";
-import { git, tryGit } from "../system/git.ts";
-import { makeTemporaryFolder } from "../system/process/temporary.ts";
-import { indexInfo, type Version } from "./change.ts";
-import { withTemporaryIndex } from "./commit.ts";
+import { followLinks, isFile, isInside } from "../system/files.ts";
+import { git, gitBytes, tryGit } from "../system/git.ts";
+import type { Version } from "./change.ts";
 
 /** The path from the top level under which git has this file. Undefined if it lies outside. */
 export function pathInGit({ top }: Repository, file: string): string | undefined {
@@ -31,16 +29,9 @@ export async function committedVersion(
 
 /** The bytes that checking this version out would give the file, with its filters applied. */
 export function contentOf(repository: Repository, file: string, version: Version): Promise<Buffer> {
-  const path = pathInGit(repository, file) ?? "";
-  return withTemporaryIndex({ cwd: repository.top }, undefined, async (options) => {
-    const folder = makeTemporaryFolder("file");
-    const input = indexInfo([{ path, after: version }], 0);
-    await git(["update-index", "--add", "-z", "--index-info"], { ...options, input });
-    await git(["checkout-index", "--all", `--prefix=${folder}/`], options);
-    const bytes = readFileSync(join(folder, path));
-    remove(folder);
-    return bytes;
-  });
+  const [, id = ""] = version.split(":");
+  const args = ["cat-file", "--filters", `--path=${pathInGit(repository, file)}`, id];
+  return gitBytes(args, { cwd: repository.top });
 }
 
 /** Stores the bytes in the repository as content of `file`, and returns their version. */

@@ -49,8 +49,12 @@ export class SnapshotIndex {
   private async seed(): Promise<void> {
     const { options, leftOut } = this;
     remove(`${this.file}.lock`); // left by a crash: the track's lock excludes other users
-    const head = await headOf(options);
-    await git(["read-tree", ...(head ? ["--reset", "-i", head] : ["--empty"])], options);
+    const args = ["read-tree", "--reset", "-i", "HEAD"];
+    const result = await tryGit(args, options);
+    if (result.exitCode !== 0) {
+      if (await headOf(options)) throw gitFailure(args, result);
+      await git(["read-tree", "--empty"], options); // there is no commit yet
+    }
     const entries = await gitList(["ls-files", "-z", "--stage"], options);
     if (entries.some((entry) => entry.includes(`\t${leftOut}/`))) {
       await git(["rm", "-rqf", "--cached", "--ignore-unmatch", "--", leftOut], options);

@@ -22,7 +22,7 @@ export async function log(options: LogOptions, written: string | undefined): Pro
   const isFollowing = options.follow && ownerOf(paths.lock) !== undefined;
   if (!isFollowing || iteration !== undefined) printRecord(paths, iteration, options);
   if (isFollowing) {
-    await follow(paths, options.json ? printJson : (followed) => printSighting(paths, followed));
+    await follow(paths, options.json ? printJson : (followed) => printFollowed(paths, followed));
   } else if (options.follow) {
     printProgress(`${paths.id} is not running, so there is nothing to follow.`);
   }
@@ -59,7 +59,7 @@ function printRecord(paths: TrackPaths, iteration: number | undefined, { json }:
   } else printDocument(withoutControls(text));
 }
 
-function printSighting(paths: TrackPaths, followed: FollowEvent): void {
+function printFollowed(paths: TrackPaths, followed: FollowEvent): void {
   if (followed.type === "output") printDocument(withoutControls(followed.text));
   else if (followed.type === "call") {
     const { lane, iteration, role, agent } = followed;

@@ -6,6 +6,7 @@ import { makeCheckoutsFolder } from "../../store/checkouts.ts";
 import { isLock, type Lock, tryLock } from "../../store/lock.ts";
 import type { Project } from "../../store/project.ts";
 import type { Check, Settings } from "../../store/settings/resolve.ts";
+import { isWithin } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { type Change, compareManifests, type Manifest } from "../../workspace/change.ts";
 import { Checkout, type Content } from "../../workspace/checkout/checkout.ts";
@@ -139,12 +140,10 @@ export class JudgeCheckout {
     const result = await work();
     const changes = compareManifests(before, await this.differences());
     const untracked = changes.length > 0 ? await this.checkout.untracked() : [];
-    const isNew = (path: string): boolean =>
-      untracked.some((entry) => path === entry || path.startsWith(`${entry}/`));
     const { top, root } = this.checkout;
     const written = changes.map(({ path }) => ({
       path: relative(root, join(top, path)),
-      before: before[path] ?? (isNew(path) ? undefined : "committed"),
+      before: before[path] ?? (isWithin(untracked, path) ? undefined : "committed"),
       after: versionOf(join(top, path)),
     }));
     return { result, written };
@@ -152,9 +151,7 @@ export class JudgeCheckout {
 
   private async differences(): Promise<Manifest> {
     const { provided } = readPrepared(this.checkout);
-    const paths = (await this.checkout.changedFiles()).filter(
-      (path) => !provided.some((entry) => path.startsWith(`${entry}/`)),
-    );
+    const paths = (await this.checkout.changedFiles()).filter((path) => !isWithin(provided, path));
     return Object.fromEntries(
       paths.map((path) => [path, versionOf(join(this.checkout.top, path)) ?? "deleted"]),
     );

@@ -6,6 +6,7 @@ import { type Tick, tickedFiles } from "../../attempt/tick.ts";
 import type { Refusal } from "../../attempt/workflow.ts";
 import { isOwnPath } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
+import { isWithin } from "../../system/files.ts";
 import { fenced, paragraphs } from "../../system/text.ts";
 import { readPrepared } from "../../verify/checkout/prepare.ts";
 import { type CheckResult, excerptOf, resultInWords } from "../../verify/checks.ts";
@@ -164,7 +165,7 @@ export class Candidates {
       ({ path }) =>
         !outsideCommit.has(path) &&
         !isOwnPath(track.project, path) &&
-        !provided.some((entry) => `${git.fromTop(path)}/`.startsWith(`${entry}/`)),
+        !isWithin(provided, git.fromTop(path)),
     );
 
     const asWork = [...(await work.changes()), ...taken];

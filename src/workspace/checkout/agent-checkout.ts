@@ -28,24 +28,27 @@ export async function moveAgentCheckout(
   const checkout = new Checkout(paths.project, folder);
   await pin(paths, "base", head);
   await checkout.switchTo({ head, branch, tree });
-  if (tree) await checkout.resetGit({ head, branch });
+  if (tree) await checkout.unstage();
   updateCheckout(paths, { base: head });
   return checkout;
 }
 
 /**
  * Resets the checkout's .git after an agent call or a crash, and keeps the files. Commits that the
- * agent made are saved, and the returned message names them.
+ * agent made are saved, and a notice names them.
  */
-export async function resetAgentsGit(paths: TrackPaths): Promise<string | undefined> {
+export async function resetAgentsGit(
+  paths: TrackPaths,
+  emit: (event: { type: "notice"; message: string }) => void,
+): Promise<void> {
   const checkout = agentCheckoutOf(paths);
   const { base: head, branch } = paths.checkoutRecord ?? {};
-  if (!checkout || !head) return undefined;
+  if (!checkout || !head) return;
   const saved = await saveOwnCommits(checkout, head);
   await (checkout.exists
     ? checkout.resetGit({ head, branch })
     : checkout.switchTo({ head, branch }));
-  return saved.length > 0 ? aboutSavedCommits(saved) : undefined;
+  if (saved.length > 0) emit({ type: "notice", message: aboutSavedCommits(saved) });
 }
 
 export function aboutSavedCommits(refs: string[]): string {

@@ -57,12 +57,17 @@ export class Checkout {
     makeFolder(this.root);
   }
 
-  /** Writes .git afresh, and leaves the files alone: all that differs from HEAD is unstaged. */
+  /** Writes .git afresh, and leaves the files alone. */
   async resetGit(head: Head): Promise<void> {
     await writeGitFolder(this.origin, join(this.top, ".git"), head);
     this.shareIndex(this.top);
-    await git(["read-tree", "--reset", "HEAD"], { cwd: this.top, config: [NO_HOOKS] });
+    await this.unstage();
     makeFolder(this.root);
+  }
+
+  /** Makes all that differs from HEAD an unstaged change. */
+  async unstage(): Promise<void> {
+    await git(["read-tree", "--reset", "HEAD"], { cwd: this.top, config: [NO_HOOKS] });
   }
 
   /** Untracked paths, including ignored ones. A wholly untracked folder is listed as one entry. */

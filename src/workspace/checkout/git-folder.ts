@@ -93,8 +93,17 @@ export function hooksFolderIn(origin: Repository, top: string): string {
 
 type Setting = [key: string, value: string];
 
+const settingsRead = new WeakMap<Repository, Setting[]>();
+
+/** Read once in a run, since every task fills several checkouts. */
+async function settingsOf(origin: Repository): Promise<Setting[]> {
+  const settings = settingsRead.get(origin) ?? (await readSettings(origin));
+  settingsRead.set(origin, settings);
+  return settings;
+}
+
 /** The user's git settings, as resolved in their repository, so that `includeIf` is applied. */
-async function settingsOf({ top: cwd }: Repository): Promise<Setting[]> {
+async function readSettings({ top: cwd }: Repository): Promise<Setting[]> {
   const fields = await gitList(["config", "--list", "--show-scope", "-z"], { cwd });
   const settings: Setting[] = [];
   for (let at = 0; at < fields.length; at += 2) {

@@ -109,9 +109,10 @@ async function tryLanding(
   const { branch, base, commit } = landing;
   const obstacle = await obstacleOnBranch(repository, branch);
   if (obstacle) return { obstacle, patienceMs: PATIENCE_MS.obstacle };
-  if ((await tipOf(repository, branch)) !== base) return "moved";
+  const [tip, position] = await Promise.all([tipOf(repository, branch), positionOf(repository)]);
+  if (tip !== base) return "moved";
 
-  const checkedOut = base ? (await positionOf(repository))?.branch : branch;
+  const checkedOut = base ? position?.branch : branch;
   if (landing.isInPlace && checkedOut !== branch) return "moved";
   const work = beginLanding(repository);
   try {

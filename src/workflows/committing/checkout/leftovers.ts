@@ -1,11 +1,19 @@
 // Saves the files that an agent leaves in its private checkout and that no commit holds. The next
 // task starts without them.
 
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import type { Emit } from "../../../attempt/events.ts";
 import { displayPath, isOwnPath, type Project } from "../../../store/project.ts";
 import type { Track } from "../../../store/track.ts";
-import { isFile, isLink, lstatIfPresent, remove, walkFiles } from "../../../system/files.ts";
+import {
+  isFile,
+  isInside,
+  isLink,
+  isWithin,
+  lstatIfPresent,
+  remove,
+  walkFiles,
+} from "../../../system/files.ts";
 import { MIB, shortList, sizeOf } from "../../../system/text.ts";
 import { readPrepared } from "../../../verify/checkout/prepare.ts";
 import { pathsOf } from "../../../workspace/change.ts";
@@ -32,7 +40,7 @@ export async function saveLeftovers({ paths }: Track, emit: Emit): Promise<void>
   const { copies, provided } = readPrepared(checkout);
 
   const isGiven = (path: string): boolean =>
-    provided.some((entry) => `${path}/`.startsWith(`${entry}/`) || entry.startsWith(`${path}/`));
+    isWithin(provided, path) || provided.some((entry) => isInside(path, entry));
   const left = (await workspace.ignored()).filter(
     (path) =>
       !isGiven(path) &&
@@ -92,9 +100,7 @@ export async function saveUsersEdits(track: Track, emit: Emit): Promise<void> {
     .filter((path) => !isInNestedRepository(track, path))
     .map((path) => join(checkout.root, path))
     .filter((file) => lstatIfPresent(file))
-    .filter(
-      (file) => !provided.some((entry) => `${file}/`.startsWith(`${join(checkout.top, entry)}/`)),
-    );
+    .filter((file) => !isWithin(provided, relative(checkout.top, file)));
   const restore = await saveFiles(paths.checkout, files, `found in the checkout of ${track.id}`);
   if (!restore) return;
   emit({

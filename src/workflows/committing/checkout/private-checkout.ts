@@ -59,8 +59,7 @@ export async function fillCheckout(
 /** Takes a checkout at the start of a run that has no work under way. */
 export async function takeCheckout(track: Track, run: Run): Promise<void> {
   if (hasOwnCheckout(track)) {
-    const savedCommits = await resetAgentsGit(track.paths);
-    if (savedCommits) run.emit({ type: "notice", message: savedCommits });
+    await resetAgentsGit(track.paths, run.emit);
     if (track.paths.checkoutRecord?.worktree) await saveUsersEdits(track, run.emit);
   }
   await moveToTip(track, run, true);
@@ -90,8 +89,7 @@ export async function reopenCheckout(
 ): Promise<void> {
   const { paths } = track;
   if (hasOwnCheckout(track)) {
-    const savedCommits = await resetAgentsGit(paths);
-    if (savedCommits) run.emit({ type: "notice", message: savedCommits });
+    await resetAgentsGit(paths, run.emit);
     return;
   }
   const { folder: earlier, base } = paths.checkoutRecord ?? {};
