@@ -20,6 +20,7 @@ import { isComplete, loadTrack, readMeta, type Track } from "../store/track.ts";
 import { isCommitted } from "../store/transaction.ts";
 import { clock } from "../system/clock.ts";
 import { remove } from "../system/files.ts";
+import { keepAwake } from "../system/keep-awake.ts";
 import { enforceGuard } from "../verify/guard.ts";
 import { chooseBranch } from "../workflows/committing/checkout/choose.ts";
 import { releaseCheckoutUnlessNeeded } from "../workflows/committing/checkout/private-checkout.ts";
@@ -99,6 +100,10 @@ export async function withSession<T>(
     onSpend?.(track.meta.spent);
     const run = newRun(paths, request, () => workflow.open(load()));
     const stopWatching = watchForStop(paths, controller);
+    const allowSleep =
+      hasWork && track.settings.keep_awake
+        ? keepAwake((message) => emit({ type: "warning", message }))
+        : undefined;
     try {
       if (hasWork) await prepare(track, run);
       else if (isComplete(track.meta) && jobsOf(paths).length > 0) {
@@ -118,6 +123,7 @@ export async function withSession<T>(
       // An error here must not hide an earlier error. The next run releases the checkout instead.
       await releaseCheckoutUnlessNeeded(track, emit).catch(() => {});
       tree?.release();
+      await allowSleep?.();
     }
   });
 }

@@ -1,6 +1,7 @@
 // Starts the user's app, waits until it is up, and stops it after some work.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { awakeTime } from "../system/awake-time.ts";
 import { formatDuration } from "../system/duration.ts";
 import { errorMessage } from "../system/errors.ts";
 import { type ProcessResult, runProcess } from "../system/process/run.ts";
@@ -89,7 +90,7 @@ async function untilUp(
   probe: () => Promise<ProbeResult>,
   ending: () => ProcessResult | undefined,
 ): Promise<Start> {
-  const deadline = Date.now() + timeoutMs;
+  const deadline = awakeTime() + timeoutMs;
   for (;;) {
     await sleep(POLL_MS);
     signal.throwIfAborted();
@@ -103,7 +104,7 @@ async function untilUp(
       };
     }
     if (passed) return { passed, detail };
-    if (Date.now() > deadline) {
+    if (awakeTime() > deadline) {
       return {
         passed,
         cause: "no answer",

@@ -4,6 +4,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AwakeTimer } from "../awake-time.ts";
 import { errorMessage } from "../errors.ts";
 import { environmentWithoutGit } from "../git.ts";
 import { type Relocation, relocateEnvironment } from "../relocation.ts";
@@ -32,7 +34,11 @@ export interface ProcessRequest {
   idleTimeoutMs?: number;
   /** Aborting it interrupts the process. */
   signal: AbortSignal;
-  /** Sees stdout unredacted, and says "finished" once the process has given its final result. */
+  /** How long a process that has finished may take to exit. */
+  lingerMs?: number | undefined;
+  /** When the command must end, its first process gets a moment to wind the others down. */
+  endsItsChildren?: boolean | undefined;
+  /** Sees stdout unredacted, and says "finished" while the output so far holds a final result. */
   onStdout?: (bytes: Buffer) => "finished" | undefined;
   onStderr?: (bytes: Buffer) => undefined;
 }
@@ -49,6 +55,7 @@ export interface ProcessResult {
 
 export const OUTPUT_LIMIT = 1024 * MIB;
 const LINGER_MS = 5000;
+const WIND_DOWN_MS = 2500;
 
 let started = 0;
 
@@ -67,13 +74,14 @@ class Supervision {
   private readonly id = String(++started);
   private readonly family: Family = familyMarked(`${RUN_MARK}=${this.id}\0`);
   private readonly streams: { pipe: Pipe; log: OutputLog }[] = [];
-  private readonly timers = new Map<Ending, NodeJS.Timeout>();
+  private readonly timers = new Map<Ending, AwakeTimer>();
   private end: (ending: Ending) => void = () => {};
   private readonly ended = new Promise<Ending>((resolve) => {
     this.end = resolve;
   });
   private readonly interrupt = (): void => this.end("interrupted");
   private stopScanning = (): void => {};
+  private child: ChildProcess | undefined;
   private exitCode = 127;
   private outputBytes = 0;
   /** An error in trackloop itself, such as a full disk. Thrown once the processes are gone. */
@@ -95,6 +103,9 @@ class Supervision {
 
     const ending = await this.ended;
     const durationMs = Math.round(performance.now() - began);
+    if (this.request.endsItsChildren && this.child?.kill("SIGTERM")) {
+      await Promise.race([exited, sleep(WIND_DOWN_MS, undefined, { ref: false })]);
+    }
     await endFamily(this.family);
     await exited;
     return { ending, exitCode: this.exitCode, durationMs };
@@ -105,7 +116,7 @@ class Supervision {
     this.stopScanning();
     watchdog.forget(this.family);
     for (const { pipe } of this.streams) pipe.close();
-    for (const timer of this.timers.values()) clearTimeout(timer);
+    for (const timer of this.timers.values()) timer.clear();
     for (const { log } of this.streams) log.close();
     if (this.fault) throw this.fault;
   }
@@ -113,8 +124,10 @@ class Supervision {
   /** Resolves when the first process has exited. */
   private start(): Promise<void> {
     const { stdoutFile, stderrFile, onStdout, onStderr } = this.request;
-    const stdout = this.openStream(stdoutFile, onStdout);
-    const stderr = stderrFile ? this.openStream(stderrFile, onStderr) : stdout;
+    const stdout = this.openStream(stdoutFile, (bytes) =>
+      this.setFinished(onStdout?.(bytes) === "finished"),
+    );
+    const stderr = stderrFile ? this.openStream(stderrFile, (bytes) => onStderr?.(bytes)) : stdout;
     this.family.outputs = [stdout.pipe.name, stderr.pipe.name];
     this.family.since = processTable.find(process.pid)?.start ?? 0;
 
@@ -131,6 +144,7 @@ class Supervision {
           this.end("exited");
           resolve();
         });
+        this.child = child;
         if (child.pid) this.follow(child.pid);
       } catch (error) {
         unstartable(error);
@@ -169,7 +183,7 @@ class Supervision {
 
   private openStream(
     file: string,
-    listen?: ProcessRequest["onStdout"],
+    listen: (bytes: Buffer) => void,
   ): { pipe: Pipe; log: OutputLog } {
     const log = new OutputLog(file);
     const receive = (bytes: Buffer): void => {
@@ -178,31 +192,28 @@ class Supervision {
         this.end("flooded");
         return;
       }
-      this.timers.get("idle")?.refresh();
+      this.timers.get("idle")?.restart();
       log.write(bytes);
-      if (listen?.(bytes) === "finished") this.allowToLinger();
+      listen(bytes);
     };
     const stream = { pipe: openPipe((bytes) => this.guarded(() => receive(bytes))), log };
     this.streams.push(stream);
     return stream;
   }
 
-  /**
-   * Once the process has given its result, replaces the timeouts with a short wait for its exit.
-   */
-  private allowToLinger(): void {
-    if (this.timers.has("lingered")) return;
-    clearTimeout(this.timers.get("timeout"));
-    clearTimeout(this.timers.get("idle"));
-    this.timers.delete("idle");
-    this.endAfter(LINGER_MS, "lingered");
+  /** A process that has given its result gets a short time to exit, unless it takes up work again. */
+  private setFinished(isFinished: boolean): void {
+    const lingering = this.timers.get("lingered");
+    if (isFinished && !lingering) this.endAfter(this.request.lingerMs ?? LINGER_MS, "lingered");
+    if (!isFinished && lingering) {
+      lingering.clear();
+      this.timers.delete("lingered");
+    }
   }
 
   private endAfter(ms: number, ending: Ending): void {
-    this.timers.set(
-      ending,
-      setTimeout(() => this.end(ending), ms),
-    );
+    const expire = (): void => this.end(this.timers.has("lingered") ? "lingered" : ending);
+    this.timers.set(ending, new AwakeTimer(ms, expire));
   }
 
   private guarded(action: () => void): void {
