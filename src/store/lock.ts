@@ -96,8 +96,9 @@ export function ownerOf(folder: string, onDead?: (file: string) => void): Owner 
     const owner = ownerNamed(name);
     const file = join(folder, name);
     const silence = Date.now() - (statIfPresent(file)?.mtimeMs ?? 0);
-    if (owner.host === hostname() ? isAlive(owner) : silence < FOREIGN_OWNER_SILENCE_MS)
-      return owner;
+    // A living process counts whatever its host name, since macOS renames itself between networks.
+    const mayLiveElsewhere = owner.host !== hostname() && silence < FOREIGN_OWNER_SILENCE_MS;
+    if (mayLiveElsewhere || isAlive(owner)) return owner;
     onDead?.(file);
   }
   return undefined;

@@ -18,6 +18,8 @@ export interface Repository {
   objectsFolder: string;
   hooksFolder: string;
   objectFormat: string;
+  /** `core.ignoreCase`, which git sets on file systems such as that of macOS. */
+  ignoresCase?: boolean;
   /** For a private checkout, the user's repository that it was made from. */
   origin?: Repository | undefined;
 }
@@ -146,7 +148,9 @@ export async function findRepository(cwd: string): Promise<Repository | undefine
   }
   if (cwd !== top && (await ignoresFolder(cwd))) return undefined;
   const [objectsFolder, hooksFolder] = [resolve(cwd, objects), resolve(cwd, hooks)];
-  return { top, gitFolder, objectFormat, objectsFolder, hooksFolder };
+  const setting = await tryGit(["config", "--bool", "--default=false", "core.ignoreCase"], { cwd });
+  const ignoresCase = setting.stdout === "true";
+  return { top, gitFolder, objectFormat, ignoresCase, objectsFolder, hooksFolder };
 }
 
 /** A project in an ignored folder, say under a repository of dotfiles, is outside git. */

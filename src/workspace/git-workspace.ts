@@ -51,7 +51,12 @@ export class GitWorkspace implements Workspace {
     this.repository = repository;
     this.objectsFolder = join(folder, "objects");
     this.indexFile = join(folder, "index");
-    this.index = new SnapshotIndex(this.indexFile, this.options(), this.fromTop(MEMORY));
+    this.index = new SnapshotIndex(
+      this.indexFile,
+      this.options(),
+      this.fromTop(MEMORY),
+      repository.ignoresCase,
+    );
     const alternates = join(this.objectsFolder, "info", "alternates");
     const borrowed = `${relative(this.objectsFolder, repository.objectsFolder)}\n`;
     if (readTail(alternates, 4 * KIB) !== borrowed) writeAtomic(alternates, borrowed);

@@ -1,6 +1,7 @@
 import { saysDiskIsFull } from "../system/errors.ts";
 import { remove, stampOf } from "../system/files.ts";
 import { type GitOptions, git, gitFailure, gitList, headOf, tryGit } from "../system/git.ts";
+import { respelledIn } from "../system/spelling.ts";
 
 const NESTED_REPOSITORY =
   /embedded git repository: (.+)$|^error: '(.+)\/' does not have a commit/gm;
@@ -10,14 +11,16 @@ export class SnapshotIndex {
   private readonly file: string;
   private readonly options: GitOptions;
   private readonly leftOut: string;
+  private readonly ignoresCase: boolean;
   /** The index file's stamp after the last snapshot. With any other, the index is rebuilt. */
   private stamp: string | undefined;
 
   /** `leftOut` is a folder to exclude, relative to the repository's top level. */
-  constructor(file: string, options: GitOptions, leftOut: string) {
+  constructor(file: string, options: GitOptions, leftOut: string, ignoresCase = false) {
     this.file = file;
     this.options = options;
     this.leftOut = leftOut;
+    this.ignoresCase = ignoresCase;
   }
 
   /** Returns the id of the tree that the files now make. */
@@ -39,6 +42,7 @@ export class SnapshotIndex {
     const isCurrent = this.stamp === stampOf(this.file);
     this.stamp = undefined;
     if (!isCurrent) await this.seed();
+    if (this.ignoresCase) await this.dropOldSpellings();
     await this.addEverything();
     const tree = await git(["write-tree"], this.options);
     this.stamp = stampOf(this.file);
@@ -61,6 +65,15 @@ export class SnapshotIndex {
     }
     const submodules = entries.filter((entry) => entry.startsWith("160000 "));
     await this.enter(submodules.map((entry) => entry.slice(entry.indexOf("\t") + 1)));
+  }
+
+  /** With `core.ignoreCase`, `git add` keeps a name's old capitals, and so misses such a rename. */
+  private async dropOldSpellings(): Promise<void> {
+    const { options } = this;
+    const stale = (await gitList(["ls-files", "-z"], options)).filter(respelledIn(options.cwd));
+    if (stale.length === 0) return;
+    const input = stale.map((path) => `${path}\0`).join("");
+    await git(["update-index", "--force-remove", "-z", "--stdin"], { ...options, input });
   }
 
   private async addEverything(): Promise<void> {

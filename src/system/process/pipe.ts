@@ -11,6 +11,9 @@ import { makeTemporaryFolder } from "./temporary.ts";
 // children get named pipes instead. Reading them into one buffer also keeps memory flat.
 
 const DRAIN_READS = 32; // more than a pipe holds, and a bound if a stray writer never stops
+// macOS wakes a FIFO's reader only after a write has returned, so a write that is larger than the
+// FIFO would wait for ever. There, the FIFO is also drained on a timer.
+const DRAIN_EVERY_MS = process.platform === "darwin" ? 10 : undefined;
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
 function makeFifo(): { name: string; read: number; write: number } {
@@ -49,10 +52,12 @@ export function openPipe(receive: (bytes: Buffer) => void): Pipe {
       if (errorCode(error) !== "EAGAIN") throw error;
     }
   };
+  const draining = DRAIN_EVERY_MS && setInterval(drain, DRAIN_EVERY_MS);
   return {
     name,
     writeEnd: write,
     close() {
+      clearInterval(draining);
       // The write end is still open, so an empty pipe gives EAGAIN, which ends the draining.
       drain();
       socket.destroy();

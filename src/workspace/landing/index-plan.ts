@@ -5,6 +5,7 @@ import { join, relative } from "node:path";
 import type { Repository } from "../../store/project.ts";
 import { isFile, lstatIfPresent, walkFiles } from "../../system/files.ts";
 import { type GitOptions, git, gitList } from "../../system/git.ts";
+import { respelledIn } from "../../system/spelling.ts";
 import { type Change, indexInfo, type Manifest, parseRawDiff, pathsOf } from "../change.ts";
 import { withTemporaryIndex } from "../commit.ts";
 import { parentsOf } from "./obstacles.ts";
@@ -39,7 +40,10 @@ export async function planIndex(
   const changes = parseRawDiff(await gitList(diff, options));
   const inIndex = await entriesOf(options);
   const files = changes.filter(({ before, after }) => !`${before} ${after}`.includes("160000:"));
-  const inFolder = await versionsInFolder(repository, options, pathsOf(files));
+  // In a rename that changes only capitals, the file on disk has just one of the two names.
+  const isRespelled = repository.ignoresCase ? respelledIn(repository.top) : () => false;
+  const named = pathsOf(files).filter((path) => !isRespelled(path));
+  const inFolder = await versionsInFolder(repository, options, named);
 
   const plan: IndexPlan = { inTheWay: [], unedited: [], toWrite: [] };
   const arrived: Change[] = [];
@@ -56,7 +60,8 @@ export async function planIndex(
     } else if (!isUnedited && inFolder[path]) plan.inTheWay.push(path);
     else {
       plan.toWrite.push(path);
-      if (!before) plan.inTheWay.push(...untrackedAround(repository, path, inIndex));
+      if (!before && !isRespelled(path))
+        plan.inTheWay.push(...untrackedAround(repository, path, inIndex));
     }
   }
   await git(["update-index", "--add", "--replace", "-z", "--index-info"], {
