@@ -23,8 +23,11 @@ interface ScheduleOptions extends CommonOptions {
   out?: string;
 }
 
-const FORMATS: Record<SchedulerName, { files(entries: Entry[]): PrintedFile[]; advice: string }> = {
-  cron: { files: cronFiles, advice: "Add these lines to your crontab, with `crontab -e`." },
+const FORMATS: Record<
+  SchedulerName,
+  { files(entries: Entry[], folder?: string): PrintedFile[]; advice: string }
+> = {
+  cron: { files: cronFiles, advice: "Add the crontab's lines to yours, with `crontab -e`." },
   systemd: {
     files: systemdFiles,
     advice:
@@ -63,7 +66,9 @@ export async function schedule(options: ScheduleOptions): Promise<number> {
     .flatMap(readableTracks)
     .some(({ settings }) => settings.coach_delay);
   const jobs = agenda.jobs.filter(({ name }) => name !== "coach" || delaysReviews);
-  printOrWrite(FORMATS[print].files(jobs.map((job) => entryFor(job, now))), options);
+  const folder = options.out && resolve(options.directory ?? ".", options.out);
+  const entries = jobs.map((job) => entryFor(job, now));
+  printOrWrite(FORMATS[print].files(entries, folder), folder, json);
   if (!json) {
     printProgress(FORMATS[print].advice);
     if (jobs.every(({ name }) => name === "signals")) printProgress(NOT_REGISTERED);
@@ -71,8 +76,11 @@ export async function schedule(options: ScheduleOptions): Promise<number> {
   return EXIT.ok;
 }
 
-function printOrWrite(files: PrintedFile[], { out, directory = ".", json }: ScheduleOptions): void {
-  const folder = out && resolve(directory, out);
+function printOrWrite(
+  files: PrintedFile[],
+  folder: string | undefined,
+  json: boolean | undefined,
+): void {
   if (folder) for (const { name, text } of files) writeAtomic(join(folder, name), text);
 
   if (json) printJson({ files, folder });

@@ -1,6 +1,7 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
+import { userStateFolder } from "../../store/project.ts";
 import { formatDuration } from "../../system/duration.ts";
-import { quoteWord, shellLine } from "../../system/shell.ts";
+import { quoteWord, SH, shellLine } from "../../system/shell.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../system/time-units.ts";
 import { calendarsOf, type Entry, type PrintedFile } from "./entry.ts";
 
@@ -16,16 +17,36 @@ const INTERVALS = [
   { ms: 30 * DAY_MS, cron: "50 12 1 * *" },
 ];
 
-export function cronFiles(entries: Entry[]): PrintedFile[] {
-  return [{ name: "trackloop.crontab", text: entries.map(linesFor).join("\n") }];
+/** Debian's cron refuses a longer command. A long PATH is enough to pass this. */
+const LONGEST_COMMAND = 998;
+
+/** `folder` is where the files are written, if they are. */
+export function cronFiles(entries: Entry[], folder = userStateFolder()): PrintedFile[] {
+  const scripts: PrintedFile[] = [];
+  const lines = entries.map((entry) => {
+    const { id, title, cadence } = entry;
+    const { cron, note = "" } =
+      "cron" in cadence ? portable(cadence.cron) : nearest(cadence.everyMs);
+    const command = commandOf(entry);
+    if (Buffer.byteLength(escaped(command)) <= LONGEST_COMMAND) {
+      return `# ${title}${note}\n${cron} ${escaped(command)}\n`;
+    }
+    const script = join(folder, `${id}.sh`);
+    const heading = `# Too long for a crontab, which expects this script at ${script}`;
+    scripts.push({ name: `${id}.sh`, text: `${heading}\n${command}\n` });
+    return `# ${title}${note}\n${cron} ${escaped(shellLine([SH, script]))}\n`;
+  });
+  return [{ name: "trackloop.crontab", text: lines.join("\n") }, ...scripts];
 }
 
-function linesFor({ title, cadence, argv, env, log }: Entry): string {
-  const { cron, note } = "cron" in cadence ? portable(cadence.cron) : nearest(cadence.everyMs);
+function commandOf({ argv, env, log }: Entry): string {
   const settings = Object.entries(env).map(([name, value]) => `${name}=${quoteWord(value)}`);
-  const command = `mkdir -p ${quoteWord(dirname(log))} && ${[...settings, shellLine(argv)].join(" ")} >> ${quoteWord(log)} 2>&1`;
-  // To cron, a bare % ends the command.
-  return `# ${title}${note ?? ""}\n${cron} ${command.replaceAll("%", "\\%")}\n`;
+  return `mkdir -p ${quoteWord(dirname(log))} && ${[...settings, shellLine(argv)].join(" ")} >> ${quoteWord(log)} 2>&1`;
+}
+
+/** To cron, a bare % ends the command. */
+function escaped(command: string): string {
+  return command.replaceAll("%", "\\%");
 }
 
 function portable(cron: string): { cron: string; note?: string } {

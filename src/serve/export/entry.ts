@@ -14,7 +14,8 @@ import { describeCadence } from "../status.ts";
 /** Only the daemon can wake up exactly when a review is due, so other schedulers poll. */
 const REVIEW_POLL: Cadence = { everyMs: 5 * MINUTE_MS };
 const RUNS_SAMPLED = 200;
-const INHERITED_VARIABLES = ["PATH", "XDG_STATE_HOME"];
+/** Without USER, Claude Code does not find its login in the macOS keychain. */
+const INHERITED_VARIABLES = ["PATH", "USER", "XDG_STATE_HOME"];
 
 export interface Entry {
   /** Safe to use as a file name. */
