@@ -70,6 +70,7 @@ const RUNNERS: ((output: string) => Counts | undefined)[] = [
     failed: /(\d+) (?:failed|error)/g,
   }),
   summary(/^\s+\d+ (passing|failing)\b/gm, { ran: /(\d+)/g, failed: /(\d+) failing/g }), // mocha
+  summary(/^ \d+ (pass|fail)$/gm, { ran: /(\d+)/g, failed: /(\d+) fail/g }), // bun
   // unittest
   summary(/^(Ran \d+ tests? in .*|(OK|FAILED) \(\w+=.*\))$/gm, {
     ran: /Ran (\d+)/g,
@@ -106,6 +107,18 @@ const FALLBACK_PARSERS = [
   },
 ];
 
+/** What a tool that runs several packages' scripts puts before each line of their output. */
+const PREFIXES = [
+  /^[\w@.][\w@./-]* (?:[\w-]+:)?(?:test|check|spec|unit|e2e|cover|verify|ci\b)[\w:.-]*: /, // pnpm
+  /^@?[\w./-]+:[a-z][\w:.-]*: /, // turbo
+  /^@[\w.-]+\/[\w.-]+: /, // lerna, nx
+  /^(?:➤ YN\d+: )?\[[\w@./:-]+ *\]:? /, // concurrently, yarn
+];
+
+function withoutPrefix(line: string): string {
+  return line.replace(PREFIXES.find((prefix) => prefix.test(line)) ?? "", "");
+}
+
 const LONGEST_SUMMARY = 1000;
 
 /** Undefined if the output has no recognisable test summary. */
@@ -113,6 +126,7 @@ export function countTests(printed: string): TestCount | undefined {
   const output = printed
     .split("\n")
     .filter((line) => line.length <= LONGEST_SUMMARY)
+    .map(withoutPrefix)
     .join("\n");
   const known = RUNNERS.flatMap((read) => read(output) ?? []);
   const found =
