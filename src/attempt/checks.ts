@@ -128,7 +128,7 @@ export class Checks {
       ? {}
       : { cwd: project.root, relocation: undefined };
     const run = (context: CheckContext): Promise<CheckResult[]> =>
-      runChecks([command], { ...context, ...where, mayCollide: false });
+      runChecks([command], { ...context, ...where, mayCollide: false, hasSideEffects: true });
     return paths.isIsolated ? run(this.reporting()) : (await this.watched("afresh", run)).result;
   }
 

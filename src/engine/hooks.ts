@@ -50,6 +50,7 @@ export async function runHookCommand(
   writeFileSync(stdinFile, `${redactedJson({ version: 1, ...event, type: name })}\n`);
 
   const running = runChecks([{ name, run, timeoutMs: HOOK_TIMEOUT_MS, retries: 0 }], {
+    hasSideEffects: true,
     cwd,
     // No TRACKLOOP_ROLE: a hook acts for the user, and may approve or resume.
     env,

@@ -8,7 +8,7 @@ import type { CheckReport } from "../store/progress.ts";
 import type { Check } from "../store/settings/resolve.ts";
 import { formatDuration } from "../system/duration.ts";
 import { MachineError } from "../system/errors.ts";
-import { type Ending, runProcess } from "../system/process/run.ts";
+import type { Ending } from "../system/process/run.ts";
 import { type Relocation, relocate } from "../system/relocation.ts";
 import { SH } from "../system/shell.ts";
 import {
@@ -23,6 +23,7 @@ import {
 import { MINUTE_MS } from "../system/time-units.ts";
 import { cachedOutput, cacheKeyOf, cachePass, forgetPass } from "./check-cache.ts";
 import { aloneIfNeeded } from "./sharing.ts";
+import { runUnlessWatching, watchesForChanges } from "./watch-mode.ts";
 
 export interface CheckResult {
   check: Check;
@@ -53,6 +54,8 @@ export interface CheckContext {
   relocation?: Relocation | undefined;
   /** Set where checks of other tasks or tracks may run at the same time. */
   mayCollide?: boolean;
+  /** Set for a command that must not be cut short or run twice, such as a deploy or a hook. */
+  hasSideEffects?: boolean;
   stdinFile?: string;
   /** The folder of this working tree's check cache. */
   cacheFolder?: string | undefined;
@@ -123,10 +126,10 @@ export async function runCheck(check: Check, context: CheckContext): Promise<Che
     timeoutMs: check.timeoutMs,
   };
   for (let retry = 0; ; retry++) {
-    const result = await runProcess(request);
+    const result = await runUnlessWatching(check, request, context);
     signal.throwIfAborted();
     const passed = result.ending === "exited" && result.exitCode === 0;
-    if (passed || retry >= check.retries) {
+    if (passed || retry >= check.retries || watchesForChanges(result)) {
       return { check, ...result, passed, flaky: passed && retry > 0, outputFile, cwd };
     }
   }
@@ -149,6 +152,7 @@ export function resultInWords(result: CheckResult): string {
   if (result.ending === "timeout") {
     return `failed: timed out after ${formatDuration(result.check.timeoutMs)}`;
   }
+  if (watchesForChanges(result)) return "failed: it watches for changes, and never ends";
   if (result.ending === "flooded") return "failed: printed more than 1 GiB";
   return `failed with exit code ${result.exitCode}`;
 }

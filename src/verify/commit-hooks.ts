@@ -136,5 +136,10 @@ export async function runPostCommitHook(
   // The hook looks at HEAD, and the user's folder may be on another branch.
   if ((await headOf({ cwd: repository.top })) !== commit) return;
   const hook = plainCheck(hookCommand(repository.hooksFolder, "post-commit"), "post-commit hook");
-  await runChecks([hook], { ...context, cwd: repository.top, relocation: undefined });
+  await runChecks([hook], {
+    ...context,
+    cwd: repository.top,
+    relocation: undefined,
+    hasSideEffects: true,
+  });
 }

@@ -7,6 +7,7 @@ import type { Baseline, Progress } from "../../store/progress.ts";
 import { plainCheck } from "../../store/settings/resolve.ts";
 import type { Track } from "../../store/track.ts";
 import { updateMeta } from "../../store/transaction.ts";
+import { InputError } from "../../system/errors.ts";
 import { makeTemporaryFolder } from "../../system/process/temporary.ts";
 import { paragraphs } from "../../system/text.ts";
 import { passesFolder } from "../../verify/check-cache.ts";
@@ -22,6 +23,7 @@ import {
 } from "../../verify/checks.ts";
 import { findTestCommand } from "../../verify/test-command.ts";
 import { withCounts } from "../../verify/test-guard/trials.ts";
+import { WATCH_REMEDY, watchesForChanges } from "../../verify/watch-mode.ts";
 import type { Change } from "../../workspace/change.ts";
 import { afterChecks } from "../../workspace/check-outputs.ts";
 
@@ -59,12 +61,25 @@ export function contextBeforeAttempts(
 /** Runs the checks on the code as it is before any work, and returns the progress with the results. */
 export async function withBaseline(track: Track, run: Run, progress: Progress): Promise<Progress> {
   const { results, written } = await checkBeforeWork(track, run);
+  refuseWatchers(track, results);
   return {
     ...progress,
     checkOutputs: afterChecks(track.project, progress.checkOutputs, written, []),
     baseline: baselineFrom(results),
     results: { checks: results.map(reportOf), criteria: [] },
   };
+}
+
+/** No agent is paid to fix a check that never ends. */
+export function refuseWatchers(track: Track, results: CheckResult[]): void {
+  const watcher = results.find(watchesForChanges);
+  if (!watcher) return;
+  const { failedStep, check } = watcher;
+  throw new InputError(
+    `${failedStep ? `the ${failedStep} command` : `the check "${check.name}"`} watches for changes, and never ends`,
+    WATCH_REMEDY,
+    track.placeOf(failedStep ?? "checks"),
+  );
 }
 
 async function checkBeforeWork(

@@ -19,7 +19,7 @@ import { withCounts } from "../../../verify/test-guard/trials.ts";
 import { untrackedIn } from "../../../workspace/checkout/checkout.ts";
 import { withTemporaryIndex } from "../../../workspace/commit.ts";
 import { tipOf } from "../../../workspace/landing/obstacles.ts";
-import { contextBeforeAttempts } from "../baseline.ts";
+import { contextBeforeAttempts, refuseWatchers } from "../baseline.ts";
 import { OWN_FILES, repositoryOf } from "../repository.ts";
 import { isToolCache } from "../users-files.ts";
 import type { PreflightRun } from "./preflight.ts";
@@ -66,6 +66,7 @@ async function compare(
   const { result: results, written } = await judge.watching(() =>
     judge.run(settings.checks, context),
   );
+  refuseWatchers(track, results);
   const unprepared = results.find(({ failedStep }) => failedStep === "setup");
   if (unprepared) {
     return {
