@@ -34,6 +34,7 @@ const require = createBundleRequire(import.meta.url);`,
 const COMPANIONS = {
   entryPoints: {
     watchdog: "src/system/process/watchdog-program.ts",
+    acp: "src/agents/acp/program.ts",
     demo: "src/agents/demo/program.ts",
     browser: "src/verify/browser/visit-program.ts",
     "page-check": "src/verify/browser/check-program.ts",
@@ -147,7 +148,10 @@ for (const { path, text } of dashboard.outputFiles) {
     path.endsWith(".js") ? `/*\n${licences(inputsOf(dashboard))}*/\n${text}` : text,
   );
 }
-writeAtomic(join(dist, "LICENSES.txt"), licences([commands, dashboard].flatMap(inputsOf)));
+writeAtomic(
+  join(dist, "LICENSES.txt"),
+  licences([commands, companions, dashboard].flatMap(inputsOf)),
+);
 writeDeclarations();
 // Dated to the start, so that a file edited during the build is built again.
 writeAtomic(join(dist, ".built"), "");

@@ -6,11 +6,13 @@ version: 1
 
 {{checks}}
 
+{{allow_commands}}
+
 # Agents work in a private checkout, if the checks pass there, so you can keep
 # working in this one.
 isolate: auto
 
-# A run pauses once its track has cost this much.
+# A run pauses once its track has cost this much, estimated at API prices.
 # budget: { usd: 20 }
 
 # What goes wrong is kept in .loop/memory/, for later prompts.

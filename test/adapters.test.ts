@@ -81,7 +81,7 @@ for (const cli of ["claude", "codex", "gemini", "opencode"]) {
 
 for (const [cli, remedy] of [
   ["codex", /codex login/],
-  ["gemini", /Run `gemini` once/],
+  ["gemini", /Set GEMINI_API_KEY/],
 ]) {
   test(`${cli}: with no key it exits 4, with the remedy`, async (t) => {
     assert.match((await replaying(t, cli, recording(cli, "nokey")).loop(4)).stdout, remedy);

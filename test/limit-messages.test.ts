@@ -119,14 +119,16 @@ test("failures are classified by kind, however they are worded", () => {
     auth: ["Invalid API key · Please run /login", "OAuth error: expired access token"],
     credit: ["Your credit balance is too low", "insufficient_quota"],
     unknown_model: ["The model `gpt-0` does not exist"],
+    task: [
+      "You have exceeded the context window limit",
+      "Reached maximum number of turns (1)",
+      "input exceeded the maximum token limit",
+    ],
     other: [
       "Added a rate limit to the API",
       "429 tests passed",
-      "You have exceeded the context window limit",
-      "Reached maximum number of turns (1)",
       "RangeError at line 503",
       "Error: Disk quota exceeded",
-      "input exceeded the maximum token limit",
       "SyntaxError: Invalid or unexpected token",
     ],
   };

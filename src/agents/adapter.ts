@@ -11,6 +11,8 @@ export interface Invocation {
   /** A private file that holds the prompt for the length of the call. */
   promptFile: string;
   cwd: string;
+  /** The top of the checkout that `cwd` is in. */
+  top: string;
   model: string | undefined;
   access: Access;
   /** Adds the CLI's own web search tool to `read-only` access. */
@@ -33,6 +35,8 @@ export interface Invocation {
 }
 
 export interface Launch {
+  /** A program of trackloop's that starts the agent and talks to it. The agent's command follows it. */
+  client?: string[];
   args: string[];
   env?: Record<string, string> | undefined;
   /** Variables that the user's environment overrides. */
@@ -45,8 +49,25 @@ export interface Action {
   detail: string;
 }
 
+export type FailureKind =
+  | "limit"
+  | "overloaded"
+  | "network"
+  | "auth"
+  | "credit"
+  | "unknown_model"
+  /** The CLI ended before it reached its model. */
+  | "not_started"
+  /** This piece of work was too much for one call: a full context, a turn cap or an output cap. */
+  | "task"
+  | "other";
+
 export interface AgentError {
   message: string;
+  /** Set if the CLI's events say it. Otherwise it is judged from the other fields. */
+  kind?: FailureKind | undefined;
+  /** The CLI stopped at the timeout that it was given. */
+  isTimeout?: boolean;
   /** The provider's HTTP status. */
   status?: number | undefined;
   /** When the limit ends, if an event said so. */
@@ -67,10 +88,16 @@ export type AgentEvent =
   /** The call's totals so far. Each usage event replaces the previous one. */
   | { type: "usage"; usage: Usage; costUsd?: number }
   | ({ type: "error" } & AgentError)
-  /** The CLI met an error, and will try again by itself. */
-  | { type: "retry"; error: AgentError; mayWaitLong: boolean }
-  /** The final message. The CLI has nothing more to do. */
-  | { type: "result"; message: string };
+  /**
+   * The CLI met an error, and will try again by itself. `hasFallback` means that it has another way
+   * to its provider left, so this failure is no reason to give up.
+   */
+  | { type: "retry"; error: AgentError; mayWaitLong: boolean; hasFallback?: boolean }
+  | { type: "warning"; message: string }
+  /** The final message, unless the CLI `isWaiting` for background work that starts another turn. */
+  | { type: "result"; message: string; isWaiting?: boolean }
+  /** The CLI has begun another turn, whose result will replace the last one. */
+  | { type: "resumed" };
 
 /** Turns one call's output into events. */
 export interface Reader {
@@ -78,9 +105,11 @@ export interface Reader {
   line?(json: object): AgentEvent[];
   /** Called with each line of stderr. */
   errorLine?(text: string): AgentEvent[];
+  /** Whether `end` needs stdout although the reader has a `line` method. */
+  keepsOutput?: boolean;
   /**
    * Called after the process exits, with the tail of each stream. `stdout` is empty if the reader
-   * has a `line` method.
+   * has a `line` method, unless it `keepsOutput`.
    */
   end?(output: { stdout: string; stderr: string }): AgentEvent[];
 }
@@ -92,6 +121,8 @@ export interface Adapter {
   command: string[];
   /** Shown when a run starts. */
   notice?: string;
+  /** For a CLI that cannot be told which commands to allow: how the user allows them. */
+  howToAllow?: string;
   /** Shown when the program is not installed. */
   install: string;
   /** Shown when the CLI is not logged in. */
@@ -116,6 +147,11 @@ export function withSubcommands(commands: string[]): string[] {
   return [
     ...new Set(commands.flatMap((line) => [line, ...simpleCommands(line).map(({ text }) => text)])),
   ];
+}
+
+/** Spells out that "npm test *" also allows the bare "npm test". */
+export function withBareForms(commands: string[]): string[] {
+  return [...new Set(commands.flatMap((command) => [command.replace(/ \*$/, ""), command]))];
 }
 
 /** Picks the most informative field of a tool call's input, for display. */

@@ -7,6 +7,7 @@ import { isFile, isInside } from "../system/files.ts";
 import { suggestName } from "../system/nearest.ts";
 import { findProgram, missingProgramIn, quoteWord, SH } from "../system/shell.ts";
 import type { Adapter, Invocation } from "./adapter.ts";
+import { acpAdapter } from "./adapters/acp.ts";
 import { agyAdapter } from "./adapters/agy.ts";
 import { claudeAdapter } from "./adapters/claude.ts";
 import { codexAdapter } from "./adapters/codex.ts";
@@ -17,11 +18,11 @@ import { opencodeAdapter } from "./adapters/opencode.ts";
 
 /** The built-in agents. When no agent is configured, the first one found on the PATH is used. */
 const ADAPTERS: Adapter[] = [
-  agyAdapter,
   claudeAdapter,
   codexAdapter,
   geminiAdapter,
   opencodeAdapter,
+  agyAdapter, // last, because it is untested and denies commands unless the user has allowed them
   demoAdapter, // the only one that is never picked automatically
 ];
 
@@ -63,17 +64,21 @@ export function agentNamed(track: Routing, name: string, place: Place | undefine
 
   const { command, args = [], env = {} } = definition;
   const type = definition.type?.toLowerCase() ?? (command ? undefined : name);
-  const adapter = type === undefined ? commandAdapter : adapterOfType(type);
-  if (adapter) return { name, adapter, command: command ?? adapter.command, args, env };
-  if (definition.type) {
-    const remedy = suggestName(definition.type, BUILT_IN_AGENTS);
+  const adapter =
+    type === undefined ? commandAdapter : type === "acp" ? acpAdapter : adapterOfType(type);
+  if (adapter && (command ?? adapter.command).length > 0)
+    return { name, adapter, command: command ?? adapter.command, args, env };
+  if (definition.type && !adapter) {
+    const remedy = suggestName(definition.type, [...BUILT_IN_AGENTS, acpAdapter.type]);
     throw new InputError(
       `there is no agent type "${type}"`,
       remedy,
       track.placeOf("agents", name, "type"),
     );
   }
-  const remedy = 'Give it `command: ["./my-agent.sh"]`, or the `type` of a built-in agent.';
+  const remedy = adapter
+    ? "Give it the line that starts it, such as `command: [gemini, --acp]`."
+    : 'Give it `command: ["./my-agent.sh"]`, or the `type` of a built-in agent.';
   throw new InputError(`agent "${name}" has no command`, remedy, track.placeOf("agents", name));
 }
 
@@ -116,6 +121,7 @@ export interface CommandLine {
   argv: string[];
   env: Record<string, string>;
   stdinFile: string | undefined;
+  endsItsChildren: boolean;
 }
 
 export function commandLineOf(agent: Agent, asked: Omit<Invocation, "userArgs">): CommandLine {
@@ -125,11 +131,13 @@ export function commandLineOf(agent: Agent, asked: Omit<Invocation, "userArgs">)
 
   const takesFile = [command, agent.args].flat().some((word) => word.includes(PROMPT_FILE));
   const defaults = Object.entries(launch.defaults ?? {}).filter(([name]) => !(name in process.env));
+  const argv =
+    typeof command === "string"
+      ? throughShell(command, launch.args, asked.promptFile)
+      : [...command.map(withFile), ...launch.args];
   return {
-    argv:
-      typeof command === "string"
-        ? throughShell(command, launch.args, asked.promptFile)
-        : [...command.map(withFile), ...launch.args],
+    argv: [...(launch.client ?? []), ...argv],
+    endsItsChildren: launch.client !== undefined,
     env: { ...Object.fromEntries(defaults), ...agent.env, ...launch.env },
     stdinFile: launch.stdin === "prompt" && !takesFile ? asked.promptFile : undefined,
   };

@@ -1,3 +1,4 @@
+import { AwakeTimer } from "../system/awake-time.ts";
 import type { AgentError, AgentEvent } from "./adapter.ts";
 
 const MAX_FAILURES_IN_A_ROW = 3;
@@ -14,7 +15,7 @@ export class RetryWatch {
   /** Aborted when the caller's signal is, or when the call is given up. */
   readonly signal: AbortSignal;
   private failures = 0;
-  private silence: NodeJS.Timeout | undefined;
+  private silence: AwakeTimer | undefined;
 
   constructor(outer: AbortSignal) {
     this.signal = AbortSignal.any([outer, this.controller.signal]);
@@ -26,16 +27,17 @@ export class RetryWatch {
       this.failures = 0;
       return;
     }
+    if (event.hasFallback) return;
     const giveUp = (): void => {
       this.gaveUpOn = { ...event.error, retried: true };
       this.controller.abort();
     };
     if (++this.failures >= MAX_FAILURES_IN_A_ROW) giveUp();
-    else if (event.mayWaitLong) this.silence = setTimeout(giveUp, LONGEST_SILENT_WAIT_MS);
+    else if (event.mayWaitLong) this.silence = new AwakeTimer(LONGEST_SILENT_WAIT_MS, giveUp);
   }
 
   /** Call this when the CLI prints anything, and when the call ends. */
   clearSilenceTimer(): void {
-    clearTimeout(this.silence);
+    this.silence?.clear();
   }
 }

@@ -18,9 +18,11 @@ export class Transcript {
   usage: Usage | undefined;
   costUsd: number | undefined;
   error: AgentError | undefined;
+  hasUsedTools = false;
   readonly denials: Action[] = [];
   private lastText = "";
   private result: string | undefined;
+  private isWaiting = false;
 
   private readonly tail = new Tail(LONGEST_MESSAGE);
   private readonly errorLines: LineSplitter | undefined;
@@ -42,12 +44,12 @@ export class Transcript {
   }
 
   get finished(): boolean {
-    return this.result !== undefined;
+    return this.result !== undefined && !this.isWaiting;
   }
 
   push(stdout: Buffer): void {
-    if (this.lines) this.lines.push(stdout);
-    else this.tail.push(stdout);
+    this.lines?.push(stdout);
+    if (!this.lines || this.reader.keepsOutput) this.tail.push(stdout);
   }
 
   pushStderr(stderr: Buffer): undefined {
@@ -83,7 +85,13 @@ export class Transcript {
 
   private record(event: AgentEvent): void {
     if (event.type === "text") this.lastText = String(event.text);
-    else if (event.type === "result") this.result = String(event.message);
+    else if (event.type === "result") {
+      this.result = String(event.message);
+      this.isWaiting = event.isWaiting === true;
+    } else if (event.type === "resumed") {
+      this.isWaiting = true;
+      this.error = undefined;
+    } else if (event.type === "tool_call") this.hasUsedTools = true;
     else if (event.type === "error") this.error = event;
     else if (event.type === "denial" && this.denials.length < MAX_DENIALS) {
       this.denials.push(event);

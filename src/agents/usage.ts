@@ -37,3 +37,12 @@ export function roundUsd(usd: number): number {
 export function formatUsd(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }
+
+/** A CLI works its cost out from list prices. On a subscription, that is not what the user pays. */
+export function formatEstimate(usd: number): string {
+  return `${formatUsd(usd)} (estimated at API prices)`;
+}
+
+export function formatShortEstimate(usd: number): string {
+  return `est. ${formatUsd(usd)}`;
+}

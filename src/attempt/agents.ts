@@ -46,7 +46,7 @@ export class Agents {
       return { ok: true, reply: finished };
     }
 
-    const choices = requireCandidates(track, request.role);
+    const choices = request.choice ? [request.choice] : requireCandidates(track, request.role);
     const isOpening = request.prompt === this.opening.prompt;
     let waitedMs = 0;
     let why = "";

@@ -1,5 +1,13 @@
 import type { Adapter } from "../agents/adapter.ts";
-import { formatUsd, roundUsd, type Spend, sumSpend, totalTokens } from "../agents/usage.ts";
+import {
+  formatEstimate,
+  formatShortEstimate,
+  formatUsd,
+  roundUsd,
+  type Spend,
+  sumSpend,
+  totalTokens,
+} from "../agents/usage.ts";
 import type { AttemptEntry } from "../store/journal.ts";
 import type { Budget, Spent } from "../store/settings/schema.ts";
 import { formatDuration } from "../system/duration.ts";
@@ -47,11 +55,12 @@ export function spentWith(
   return addSpend(sumSpent([spent, laneSpend]), calls);
 }
 
-export function spentInWords(spent: Spent | undefined): string | undefined {
+export function spentInWords(spent: Spent | undefined, form?: "short"): string | undefined {
   if (!spent) return undefined;
   const { usd, tokens = 0, unpriced_calls } = spent;
   const unpriced = unpriced_calls ? ` and ${counted(unpriced_calls, "call")} of unknown cost` : "";
-  return `${usd === undefined ? "cost unknown" : formatUsd(usd) + unpriced}, ${tokens.toLocaleString("en-US")} tokens`;
+  const format = form === "short" ? formatShortEstimate : formatEstimate;
+  return `${usd === undefined ? "cost unknown" : format(usd) + unpriced}, ${tokens.toLocaleString("en-US")} tokens`;
 }
 
 export function budgetStop(
@@ -67,7 +76,8 @@ export function budgetStop(
   for (const [kind, used, inWords] of meters) {
     const limit = budget[kind];
     if (limit !== undefined && used >= limit) {
-      return spentBudget(kind, `${inWords(used)} used, of ${inWords(limit)}`);
+      const basis = kind === "usd" ? " (estimated at API prices)" : "";
+      return spentBudget(kind, `${inWords(used)} used, of ${inWords(limit)}${basis}`);
     }
   }
   return undefined;
@@ -98,4 +108,21 @@ export function unenforceable(budget: Budget, agent: { name: string; adapter: Ad
       ([kind, figure]) =>
         `The ${kind} budget cannot be enforced for ${agent.name}, which reports no ${figure}.`,
     );
+}
+
+/** A warning if this call's agent was expected to report what a budget counts, and did not. */
+export function uncountedSpend(
+  budget: Budget,
+  { adapter }: { adapter: Adapter },
+  { usage, costUsd }: Spend,
+): string | undefined {
+  const hasTokens = usage !== undefined && totalTokens(usage) > 0;
+  if (budget.usd !== undefined && costUsd === undefined && adapter.reports.includes("cost")) {
+    return hasTokens
+      ? "This call reported tokens but no cost, so the usd budget does not count it. A tokens budget would."
+      : "This call reported no cost, so the usd budget does not count it. A time or iterations budget would.";
+  }
+  return budget.tokens !== undefined && !hasTokens && adapter.reports.includes("tokens")
+    ? "This call reported no tokens, so the tokens budget does not count it. A time or iterations budget would."
+    : undefined;
 }

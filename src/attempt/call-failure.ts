@@ -1,13 +1,9 @@
-import type { AgentError } from "../agents/adapter.ts";
+import type { AgentError, FailureKind } from "../agents/adapter.ts";
 import type { Agent } from "../agents/agent.ts";
 import type { CallResult } from "../agents/call.ts";
-import {
-  classify,
-  type Failure,
-  type FailureKind,
-  readsLikeNotice,
-} from "../agents/failures/classify.ts";
+import { classify, type Failure, readsLikeNotice } from "../agents/failures/classify.ts";
 import { withoutEcho } from "../agents/message.ts";
+import { totalTokens } from "../agents/usage.ts";
 import type { Role } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { clock } from "../system/clock.ts";
@@ -45,6 +41,8 @@ const WHAT_HAPPENED: Record<Exclude<FailureKind, "other">, string> = {
   auth: "is not logged in",
   credit: "has no credit",
   unknown_model: "does not know the model",
+  not_started: "never reached its model",
+  task: "could not finish its turn",
 };
 
 /** Why a call failed; undefined if it did not. An exit code of 0 proves nothing by itself. */
@@ -54,8 +52,16 @@ export async function failureOf(result: CallResult, call: Call): Promise<CallFai
   const stop = stopByEnding(result, call, who);
   if (stop) return { kind: "other", stop };
 
-  const hasFailed = transcript.error !== undefined || (ending !== "lingered" && exitCode !== 0);
-  const reports = hasFailed ? reportsOfFailure(result, call) : possibleNotices(call);
+  const exitedBadly = ending !== "lingered" && exitCode !== 0;
+  const hasNotStarted =
+    transcript.error?.kind === "not_started" ||
+    (!exitedBadly && (await onlyComplained(result, call)));
+  const hasFailed = transcript.error !== undefined || exitedBadly || hasNotStarted;
+  const reports = hasNotStarted
+    ? reportsOfNoStart(result, call)
+    : hasFailed
+      ? reportsOfFailure(result, call)
+      : possibleNotices(call);
   const context = { now: clock.now(), userPatterns: call.track.settings.limit_patterns };
   const classified = reports.map((report) => ({ report, ...classify(report, context) }));
   // Noise on one stream must not hide a limit on the other.
@@ -67,6 +73,8 @@ export async function failureOf(result: CallResult, call: Call): Promise<CallFai
     // An agent that succeeds while writing about HTTP 429 has not been rate-limited.
     if (!hasFailed && (await call.didWork())) return undefined;
     const detail = `${who} ${WHAT_HAPPENED[kind]}: ${sentence(report.message)}`;
+    if (kind === "task")
+      return { kind, stop: { reason: "agent_failed", detail, isTooLarge: true } };
     return {
       kind,
       resetsAt,
@@ -77,7 +85,10 @@ export async function failureOf(result: CallResult, call: Call): Promise<CallFai
   const what = transcript.error
     ? `reported an error: ${sentence(transcript.error.message)}`
     : `exited with code ${exitCode}: ${lastWords(call)}`;
-  return { kind: "other", stop: { reason: "agent_failed", detail: `${who} ${what}` } };
+  return {
+    kind: "other",
+    stop: { reason: "agent_failed", detail: `${who} ${what}`, isCrash: true },
+  };
 }
 
 function stopByEnding(
@@ -86,7 +97,7 @@ function stopByEnding(
   who: string,
 ): Stop | undefined {
   const { timeout, idle_timeout = 0, budget } = call.track.settings;
-  if (ending === "timeout") {
+  if (ending === "timeout" || transcript.error?.isTimeout) {
     return {
       reason: "timeout",
       detail: `${who} did not finish within ${formatDuration(timeout)}.`,
@@ -116,6 +127,25 @@ function stopByEnding(
   return usedUp
     ? spentBudget("usd", `${call.agent.name} stopped at what was left of it`)
     : undefined;
+}
+
+/** A CLI that has no usage, reply or work to show, and prints something else, asked no model. */
+async function onlyComplained({ transcript }: CallResult, call: Call): Promise<boolean> {
+  const { usage, costUsd, hasUsedTools, denials, error, finished } = transcript;
+  const hasSpent = !!costUsd || (usage !== undefined && totalTokens(usage) > 0);
+  const hasActed = hasUsedTools || denials.length > 0 || call.message.trim() !== "";
+  if (!call.agent.adapter.testedVersion || finished || error || hasSpent || hasActed) return false;
+  return complaintOf(call) !== "" && !(await call.didWork());
+}
+
+function complaintOf(call: Call): string {
+  return lastLines(stderrOf(call)) || lastLines(plainStdoutOf(call));
+}
+
+/** What such a CLI printed may name a cause that is known, such as a login. That comes first. */
+function reportsOfNoStart({ transcript }: CallResult, call: Call): AgentError[] {
+  const message = transcript.error?.message || complaintOf(call) || "it printed no reason";
+  return [{ message }, { message, kind: "not_started" }];
 }
 
 /** Where to look for the cause: the CLI's error event, or else the end of its output. */
@@ -170,6 +200,11 @@ function sentence(text: string): string {
 function remedyFor(kind: FailureKind, { adapter }: Agent): string | undefined {
   if (kind === "auth") {
     return adapter.login ?? "Log the agent in, or give it a valid key, and run again.";
+  }
+  if (kind === "not_started") {
+    return adapter.type === "acp"
+      ? adapter.install
+      : "Run the CLI by hand in this project, and check its hooks and settings. `./loop doctor --live` tries it.";
   }
   if (kind === "credit") {
     return "Add credit to the provider's account, or choose another agent with `--agent`.";

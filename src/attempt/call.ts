@@ -1,5 +1,5 @@
 import type { Access, Action, AgentEvent, Invocation } from "../agents/adapter.ts";
-import { runnableIn } from "../agents/agent.ts";
+import { type Agent, runnableIn } from "../agents/agent.ts";
 import { callAgent } from "../agents/call.ts";
 import { withoutEcho } from "../agents/message.ts";
 import type { Candidate } from "../agents/routing/candidates.ts";
@@ -10,12 +10,12 @@ import { displayPath, type Project } from "../store/project.ts";
 import type { Role, Spent } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { oneLine, shortList } from "../system/text.ts";
-import { buildAndChecks } from "../verify/checkout/build-command.ts";
 import { asAgentCall } from "../verify/sharing.ts";
 import { resetAgentsGit } from "../workspace/checkout/agent-checkout.ts";
 import { relocationTo } from "../workspace/checkout/relocation.ts";
 import { versionOf } from "../workspace/file-copies.ts";
-import { addSpend, remainingUsd } from "./budget.ts";
+import { allowedCommands } from "./allowed-commands.ts";
+import { addSpend, remainingUsd, uncountedSpend } from "./budget.ts";
 import { type CallFailure, failureOf } from "./call-failure.ts";
 import { adoptRevisedDraft, RECENT_ITERATIONS, restoreEarlierFiles } from "./earlier-files.ts";
 import { environmentFor } from "./environment.ts";
@@ -37,6 +37,8 @@ export interface CallContext {
 export interface CallRequest {
   role: Role;
   prompt: string;
+  /** The agent and model, if not the role's usual ones. */
+  choice?: Candidate | undefined;
   /** For TRACKLOOP_ARTIFACT. */
   artifact?: string | undefined;
   /** By default, the track's `permissions`. */
@@ -65,12 +67,17 @@ export type CallOutcome = { ok: true; reply: Reply } | { ok: false; failure: Cal
 export function invocationFor(
   track: Track,
   spent: Spent | undefined,
-): Pick<Invocation, "cwd" | "access" | "commands" | "draftsFolder" | "timeoutMs" | "budgetUsd"> {
+  { root, repository }: Project = track.paths.checkout,
+): Pick<
+  Invocation,
+  "cwd" | "top" | "access" | "commands" | "draftsFolder" | "timeoutMs" | "budgetUsd"
+> {
   const { project, paths, settings } = track;
   return {
-    cwd: paths.checkout.root,
+    cwd: root,
+    top: repository?.top ?? root,
     access: settings.permissions,
-    commands: [...buildAndChecks(track).map((check) => check.run), ...settings.allow_commands],
+    commands: allowedCommands(track),
     draftsFolder: displayPath(project, paths.artifacts),
     timeoutMs: settings.timeout,
     budgetUsd: remainingUsd(settings.budget, spent),
@@ -106,8 +113,7 @@ export async function callOnce(
   const { checkout = track.paths.checkout } = request;
   const result = await asAgentCall(() =>
     callAgent(runnableIn(checkout.root, agent, track.project.root), {
-      ...invocationFor(track, spentBefore),
-      cwd: checkout.root,
+      ...invocationFor(track, spentBefore, checkout),
       relocation: relocationTo(checkout),
       ...{ prompt, model, access, schema, ...files },
       env: {
@@ -147,17 +153,7 @@ export async function callOnce(
     run.emit,
   );
   signal.throwIfAborted();
-  if (
-    track.settings.budget.usd !== undefined &&
-    usage &&
-    costUsd === undefined &&
-    agent.adapter.reports.includes("cost")
-  ) {
-    record.warn(
-      "This call reported tokens but no cost, so the usd budget does not count it. A tokens budget would.",
-    );
-  }
-  const denied = describeDenials(transcript.denials, access);
+  const denied = describeDenials(transcript.denials, access, agent);
   if (denied) record.warn(`${denied.detail} ${denied.remedy}`);
 
   const didWork = async (): Promise<boolean> =>
@@ -171,6 +167,8 @@ export async function callOnce(
     didWork,
     ...files,
   });
+  const uncounted = (!failure || usage) && uncountedSpend(track.settings.budget, agent, transcript);
+  if (uncounted) record.warn(uncounted);
   if (!failure) return { ok: true, reply: { message, agent: agent.name, model, denied } };
   call.failure = failure.kind;
   if (once) forgetFinishedCall(track.paths, once);
@@ -190,17 +188,28 @@ function relay(
     record.publish({ type: "tool.call", status: "running", role, tool });
   } else if (event.type === "tool_result") {
     record.publish({ type: "tool.result", status: event.failed ? "error" : "done", role });
-  } else if (event.type === "usage") {
+  } else if (event.type === "warning") record.warn(oneLine(event.message, 400));
+  else if (event.type === "usage") {
     run.onSpend?.(addSpend(spentBefore, [event]));
   }
 }
 
-function describeDenials(denials: Action[], access: Access): Reply["denied"] {
+const SHELL_TOOL = /^(bash|run_shell_command|command_execution|execute)$/i;
+
+export function describeDenials(
+  denials: Action[],
+  access: Access,
+  { adapter }: Agent,
+): Reply["denied"] {
   if (denials.length === 0) return undefined;
   const calls = new Set(denials.map(({ tool, detail }) => oneLine(`${tool} ${detail}`)));
+  const command = denials.find(({ tool, detail }) => SHELL_TOOL.test(tool) && detail)?.detail;
+  const allowing = command
+    ? `To allow the command, add ${JSON.stringify(oneLine(command))} to \`allow_commands\`, where * stands for any text`
+    : "To allow a command, list it under `allow_commands`";
   const remedies: Record<Access, string> = {
     "read-only": "A judging role may only read.",
-    edit: "To allow a command, list it under `allow_commands`; to allow everything, set `permissions: full`.",
+    edit: adapter.howToAllow ?? `${allowing}; to allow everything, set \`permissions: full\`.`,
     full: "`permissions` is already full, so look for a deny rule in the agent CLI's own settings.",
   };
   return { detail: `The agent CLI denied: ${shortList([...calls])}.`, remedy: remedies[access] };

@@ -23,6 +23,10 @@ export interface Stop {
   remedy?: string | undefined;
   /** Trying again cannot help, whatever `retries` says. */
   isFinal?: boolean;
+  /** The CLI failed for no known reason, so it is tried once more even if `retries` is not set. */
+  isCrash?: boolean;
+  /** The call was too much for the agent, as with a full context. Other work may well succeed. */
+  isTooLarge?: boolean;
   /** Which budget is spent. */
   budget?: keyof Budget;
 }

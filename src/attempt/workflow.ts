@@ -60,6 +60,7 @@ export interface Refusal {
     | "unsupported_claim"
     | "not_better"
     | "timeout"
+    | "too_large"
     | "no_output";
   /** One sentence, for the screen, the bus and the next prompt. */
   reason: string;
@@ -134,6 +135,15 @@ export async function firstRefusal(
     if (refusal) return refusal;
   }
   return undefined;
+}
+
+/**
+ * A call that ran out of time, context, turns or output counts against this piece of work. Any other
+ * failure would hit the next piece too, and gives undefined.
+ */
+export function refusalForFailedCall({ reason, detail, isTooLarge }: Stop): Refusal | undefined {
+  if (reason === "timeout") return { category: "timeout", reason: detail };
+  return isTooLarge ? { category: "too_large", reason: detail } : undefined;
 }
 
 /** A refusal's reason without the output that follows it. */

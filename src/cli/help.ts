@@ -10,7 +10,7 @@ const FIRST_COMMANDS = [
   ["trackloop init --from PRD.md", "set this repository up for a task list"],
   ["./loop doctor", "find problems that would stop a run"],
   ["./loop --dry-run", "print the next prompt, and call no agent"],
-  ["./loop --budget-usd 5", "work on the tasks until done or $5 is spent"],
+  ["./loop --budget-usd 5", "work until done, or until about $5 is spent"],
   ["./loop status", "show how far the work has come"],
   ['./loop resume "Use the v2 API"', "give a stuck run a hint, and continue"],
 ];

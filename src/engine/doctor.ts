@@ -20,7 +20,8 @@ import { preflight } from "../workflows/committing/preflight/preflight.ts";
 import { refuseUnfitRepository, repositoryOf } from "../workflows/committing/repository.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { refuseDuringOperation } from "../workspace/landing/obstacles.ts";
-import { checkReadyToRun } from "./preflight.ts";
+import { tryAgents } from "./live-check.ts";
+import { checkReadyToRun, warningsAbout } from "./preflight.ts";
 import { reasonToStop } from "./reason-to-stop.ts";
 import { STOPS } from "./stops.ts";
 
@@ -34,6 +35,8 @@ export interface Diagnosis {
 const OLDEST_GIT = [2, 28];
 const VERSION_TIMEOUT_MS = 20_000;
 const GO_TEST_WITHOUT_COUNTS = /\bgo test\b(?!.* -(v|json)\b)/;
+
+const QUIET_PYTEST = /\bpytest\b.* (-qq|-q .*-q)\b/;
 
 const ok = (message: string): Diagnosis => ({ level: "ok", message });
 const warning = (message: string, remedy?: string): Diagnosis => ({
@@ -54,12 +57,16 @@ export async function findings(
   }
 }
 
-/** `./loop doctor`. It changes nothing in the project, and calls no model. */
+/** `./loop doctor`. It changes nothing in the project, and calls no model unless `live`. */
 export async function examineProject(
   project: Project,
-  trackId: string | undefined,
+  { track: trackId, live }: { track?: string | undefined; live?: boolean | undefined },
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
+  const tryLive = (): Promise<Diagnosis[]> => {
+    const registry = readRegistry(project);
+    return tryAgents(loadTrack(registry, chooseTrack(registry, trackId)), signal);
+  };
   const found = [
     ok(`Node.js ${process.versions.node}`),
     ...(await examineGit(project)),
@@ -68,6 +75,7 @@ export async function examineProject(
       warning(message),
     ),
     ...(await findings(() => examineTracks(readRegistry(project), trackId, signal))),
+    ...(live ? await findings(tryLive) : []),
   ];
   return [...new Map(found.map((diagnosis) => [diagnosis.message, diagnosis])).values()];
 }
@@ -135,6 +143,7 @@ async function examineTracks(
       const budgets = needed.flatMap((agent) => unenforceable(track.settings.budget, agent));
       return [
         ...budgets.map((message) => warning(message, "Add a `time` or `iterations` budget.")),
+        ...warningsAbout(needed, track).map((message) => warning(message)),
         examineState(track),
       ];
     };
@@ -183,6 +192,14 @@ function examineSettings({ id, project, paths, settings, warnings }: Track): Dia
         ),
       );
     }
+    if (QUIET_PYTEST.test(run)) {
+      found.push(
+        warning(
+          `check "${name}" of ${id} prints no count of tests, so the test guard cannot compare them`,
+          "Give pytest -q, not -qq.",
+        ),
+      );
+    }
     const missing = missingProgramIn(run, project.root);
     if (missing) {
       found.push(
@@ -227,6 +244,6 @@ async function examineAgent(
   }
   const version = /\d+\.\d+\.\d+/.exec(output)?.[0] ?? "of an unknown version";
   return ok(
-    `agent ${name} ${version} starts (trackloop is tested with ${testedVersion}); its login was not tried`,
+    `agent ${name} ${version} starts (trackloop is tested with ${testedVersion}); only --live tries its login`,
   );
 }

@@ -46,13 +46,14 @@ export function stopBeforeIteration(track: Track, run: Run): Stop | undefined {
 }
 
 export async function withRetries(
-  { settings: { retries } }: Track,
+  { settings }: Track,
   run: Run,
   attempt: (isRetry: boolean) => Promise<Outcome>,
 ): Promise<Outcome> {
   for (let retry = 1; ; retry++) {
     const outcome = await attempt(retry > 1);
     const { stop } = outcome;
+    const retries = settings.retries ?? (stop?.isCrash ? 1 : 0);
     if (!stop || !STOPS[stop.reason].retry || stop.isFinal || retry > retries) return outcome;
     run.emit({
       type: "warning",

@@ -1,11 +1,13 @@
 import type { Agent } from "../agents/agent.ts";
-import { isFoundOnPath, requireCandidates } from "../agents/routing/candidates.ts";
+import { type Candidate, isFoundOnPath, requireCandidates } from "../agents/routing/candidates.ts";
+import { strongerPlayer } from "../agents/routing/escalation.ts";
 import { routeOf } from "../agents/routing/route.ts";
 import { unenforceable } from "../attempt/budget.ts";
 import type { Emit } from "../attempt/events.ts";
 import { checkOverrides } from "../store/templates.ts";
 import type { Track } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
+import { counted } from "../system/text.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { reasonToStop } from "./reason-to-stop.ts";
 
@@ -14,7 +16,27 @@ export function checkReadyToRun(track: Track): Agent[] {
   const workflow = workflowOf(track);
   workflow.open(track);
   const candidates = workflow.roles(track).flatMap((role) => requireCandidates(track, role));
-  return [...new Map(candidates.map(({ agent }) => [agent.name, agent])).values()];
+  const agents = [...candidates, escalationOf(track)].flatMap((each) => each?.agent ?? []);
+  return [...new Map(agents.map((agent) => [agent.name, agent])).values()];
+}
+
+/** The stronger Player, if this track has one. */
+export function escalationOf(track: Track): Candidate | undefined {
+  return track.settings.workflow === "tasks" ? strongerPlayer(track) : undefined;
+}
+
+/** What is likely to go wrong with these agents under the track's settings. */
+export function warningsAbout(agents: Agent[], { settings }: Track): string[] {
+  const { permissions, escalate, max_attempts } = settings;
+  const isOutOfReach = settings.workflow === "tasks" && escalate && escalate.after >= max_attempts;
+  return [
+    ...agents.flatMap(({ adapter }) => (permissions === "edit" && adapter.howToAllow) || []),
+    ...(isOutOfReach
+      ? [
+          `\`escalate\` never applies, because a task is parked after ${counted(max_attempts, "refusal")}. Lower \`after\`, or raise \`max_attempts\`.`,
+        ]
+      : []),
+  ];
 }
 
 /** Reports faults in the settings before anything is written, and announces the run. */
@@ -51,4 +73,5 @@ export function preflight(track: Track, emit: Emit): void {
     if (each.adapter.notice) emit({ type: "notice", message: each.adapter.notice });
     for (const message of unenforceable(settings.budget, each)) emit({ type: "warning", message });
   }
+  for (const message of warningsAbout(agents, track)) emit({ type: "warning", message });
 }

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { formatUsd, sumSpend, totalTokens } from "../agents/usage.ts";
+import { formatEstimate, sumSpend, totalTokens } from "../agents/usage.ts";
 import type { Findings, Reversal, Section } from "../attempt/findings.ts";
 import type { IterationResult } from "../attempt/workflow.ts";
 import { besideRecord } from "../store/history.ts";
@@ -114,7 +114,7 @@ function header({ journal, result, durationMs }: RecordContent): string[] {
     ...callFacts({ ...first, ...held }),
     `elapsed seconds: ${(durationMs / 1000).toFixed(1)}`,
     `tokens: ${usage ? `${totalTokens(usage)} (${usage.input} in, ${usage.output} out, ${usage.cache_read + usage.cache_write} cached)` : "unknown"}`,
-    `cost: ${costUsd === undefined ? "unknown" : formatUsd(costUsd)}`,
+    `cost: ${costUsd === undefined ? "unknown" : formatEstimate(costUsd)}`,
     `outcome: ${result.stop?.reason ?? "continue"}`,
   ];
 }

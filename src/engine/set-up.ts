@@ -13,6 +13,7 @@ import { lstatIfPresent, replaceVia, writeFlushed } from "../system/files.ts";
 import { packageFile } from "../system/package.ts";
 import { slugOf } from "../system/slug.ts";
 import { findTestCommand } from "../verify/test-command.ts";
+import { findUsualCommands } from "../verify/usual-commands.ts";
 import { backlogNamed, createTrack, refuseUnknownWorkflow } from "./create-track.ts";
 
 export interface SetUpReport {
@@ -21,6 +22,7 @@ export interface SetUpReport {
   agent: string | null;
   installed_agents: string[];
   test_command: string | null;
+  allow_commands: string[];
   /** The tasks track, if one was asked for. */
   track?: string;
 }
@@ -43,7 +45,9 @@ export async function setUpProject(project: Project, request: SetUpRequest): Pro
   const installed = installedAgents(project.root);
   const agent = askedAgent ?? installed[0] ?? null;
   const testCommand = findTestCommand(project.root) ?? null;
+  const commands = findUsualCommands(project.root);
   const values = {
+    allow_commands: `# Besides the checks and reading git, agents may run these. * stands for any text.\n${commands.length > 0 ? stringify({ allow_commands: commands }).trimEnd() : "# allow_commands: [make build]"}`,
     agent: agent
       ? `agent: ${agent}`
       : "# With no agent set, the first one found on the PATH is used.\n# agent: claude",
@@ -56,6 +60,7 @@ export async function setUpProject(project: Project, request: SetUpRequest): Pro
     agent,
     installed_agents: installed,
     test_command: testCommand,
+    allow_commands: commands,
   };
   const create = (name: string, content: string, mode?: number): void => {
     const file = join(project.root, name);

@@ -157,6 +157,7 @@ const CLASS_OF_CATEGORY: Record<Refusal["category"] | StopReason, FailureClass |
   scope: "scope",
   not_better: "not_better",
   timeout: "timeout",
+  too_large: "no_output",
   no_output: "no_output",
   no_progress: "no_output",
 

@@ -56,7 +56,7 @@ export function withBackgroundJobFlags(command: Command): Command {
     .option("--model <id>", "the model for every role", someText)
     .option("--timeout <time>", "the limit for one agent call, such as 20m", duration)
     .option("--max-wait <time>", "the longest wait for a limit to end", durationOrZero)
-    .option("--budget-usd <amount>", "pause once the track has cost this", amount)
+    .option("--budget-usd <amount>", "pause at this cost, estimated at API prices", amount)
     .option("--budget-tokens <n>", "pause once the track has used this many", wholeNumber)
     .option("--budget-time <time>", "pause once this run has lasted this long", duration)
     .option("--quiet", "print only warnings and the summary");

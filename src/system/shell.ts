@@ -4,6 +4,7 @@
 import { accessSync, constants } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { isFile } from "./files.ts";
+import { literalPattern } from "./literal-pattern.ts";
 
 export const SH = "/bin/sh";
 
@@ -62,6 +63,12 @@ export function simpleCommands(line: string): SimpleCommand[] {
   }
   close();
   return commands;
+}
+
+/** `*` in the pattern stands for any text. As in the agent CLIs, "npm test *" also fits "npm test". */
+export function fitsPattern(command: string, pattern: string): boolean {
+  const whole = new RegExp(`^${pattern.split("*").map(literalPattern).join(".*")}$`, "s");
+  return whole.test(command) || whole.test(`${command} `);
 }
 
 const SHELL_WORDS =

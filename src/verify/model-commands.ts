@@ -1,8 +1,7 @@
 // Which of the commands that a model wrote may be run.
 
 import { type Check, plainCheck, type Settings } from "../store/settings/resolve.ts";
-import { literalPattern } from "../system/literal-pattern.ts";
-import { simpleCommands } from "../system/shell.ts";
+import { fitsPattern, simpleCommands } from "../system/shell.ts";
 import { fenced, paragraphs } from "../system/text.ts";
 import { commandsForPrompt } from "./checks.ts";
 
@@ -22,15 +21,8 @@ export function permittedCheck(
 
   const isAllowed =
     !SHELL_SYNTAX.test(command) &&
-    settings.allow_commands.some((pattern) => fits(command.trim(), pattern));
+    settings.allow_commands.some((pattern) => fitsPattern(command.trim(), pattern));
   return isAllowed || settings.permissions === "full" ? plainCheck(command) : undefined;
-}
-
-/** As in the agent CLIs, "npm test *" also allows the bare "npm test". */
-function fits(command: string, pattern: string): boolean {
-  const source = pattern.split("*").map(literalPattern).join(".*");
-  const whole = new RegExp(`^${source}$`);
-  return whole.test(command) || whole.test(`${command} `);
 }
 
 /** Tells a model which commands it may ask for. */

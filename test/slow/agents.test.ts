@@ -75,7 +75,7 @@ test("agy: flags come before the prompt, stdin is empty, and its envelope is rea
   assert.match((await p.loop(0)).stderr, /11 tokens, cost unknown/);
   assert.match(
     argsOf(p),
-    /^--model\nm\n--output-format\njson\n--add-dir\n.*\n--sandbox\n[\s\S]*--print-timeout\n20m\n-p\nYou are one iteration/,
+    /^--model\nm\n--output-format\nstream-json\n--add-dir\n.*\n--sandbox\n[\s\S]*--print-timeout\n20m\n-p\nYou are one iteration/,
   );
   assert.equal(p.prompt(1), "");
 });
@@ -132,13 +132,13 @@ test("a command agent gets its arguments, its variables and the prompt in a file
   }
 });
 
-test("with no agent set, the first real one on the PATH is used and named", async (t) => {
+test("with no agent set, an installed one is used and named, and agy comes last", async (t) => {
   const p = project(t, { registry: { agent: null } });
   for (const name of ["claude", "agy"]) {
     p.write(`${p.bin}/${name}`, `#!/bin/sh\necho ${name} > "$TRACKLOOP_ARTIFACT"\n`, 0o755);
   }
-  assert.match((await p.runner(0)).stderr, /agent agy \(found on the PATH\)/);
-  assert.equal(p.read("tracks/t/artifacts/v1.md"), "agy\n");
+  assert.match((await p.runner(0)).stderr, /agent claude \(found on the PATH\)/);
+  assert.equal(p.read("tracks/t/artifacts/v1.md"), "claude\n");
 });
 
 test("the demo agent gives up honestly on a fault that it has no rule for", async (t) => {

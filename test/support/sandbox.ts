@@ -303,7 +303,7 @@ export class Sandbox {
   }
 }
 
-/** A project with one track, `t`, and a scripted agent. */
+/** A project with one track, `t`, and a scripted agent whose failures are not tried again. */
 export function project(
   t,
   { agent = "draft; say DONE", meta, registry, files, git = true, folder } = {},
@@ -313,7 +313,14 @@ export function project(
   const agents = { scripted: { command: [join(box.base, "agent.sh")] }, ...registry?.agents };
   box.write(
     "tracks.yaml",
-    stringify({ active_track: "t", tracks: [{ id: "t" }], agent: "scripted", ...registry, agents }),
+    stringify({
+      active_track: "t",
+      tracks: [{ id: "t" }],
+      agent: "scripted",
+      retries: 0,
+      ...registry,
+      agents,
+    }),
   );
   box.write("tracks/t/meta.yaml", stringify({ id: "t", status: "active", iteration: 0, ...meta }));
   box.write("tracks/t/current.md", "Reach the goal.\n");

@@ -1,10 +1,13 @@
 // Google Antigravity. Written from its users' public reports, and not tested against the real CLI.
+
 import { dirname } from "node:path";
 import { KIB } from "../../system/text.ts";
-import { type Access, type Adapter, type AgentEvent, flag } from "../adapter.ts";
+import { type Access, type Adapter, type AgentEvent, flag, type Reader } from "../adapter.ts";
+import { readStatus } from "../message.ts";
 
 interface Envelope {
   status?: string;
+  finished_reason?: string;
   response?: string;
   structured_output?: unknown;
   error?: string | { message?: string };
@@ -12,9 +15,21 @@ interface Envelope {
   usage?: {
     input_tokens?: number;
     output_tokens?: number;
-    thinking_tokens?: number;
     cache_read_tokens?: number;
   };
+}
+
+interface Step {
+  step_index?: number;
+  step_type?: string;
+  state?: string;
+  tool_name?: string;
+  tool_info?: { parameters?: Record<string, unknown>; error?: { message?: string } };
+}
+
+interface Line {
+  step_update?: Step;
+  result?: Envelope;
 }
 
 /** Linux caps one argument at 128 KiB. */
@@ -31,6 +46,9 @@ export const agyAdapter: Adapter = {
   type: "agy",
   command: ["agy"],
   login: "Run `agy` once to log in.",
+  notice: "trackloop has never been tested with the real agy.",
+  howToAllow:
+    'agy denies every command that its own settings do not allow. Add a rule such as "command(npm test)" to `permissions.allow` in ~/.gemini/antigravity-cli/settings.json, or set `permissions: full`.',
   reports: ["tokens"],
   install: "Install Google's Antigravity CLI, and run `agy` once to log in.",
   launch({ prompt, promptFile, cwd, model, access, schema, timeoutMs, userArgs }) {
@@ -39,7 +57,7 @@ export const agyAdapter: Adapter = {
     return {
       args: [
         ...flag("--model", model),
-        ...["--output-format", "json"],
+        ...["--output-format", "stream-json"],
         ...flag("--json-schema", schema && JSON.stringify(schema)),
         ...["--add-dir", cwd],
         ...flag("--add-dir", fits ? undefined : dirname(promptFile)),
@@ -51,48 +69,84 @@ export const agyAdapter: Adapter = {
       stdin: "empty", // agy hangs if stdin stays open
     };
   },
-  reader: () => ({ end: readOutput }),
+  reader: agyReader,
 };
 
 function withUnit(ms: number): string {
   return ms % 60_000 === 0 ? `${ms / 60_000}m` : `${Math.ceil(ms / 1000)}s`;
 }
 
-function readOutput({ stdout, stderr }: { stdout: string; stderr: string }): AgentEvent[] {
-  const envelope = parseEnvelope(stdout) ?? { response: stdout };
-  const { status = "SUCCESS", response = "", structured_output, error, usage } = envelope;
-  const events: AgentEvent[] = [];
+function agyReader(): Reader {
+  const begun = new Set<number | undefined>();
+  let envelope: Envelope | undefined;
+  let hasDenial = false;
+  return {
+    keepsOutput: true,
+    line({ step_update: step, result }: Line) {
+      envelope = result ?? envelope;
+      if (step?.step_type !== "tool") return [];
+      const { CommandLine, TargetFile, AbsolutePath } = step.tool_info?.parameters ?? {};
+      const detail = String(CommandLine ?? TargetFile ?? AbsolutePath ?? "");
+      const action = { tool: step.tool_name ?? "", detail };
+      const error = step.tool_info?.error?.message;
+      const events: AgentEvent[] = begun.has(step.step_index)
+        ? []
+        : [{ type: "tool_call", ...action }];
+      begun.add(step.step_index);
+      if (step.state !== "ACTIVE")
+        events.push({ type: "tool_result", failed: error !== undefined });
+      if (/denied|permission check/i.test(error ?? "")) {
+        hasDenial = true;
+        events.push({ type: "denial", ...action });
+      }
+      return events;
+    },
+    end({ stdout, stderr }) {
+      const isStream = /^\{\s*"event"/m.test(stdout);
+      const last =
+        envelope ??
+        (isStream ? { status: "unknown" } : (parseEnvelope(stdout) ?? { response: stdout }));
+      return [...(hasDenial ? [] : denialsIn(last, stderr)), ...resultEvents(last, stderr)];
+    },
+  };
+}
 
-  if (usage) {
-    const output = (usage.output_tokens ?? 0) + (usage.thinking_tokens ?? 0);
-    const tokens = {
-      input: usage.input_tokens ?? 0,
-      output,
-      cache_read: usage.cache_read_tokens ?? 0,
-      cache_write: 0,
-    };
-    events.push({ type: "usage", usage: tokens });
-  }
+function denialsIn({ denied_actions }: Envelope, stderr: string): AgentEvent[] {
   const announced = /required the "(\w+)" permission/.exec(stderr)?.[1];
-  for (const { action = "", display_name } of envelope.denied_actions ??
-    (announced ? [{ action: announced }] : [])) {
-    events.push({
+  return (denied_actions ?? (announced ? [{ action: announced }] : [])).map(
+    ({ action = "", display_name }) => ({
       type: "denial",
       tool: display_name ?? action,
       detail: display_name ? action : "",
+    }),
+  );
+}
+
+function resultEvents(envelope: Envelope, stderr: string): AgentEvent[] {
+  const { status = "SUCCESS", response = "", structured_output, error, usage } = envelope;
+  const events: AgentEvent[] = [];
+  if (usage) {
+    // The output already includes the thinking tokens.
+    const { input_tokens: input = 0, output_tokens: output = 0, cache_read_tokens = 0 } = usage;
+    events.push({
+      type: "usage",
+      usage: { input, output, cache_read: cache_read_tokens, cache_write: 0 },
     });
   }
   const errorText = typeof error === "string" ? error : error?.message;
-  if (errorText || status.toUpperCase() !== "SUCCESS") {
+  // The status cannot be trusted: a timeout may say SUCCESS, and a finished answer may say ERROR.
+  const ending = readStatus(response);
+  const isFinished = !!structured_output || ending.said !== "continue" || ending.explicit;
+  if (envelope.finished_reason === "print_timeout" || /\bprint timeout after\b/.test(stderr)) {
+    events.push({ type: "error", isTimeout: true, message: "it reached its print timeout" });
+  } else if (!isFinished && (errorText || status.toUpperCase() !== "SUCCESS")) {
     events.push({ type: "error", message: errorText || `its status is ${status}` });
   }
-  return [
-    ...events,
-    { type: "result", message: structured_output ? JSON.stringify(structured_output) : response },
-  ];
+  const message = structured_output ? JSON.stringify(structured_output) : response;
+  return [...events, { type: "result", message }];
 }
 
-/** Some versions leave raw newlines inside the JSON's strings, and older ones print plain text. */
+/** Some versions leave raw newlines inside the JSON's strings, and those before 1.1.3 print no stream. */
 function parseEnvelope(stdout: string): Envelope | undefined {
   const text = stdout.slice(stdout.search(/^\{/m)).trim();
   for (const json of [text, text.replace(/\p{Cc}/gu, (raw) => JSON.stringify(raw).slice(1, -1))]) {

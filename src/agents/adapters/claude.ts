@@ -9,6 +9,7 @@ import {
   withSubcommands,
 } from "../adapter.ts";
 import { sumUsage } from "../usage.ts";
+import { BackgroundTasks, type TaskLine } from "./claude-background.ts";
 
 interface Tokens {
   input_tokens?: number;
@@ -32,12 +33,17 @@ interface Block {
   is_error?: boolean;
 }
 
-interface Line {
+interface Line extends TaskLine {
   type?: string;
   message?: { id?: string; content?: Block[] | string; usage?: Tokens };
   parent_tool_use_id?: string | null;
-  rate_limit_info?: { status?: string; resetsAt?: number };
-  subtype?: string;
+  rate_limit_info?: {
+    status?: string;
+    resetsAt?: number;
+    isUsingOverage?: boolean;
+    overageStatus?: string;
+  };
+  num_turns?: number;
   is_error?: boolean;
   api_error_status?: number | null;
   errors?: string[];
@@ -98,6 +104,7 @@ function accessFlags({ access, commands, maySearch }: Invocation): string[] {
 function claudeReader(): Reader {
   // If the call is killed before its result line, these are the only usage figures.
   const usageByMessage = new Map<string | undefined, Usage>();
+  const background = new BackgroundTasks();
   let hasTotals = false;
   let resetsAt: number | undefined;
   return {
@@ -105,12 +112,27 @@ function claudeReader(): Reader {
       // Successful turns also report rate limit info, with the status "allowed".
       const limit = line.rate_limit_info;
       if (limit) {
-        resetsAt =
-          limit.status === "rejected" && limit.resetsAt ? limit.resetsAt * 1000 : undefined;
+        // With extra usage, Claude Code goes on working past a limit.
+        const hasOverage = limit.isUsingOverage || limit.overageStatus?.startsWith("allowed");
+        const isOut = limit.status === "rejected" && !hasOverage;
+        resetsAt = isOut && limit.resetsAt ? limit.resetsAt * 1000 : undefined;
+      }
+      if (line.type === "system") {
+        background.note(line);
+        return line.subtype === "init" && hasTotals ? [{ type: "resumed" }] : [];
       }
       if (line.type === "result") {
+        const message = line.structured_output
+          ? JSON.stringify(line.structured_output)
+          : (line.result ?? "");
+        const isWaiting = !line.is_error && background.areAwaitedAfter(message);
+        const events = resultEvents(line, resetsAt);
+        // This happens when a hook blocks the prompt, for one.
+        if (line.num_turns === 0 && !hasTotals && !line.is_error) {
+          events.push({ type: "error", kind: "not_started", message });
+        }
         hasTotals = true;
-        return resultEvents(line, resetsAt);
+        return [...events, { type: "result", message, isWaiting }];
       }
       const { id, content, usage } = line.message ?? {};
       const events = Array.isArray(content)
@@ -148,13 +170,13 @@ function resultEvents(line: Line, resetsAt: number | undefined): AgentEvent[] {
     events.push({
       type: "error",
       message,
+      kind: line.subtype === "error_max_turns" ? "task" : undefined,
       status: line.api_error_status ?? undefined,
       resetsAt,
       isBudget: line.subtype === "error_max_budget_usd",
     });
   }
-  const message = line.structured_output ? JSON.stringify(line.structured_output) : line.result;
-  return [...events, { type: "result", message: message ?? "" }];
+  return events;
 }
 
 /** `modelUsage` covers subagents and earlier results; `usage` does not. */

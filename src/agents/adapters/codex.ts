@@ -10,6 +10,7 @@ import {
 interface Item {
   type?: string;
   text?: string;
+  message?: string;
   command?: string;
   query?: string;
   tool?: string;
@@ -35,6 +36,8 @@ const SANDBOXES: Record<Access, string> = {
   edit: "workspace-write",
   full: "danger-full-access",
 };
+/** Where WebSockets are blocked, Codex makes one numbered series of retries, and then says this. */
+const FALLBACK_NOTICE = /^Falling back from WebSockets/i;
 const TOOL_ITEMS = ["command_execution", "file_change", "mcp_tool_call", "web_search"];
 
 export const codexAdapter: Adapter = {
@@ -91,8 +94,13 @@ function strict({ default: _default, ...schema }: JsonSchema): object {
 
 function codexReader(): Reader {
   let lastMessage = "";
+  let hasFallenBack = false;
   return {
     line({ type, item, message = "", error, usage }: Line) {
+      if (FALLBACK_NOTICE.test(item?.message ?? message)) {
+        hasFallenBack = true;
+        return [];
+      }
       if (item?.type === "agent_message" && type === "item.completed") {
         lastMessage = item.text ?? "";
         return [{ type: "text", text: lastMessage }];
@@ -100,8 +108,9 @@ function codexReader(): Reader {
       if (item) return toolEvents(type, item);
       // An `error` event is only a retry: successful runs have them too.
       if (type === "error" && /^Reconnecting|waiting for network/i.test(message)) {
-        const mayWaitLong = /\b429\b|rate.?limit|waiting for network/i.test(message);
-        return [{ type: "retry", error: errorFrom(message), mayWaitLong }];
+        const mayWaitLong = /\b429\b|(rate|usage).?limit|waiting for network/i.test(message);
+        const hasFallback = !hasFallenBack && !mayWaitLong && /\d\/\d/.test(message);
+        return [{ type: "retry", error: errorFrom(message), mayWaitLong, hasFallback }];
       }
       if (type === "turn.failed") {
         return [

@@ -11,6 +11,7 @@ import {
   flag,
   type Invocation,
   type Reader,
+  withBareForms,
   withSubcommands,
 } from "../adapter.ts";
 
@@ -51,7 +52,8 @@ export const geminiAdapter: Adapter = {
   type: "gemini",
   command: ["gemini"],
   install: "Install it with `npm install -g @google/gemini-cli`.",
-  login: "Run `gemini` once to log in, or set GEMINI_API_KEY.",
+  login:
+    "Set GEMINI_API_KEY, or run `gemini` once and log in with a work account. Google no longer accepts personal accounts here.",
   testedVersion: "0.72.0",
   reports: ["tokens"],
   launch: (invocation) => ({
@@ -79,7 +81,7 @@ function accessFlags(invocation: Invocation): string[] {
   );
   // `--policy` replaces the user's policy folder, so that folder is passed as well.
   const own = join(homedir(), ".gemini", "policies");
-  const rules = withSubcommands([...commands, ...readingDrafts]).map(allowRule);
+  const rules = withBareForms(withSubcommands([...commands, ...readingDrafts])).map(allowRule);
   return [
     ...["--approval-mode", "auto_edit"],
     ...["--policy", addFile("policy.toml", rules.join("\n"))],

@@ -6,6 +6,7 @@ import {
   flag,
   type Invocation,
   type Reader,
+  withBareForms,
   withSubcommands,
 } from "../adapter.ts";
 import { roundUsd, sumUsage } from "../usage.ts";
@@ -69,7 +70,7 @@ function permissions({ access, commands, maySearch }: Invocation): object {
   const websearch = maySearch ? "allow" : "deny";
   const closed = { webfetch: "deny", websearch, external_directory: "deny" };
   if (access === "read-only") return { ...closed, edit: "deny", bash: "deny", task: "deny" };
-  const allowed = withSubcommands(commands).map((command) => [command, "allow"]);
+  const allowed = withBareForms(withSubcommands(commands)).map((command) => [command, "allow"]);
   return { ...closed, edit: "allow", bash: { "*": "deny", ...Object.fromEntries(allowed) } };
 }
 

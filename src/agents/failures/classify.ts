@@ -1,10 +1,7 @@
 // Decides why an agent call failed: a rate limit, an outage, a login problem, and so on.
 
-import type { AgentError } from "../adapter.ts";
+import type { AgentError, FailureKind } from "../adapter.ts";
 import { resetTimeIn } from "./reset-time.ts";
-
-export type FailureKind =
-  "limit" | "overloaded" | "network" | "auth" | "credit" | "unknown_model" | "other";
 
 export interface Failure {
   kind: FailureKind;
@@ -20,6 +17,8 @@ export function isTransient(kind: FailureKind): boolean {
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "i");
 const httpStatus = (codes: string): string =>
   String.raw`\b(?:status|code|error|http(?:/[\d.]+)?)\w*\W{1,4}(?:${codes})\b`;
+
+const SECRET = String.raw`\b(?:token|login|session|credentials?|api.?key)\b`;
 
 /**
  * The first matching rule wins. The patterns are loose, because vendors often reword their errors.
@@ -44,24 +43,26 @@ const RULES: [FailureKind, RegExp][] = [
       "exceeded your current quota, please check your plan and billing details\\.(?![^]*retry)",
     ),
   ],
-  // Limits that waiting cannot fix, such as the prompt's length.
   [
-    "other",
+    "task",
     anyOf(
-      "context (?:window|length|limit)",
-      "prompt is too long",
-      "(?:turn|recursion|memory|size|time|output|file|(?:maximum|input) token|model) limit",
+      "context.(?:window|length|limit|size|overflow|refilled)",
+      "(?:prompt|input|session|request|conversation) (?:is )?too (?:long|large)(?![^]*per min)",
+      "(?:turn|output|(?:maximum|input) token|model) limit",
       "token count",
-      "disk quota",
+      "max(?:imum)?.(?:number of |session.)?turns",
+      "output token maximum|max_output_tokens",
     ),
   ],
+  // Other limits that waiting cannot fix.
+  ["other", anyOf("(?:recursion|memory|size|time|file) limit", "disk quota")],
   [
     "limit",
     anyOf(
       String.raw`\b(?:hit|reached|exceeded|exhausted|used up|out of|over)\b[^.\n]{0,12}\b(?:your|the|its)\b[^.\n]{0,40}\b(?:limits?|quota|allowance|capacity)\b`,
       String.raw`\b(?:usage|rate|session|weekly|daily|monthly|hourly|\d+.hour|spend\w*|plan|request|message).limits?[ _](?:has been |was |is )?(?:reached|exceeded|hit|error)`,
       String.raw`\blimit reached\b.*\breset|\bquota[ _](?:has been |was |is )?(?:exceeded|exhausted|reached)`,
-      String.raw`\bout of (?:extra )?usage\b|rate.limited|too many requests|resource.exhausted`,
+      String.raw`\bhit a rate limit|\busage exceeded|\bout of (?:extra )?usage\b|rate.limited|too many requests|resource.exhausted`,
       String.raw`\btry again (?:at|on) \w+\W{1,2}\d|"rate_limit_info":\s*\{\s*"status":\s*"rejected"`,
       httpStatus("429"),
     ),
@@ -69,10 +70,15 @@ const RULES: [FailureKind, RegExp][] = [
   [
     "auth",
     anyOf(
-      "not logged in",
-      String.raw`(?:run|please) /?log ?in\b`,
-      "unauthori[sz]ed",
-      "authentication.(?:failed|error|required)",
+      "not (?:logged|signed) in|not authenticated",
+      String.raw`\b(?:run|please)\W+(?:\w+ )?/?(?:log|sign) ?in\b|\b(?:log|sign) ?in again|\bre-?authenticate`,
+      "unauthori[sz]ed|invalid_grant",
+      "(?:authentication|authorization).(?:is )?(?:failed|error|required)",
+      "(?:failed to|error|could not|unable to) (?:authenticat|log ?in|sign in)",
+      "no auth(?:entication)? (?:type|method|information)",
+      // The word for the secret may come before or after what is wrong with it.
+      `${SECRET}[^.\\n]{0,30}(?:expired|revoked|(?:not|no longer) valid|is invalid|not be refreshed|refresh failed)`,
+      "IneligibleTier|(?:not eligible|no longer supported) for\\s+Gemini Code Assist",
       "(?:invalid|incorrect|missing|expired)[^.\\n]{0,40}(?:api.?key|credentials|(?:access|auth|oauth|bearer|refresh).token)",
       "must specify the \\w+_KEY",
       "set an auth method",
@@ -115,7 +121,7 @@ const RULES: [FailureKind, RegExp][] = [
 ];
 
 const NOTICE =
-  /^\W*(?:(?:api )?error\b|you(?:['’](?:ve|re)| have| are)\b|sorry\b|not logged in|invalid api key|(?:your )?credit balance|[\w -]{0,30}(?:limit|quota)(?: has been| was)? (?:reached|exceeded|exhausted))/im;
+  /^\W*(?:(?:api )?error\b|you(?:['’](?:ve|re)| have| are)\b|sorry\b|not logged in|invalid api key|failed to authenticate|oauth (?:token|session) |(?:your )?credit balance|[\w -]{0,30}(?:limit|quota)(?: has been| was)? (?:reached|exceeded|exhausted))/im;
 
 /** Tells a vendor's error notice from an agent's reply that merely mentions a limit. */
 export function readsLikeNotice(text: string, userPatterns: string[]): boolean {
@@ -138,7 +144,8 @@ function kindOfStatus(status: number | undefined): FailureKind | undefined {
 
 /** `userPatterns` are the `limit_patterns` setting. */
 export function kindOf(error: AgentError, userPatterns: string[] = []): FailureKind {
-  const { message, status, resetsAt, retried } = error;
+  const { kind, message, status, resetsAt, retried } = error;
+  if (kind) return kind;
   if (resetsAt || matchesAny(message, userPatterns)) {
     return "limit";
   }
@@ -147,6 +154,7 @@ export function kindOf(error: AgentError, userPatterns: string[] = []): FailureK
   // for an exhausted quota.
   if (kindByWording === "credit" || (kindByWording === "limit" && status !== 401))
     return kindByWording;
+  if (kindByWording === "task" && status !== 429) return kindByWording;
   return kindOfStatus(status) ?? kindByWording ?? (retried ? "overloaded" : "other");
 }
 

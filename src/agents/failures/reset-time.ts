@@ -13,9 +13,9 @@ const JUST_PAST_MS = 10 * MINUTE_MS;
 
 const EPOCH = /(?:\||resets?_?at\\?"?\s*[:=]\s*)(\d{10})(?:\d{3})?\b/i;
 const SECONDS_FIELD = /(?:resets?_in_seconds|retry[-_]after)\\?"?\s*[:=]\s*"?(\d+)\b/i;
-const AMOUNT = String.raw`\d+(?:\.\d+)? *(?:milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d)(?![a-z])`;
+const AMOUNT = String.raw`\d+(?:\.\d+)? *(?:milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?)(?![a-z])`;
 const SPAN = new RegExp(
-  String.raw`\b(?:(?:again|reset|retry|renew|refresh|available|resume|back)\w*[^.\d\n]{0,20}? (?:in|after)|wait(?: for)?|retryDelay\W+) ?(?:about |~)?(${AMOUNT}(?:,? *(?:and )?${AMOUNT})*)`,
+  String.raw`\b(?:(?:again|reset|retry|renew|refresh|available|resume|back)\w*[^.\d\n]{0,20}? (?:in|after)|wait(?: for)?|retryDelay\W+) ?(?:about |approximately |under |less than |~)?(${AMOUNT}(?:,? *(?:and )?${AMOUNT})*)`,
   "i",
 );
 const COUNTDOWN = /\bin (\d+):(\d\d):(\d\d)\b/i;
@@ -30,7 +30,7 @@ export function resetTimeIn(text: string, now: number, zone = "system"): number 
   if (epoch) return Number(epoch) * 1000;
   const span =
     SECONDS_FIELD.exec(text)?.[1] ??
-    SPAN.exec(text)?.[1]
+    SPAN.exec(text.replace(/\ban? (?=minute|hour|day|week)/gi, "1 "))?.[1]
       ?.replace(/,|and/g, " ")
       .replace(/milliseconds?/i, "ms");
   if (span) return now + (parseDuration(span) ?? 0);

@@ -12,11 +12,11 @@ const LOOKS: Record<Diagnosis["level"], [mark: string, tone: Tone]> = {
   error: ["✗", "bad"],
 };
 
-export async function doctor(options: CommonOptions): Promise<number> {
+export async function doctor(options: CommonOptions & { live?: boolean }): Promise<number> {
   const { signal } = abortOnSignals();
   const found = await unlessAborted(
     signal,
-    findings(async () => examineProject(await projectToRead(options), options.track, signal)),
+    findings(async () => examineProject(await projectToRead(options), options, signal)),
   );
   if (!found) return interruptedExitCode(signal);
   const healthy = found.every(({ level }) => level !== "error");

@@ -40,7 +40,7 @@ function nextAfter(project: Project, { track, kept }: SetUpReport): string {
 }
 
 function rowsOf(report: SetUpReport, { from }: InitOptions): string[][] {
-  const { created, kept, test_command, track } = report;
+  const { created, kept, test_command, allow_commands, track } = report;
   const rows: string[][] = [];
   if (created.length > 0) rows.push(["Created:", created.join(", ")]);
   if (kept.length > 0) rows.push(["Kept:", `${kept.join(", ")} (already there, and not touched)`]);
@@ -52,6 +52,9 @@ function rowsOf(report: SetUpReport, { from }: InitOptions): string[][] {
         test_command ?? "no test command was found. Put yours under `checks:` in tracks.yaml.",
       ],
     );
+    if (allow_commands.length > 0) {
+      rows.push(["Allowed:", `${allow_commands.join(", ")} (\`allow_commands\` in tracks.yaml)`]);
+    }
   }
   if (track) {
     const source = from

@@ -55,7 +55,9 @@ export async function status(options: CommonOptions): Promise<number> {
       `There is no track yet. Create one: ${command(project, "new", "ID", "--goal", "what you want")}`,
     );
   } else {
-    printResult(table([["", "TRACK", "STATUS", "ITERATION", "COST", "TOPIC"], ...rows.map(cells)]));
+    printResult(
+      table([["", "TRACK", "STATUS", "ITERATION", "EST. COST", "TOPIC"], ...rows.map(cells)]),
+    );
   }
   return exitCode;
 }

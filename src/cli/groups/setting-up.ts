@@ -43,7 +43,7 @@ export function addSettingUp(program: Command): void {
     "doctor",
     "check settings, git and agents",
     async () => (await import("../commands/doctor.ts")).doctor,
-  );
+  ).option("--live", "also make one tiny real call to each agent and model");
 
   add(
     program,

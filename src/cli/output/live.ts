@@ -56,7 +56,7 @@ export class LiveView {
     const facts = [
       this.iteration,
       seconds(clock.now() - this.began),
-      spentInWords(this.spent) ?? "",
+      spentInWords(this.spent, "short") ?? "",
     ];
     const width = (process.stderr.columns || 80) - 3;
     setStatusLine(

@@ -1,6 +1,6 @@
 // Prints the events of a run, as lines of text or as JSON.
 
-import { formatUsd, totalTokens } from "../../agents/usage.ts";
+import { formatShortEstimate, totalTokens } from "../../agents/usage.ts";
 import type { Emit, RunEvent } from "../../attempt/events.ts";
 import { formatDuration, formatTime } from "../../system/duration.ts";
 import { counted, oneLine, shortList } from "../../system/text.ts";
@@ -148,7 +148,7 @@ function spendInWords({ usage, cost_usd }: Extract<RunEvent, { type: "call.end" 
   if (!usage) return [];
   return [
     `${totalTokens(usage).toLocaleString("en-US")} tokens`,
-    cost_usd === undefined ? "cost unknown" : formatUsd(cost_usd),
+    cost_usd === undefined ? "cost unknown" : formatShortEstimate(cost_usd),
   ];
 }
 

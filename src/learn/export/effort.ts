@@ -27,7 +27,13 @@ const LARGEST_WORK = MIB;
 /**
  * Refusals that are not exported: they say nothing about the work's quality, or it holds a secret.
  */
-const NOT_EXPORTED: Refusal["category"][] = ["timeout", "unverified", "plan_refused", "secret"];
+const NOT_EXPORTED: Refusal["category"][] = [
+  "timeout",
+  "too_large",
+  "unverified",
+  "plan_refused",
+  "secret",
+];
 
 /** Call this after an editing role's call, once its changes have been snapshotted. */
 export function noteEffort(

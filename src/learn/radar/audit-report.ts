@@ -1,6 +1,6 @@
 // The self-audit in words, for the screen, the brief and the strategist.
 
-import { formatUsd } from "../../agents/usage.ts";
+import { formatEstimate } from "../../agents/usage.ts";
 import { formatDuration } from "../../system/duration.ts";
 import { counted } from "../../system/text.ts";
 import type { Find } from "../finders/finder.ts";
@@ -84,7 +84,7 @@ function spendInWords({ attempts, usd, tokens, duration_ms }: Spend): string {
   if (attempts === 0) return "none";
   return [
     counted(attempts, "attempt"),
-    usd === null ? "cost unknown" : formatUsd(usd),
+    usd === null ? "cost unknown" : formatEstimate(usd),
     ...(tokens === null ? [] : [counted(tokens, "token")]),
     formatDuration(duration_ms),
   ].join(", ");

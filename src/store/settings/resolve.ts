@@ -16,7 +16,7 @@ const DEFAULTS = {
   permissions: "edit",
   allow_commands: [],
   timeout: 20 * MINUTE_MS,
-  retries: 0,
+  keep_awake: true,
   // Nobody wants to pay for a CI machine that sleeps for hours.
   max_wait: (/^(|0|false)$/i.test(process.env.CI ?? "") ? 6 * 60 : 10) * MINUTE_MS,
   outage_ttl: 30 * MINUTE_MS,

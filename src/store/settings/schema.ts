@@ -104,11 +104,19 @@ const agentChoice = z.object({ agent: z.optional(text), model: z.optional(text) 
 
 const roles = z.object(eachOptional(ROLES, agentChoice));
 
+const escalation = z
+  .object({
+    after: z._default(wholeNumber(1), 2),
+    agent: described(text, "By default, the usual Player's agent."),
+    model: z.optional(text),
+  })
+  .check(z.refine(({ agent, model }) => !!(agent ?? model), "a `model`, an `agent`, or both"));
+
 const tiers = eachOptional(TIERS, z.array(agentChoice));
 const models = z.object({ ...tiers, ...eachOptional(SEGMENTS, z.object(tiers)) });
 
 const budget = z.object({
-  usd: described(amount, "Over the track's life."),
+  usd: described(amount, "Over the track's life, as the CLIs estimate it at API prices."),
   tokens: described(wholeNumber(0), "Over the track's life, cached ones included."),
   time: described(durationOrZero, "For each run."),
   iterations: described(wholeNumber(0), "For each run."),
@@ -134,7 +142,10 @@ const projectHooks = z.extend(hooks, {
 });
 
 const agentDefinition = z.object({
-  type: described(text, "The built-in adapter that drives it. Without one: prompt in, reply out."),
+  type: described(
+    text,
+    "`acp`, or the built-in adapter that drives it. Without one: prompt in, reply out.",
+  ),
   command: described(
     z.union([text, z.array(z.string()).check(z.minLength(1, "the program and its arguments"))]),
     "A program and its arguments, or a line for sh -c.",
@@ -162,7 +173,11 @@ const settings = z.object({
   max_iterations: described(wholeNumber(0), "The cap on the track's iterations, over all runs."),
   timeout: described(duration, "The limit for one agent call."),
   idle_timeout: described(durationOrZero, "The longest that an agent may print nothing."),
-  retries: described(wholeNumber(0), "Further attempts after a failed one."),
+  retries: described(
+    wholeNumber(0),
+    "Further attempts after a failed one. Unset, a CLI that crashes gets one.",
+  ),
+  keep_awake: described(z.boolean(), "Keep the machine from sleeping during a run."),
   checks: described(z.array(check), "Commands that must pass before the track is complete."),
   probes: described(z.array(check), "Commands whose output is evidence for the reviewer."),
   protect: described(texts, "Globs of files that an agent may not change."),
@@ -186,6 +201,7 @@ const settings = z.object({
   verifier: described(z.boolean(), "A second agent must approve each completion criterion."),
   backlog: described(text, "The task file of a tasks track. By default AGENTS.md."),
   max_attempts: described(wholeNumber(1), "Refusals after which a task is parked."),
+  escalate: described(escalation, "A stronger Player for a task that keeps being refused."),
   max_slices: described(wholeNumber(1), "Turns of CONTINUE after which a task is parked."),
   baseline: described(
     z.enum(["fix", "tolerate"]),

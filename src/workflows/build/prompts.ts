@@ -3,6 +3,7 @@
 import { join, relative } from "node:path";
 import type { Evidence } from "../../attempt/review.ts";
 import type { Recalled } from "../../attempt/workflow.ts";
+import { describeWorkplace } from "../../attempt/workplace.ts";
 import type { Curation } from "../../learn/memory/curator.ts";
 import { recall } from "../../learn/recall.ts";
 import type { BuildState } from "../../store/build-state.ts";
@@ -132,6 +133,7 @@ function implementerPrompt(track: Track, state: BuildState, plan: Plan, given: A
     baseline: describeBaseline(track, "build"),
     lessons: recallForBuild(track, state).text,
     assignment: given.assignment,
+    workplace: describeWorkplace(track),
     criteria: criteriaList(given.criteria),
     scope: given.scope,
     checks: commandsForPrompt(given.checks),

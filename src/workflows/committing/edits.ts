@@ -3,7 +3,7 @@ import type { CallRequest } from "../../attempt/call.ts";
 import type { Guard } from "../../attempt/guard.ts";
 import type { Recorder } from "../../attempt/recorder.ts";
 import type { Work } from "../../attempt/work.ts";
-import type { Refusal } from "../../attempt/workflow.ts";
+import { type Refusal, refusalForFailedCall } from "../../attempt/workflow.ts";
 import type { EditState } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
 import { type Change, pathsOf } from "../../workspace/change.ts";
@@ -55,8 +55,8 @@ export class Edits {
     }
 
     // A timeout refuses only this edit. Any other failure would hit the next call too.
-    if (answer.stop.reason !== "timeout") return answer;
-    const refusal: Refusal = { category: "timeout", reason: answer.stop.detail };
+    const refusal = refusalForFailedCall(answer.stop);
+    if (!refusal) return answer;
     return { ok: true, reply: { message: "", refusal } };
   }
 

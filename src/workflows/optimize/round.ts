@@ -3,6 +3,7 @@
 import type { Answer } from "../../attempt/agents.ts";
 import type { Checks } from "../../attempt/checks.ts";
 import { firstRefusal, type Refusal } from "../../attempt/workflow.ts";
+import { describeWorkplace } from "../../attempt/workplace.ts";
 import type { Optimizing } from "../../store/build-state.ts";
 import { plainCheck } from "../../store/settings/resolve.ts";
 import type { Optimize } from "../../store/settings/schema.ts";
@@ -66,6 +67,7 @@ export function optimizerPrompt(
     goal: readGoal(track),
     conventions: conventionsOf(track),
     metric: fenced(metric, "sh"),
+    workplace: describeWorkplace(track),
     direction: goal === "min" ? "lower" : "higher",
     best: state ? String(state.best) : "not measured yet",
     checks: commandsForPrompt(track.settings.checks),

@@ -1,6 +1,7 @@
 import { draftToJudge } from "../../attempt/environment.ts";
 import type { Reviewer } from "../../attempt/review.ts";
 import type { Opening } from "../../attempt/workflow.ts";
+import { describeWorkplace } from "../../attempt/workplace.ts";
 import { recall } from "../../learn/recall.ts";
 import { latestDraft, recordFile } from "../../store/history.ts";
 import { readNotes } from "../../store/notes.ts";
@@ -49,6 +50,7 @@ export function openIteration(track: Track): Opening {
         .concat(settings.protect),
     ),
     lessons: recalled.text,
+    workplace: describeWorkplace(track),
     next_file: displayPath(project, paths.next),
     iteration: String(iteration),
     artifact: displayPath(project, draft),

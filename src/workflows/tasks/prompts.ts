@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Reviewer } from "../../attempt/review.ts";
 import type { Recalled } from "../../attempt/workflow.ts";
+import { describeWorkplace } from "../../attempt/workplace.ts";
 import type { Backlog } from "../../backlog/backlog.ts";
 import type { Guidance } from "../../backlog/formats/agents-md.ts";
 import type { Task } from "../../backlog/task.ts";
@@ -69,6 +70,7 @@ export function playerPrompt(
   return renderPrompt(project, "player", {
     ...shared(track, backlog, task, guidanceFor(track, backlog)),
     checks: commandsForPrompt(buildAndChecks(track)),
+    workplace: describeWorkplace(track),
     protected: bullets([
       backlog.name,
       ...(backlog.format === "agents-md" ? [".checkpoint.json"] : []),

@@ -2,6 +2,8 @@
 
 import { join } from "node:path";
 import { readSection, readStatus } from "../../agents/message.ts";
+import { keyOf, type Candidate as ModelChoice } from "../../agents/routing/candidates.ts";
+import { strongerPlayer } from "../../agents/routing/escalation.ts";
 import type { Answer } from "../../attempt/agents.ts";
 import type { Attempt } from "../../attempt/attempt.ts";
 import type { Reply } from "../../attempt/call.ts";
@@ -11,12 +13,14 @@ import {
   firstRefusal,
   type IterationResult,
   type Refusal,
+  refusalForFailedCall,
 } from "../../attempt/workflow.ts";
 import { isOwnTick } from "../../backlog/marking.ts";
 import { openTasks } from "../../backlog/order.ts";
 import { blockedQuestion } from "../../store/approvals.ts";
 import { seenBefore } from "../../store/progress.ts";
 import { hashOf } from "../../system/hash.ts";
+import { counted } from "../../system/text.ts";
 import type { Change } from "../../workspace/change.ts";
 import { toleratedChecks, worsened } from "../committing/baseline.ts";
 import type { Worked } from "../committing/editor.ts";
@@ -63,14 +67,10 @@ export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
   await stopIfGitIsElsewhere(track);
   const { answer, changed } = turn;
   if (!answer.ok) {
-    // A timeout costs this task an attempt. Any other failure would hit the next task too.
-    if (answer.stop.reason !== "timeout") return { counts: false, stop: answer.stop };
-    const reason = `${answer.stop.detail} Take a smaller slice, and say CONTINUE.`;
-    return {
-      counts: true,
-      fingerprint,
-      ...(await sendBack(tools, { category: "timeout", reason })),
-    };
+    const failed = refusalForFailedCall(answer.stop);
+    if (!failed) return { counts: false, stop: answer.stop };
+    const reason = `${failed.reason} Take a smaller slice, and say CONTINUE.`;
+    return { counts: true, fingerprint, ...(await sendBack(tools, { ...failed, reason })) };
   }
   const { reply } = answer;
   const result: CountedResult = {
@@ -112,10 +112,8 @@ export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
 }
 
 /** Calls the Player, unless its last reply still waits for a review. */
-async function askPlayer(
-  { track, agents, guard, editor }: CommitTools,
-  id: string,
-): Promise<Worked> {
+async function askPlayer(tools: CommitTools, id: string): Promise<Worked> {
+  const { track, agents, guard, editor } = tools;
   const held = agents.takeHeldReply();
   if (held) return { answer: { ok: true, reply: held }, changed: true };
 
@@ -128,8 +126,20 @@ async function askPlayer(
       : isOwnTick(backlog, id, file);
   };
   return guard.excusingTicks(isTick, () =>
-    editor.ask({ role: "player", prompt: agents.opening.prompt }),
+    editor.ask({ role: "player", prompt: agents.opening.prompt, choice: escalation(tools) }),
   );
+}
+
+/** The stronger Player of `escalate`, once the task has been refused often enough. */
+function escalation({ track, current, record }: CommitTools): ModelChoice | undefined {
+  const { attempts } = current.state;
+  const stronger =
+    attempts >= (track.settings.escalate?.after ?? Infinity) && strongerPlayer(track);
+  if (!stronger) return undefined;
+  const message = `After ${counted(attempts, "refusal")}, the task is escalated to ${keyOf(stronger)}.`;
+  record.notice(`  ${message}`);
+  record.addSection("Escalation", message);
+  return stronger;
 }
 
 /**
@@ -197,6 +207,10 @@ async function judgeWork(tools: TaskTools, reply: Reply): Promise<Answer<Ruling>
       recalled: agents.opening.recalled,
     }),
   });
+  if (!answer.ok && answer.stop.isTooLarge) {
+    const reason = `${answer.stop.detail} Make the change smaller, so that it can be reviewed.`;
+    return { ok: true, reply: { refusal: { category: "too_large", reason } } };
+  }
   if (!answer.ok) return answer;
 
   const ruling = { ...answer.reply };

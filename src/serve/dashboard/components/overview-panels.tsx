@@ -162,7 +162,7 @@ export function CostPanel({ overview: { tracks, days } }: { overview: Overview }
     return { ...day, label: `${date} ${MONTHS[month - 1]}` };
   });
   return (
-    <Panel title="Cost and checks" id="cost" aside="last 14 days">
+    <Panel title="Cost and checks" id="cost" aside="last 14 days, estimated at API prices">
       <div class="charts">
         <SpendChart title="Spend a day" points={points} />
         <ChecksChart title="Checks passing" points={points} />

@@ -62,7 +62,7 @@ function Tiles({ overview: { tracks, landed, lastDay } }: { overview: Overview }
       </Tile>
       <Tile
         panel="cost"
-        label="Cost, last 24 h"
+        label="Est. cost, last 24 h"
         figure={cost(lastDay.attempts > 0 ? lastDay.usd : 0, lastDay.unpriced > 0)}
       >
         {line(

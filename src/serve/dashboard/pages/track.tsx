@@ -27,7 +27,7 @@ export function TrackPage({ track }: { track: TrackSummary }) {
             {track.id} <ConditionPill track={track} />
           </h1>
           <p>{track.topic}</p>
-          <p class="faint">{line(progressOf(track), spent && `cost ${spent}`)}</p>
+          <p class="faint">{line(progressOf(track), spent && `estimated cost ${spent}`)}</p>
         </div>
         <RunButtons track={track} />
       </div>

@@ -5,6 +5,7 @@ import type { Answer } from "../../../attempt/agents.ts";
 import type { CallRequest } from "../../../attempt/call.ts";
 import { describeWork } from "../../../attempt/review.ts";
 import { headlineOf, type Refusal } from "../../../attempt/workflow.ts";
+import { describeWorkplace } from "../../../attempt/workplace.ts";
 import type { WorkflowState } from "../../../store/progress.ts";
 import { renderPrompt } from "../../../store/templates.ts";
 import { numbered, shortList } from "../../../system/text.ts";
@@ -59,6 +60,7 @@ export async function simplify(reviewing: Reviewing): Promise<Answer<string>> {
   const prompt = renderPrompt(track.project, "simplifier", {
     goal: plan.goal,
     conventions: conventionsOf(track),
+    workplace: describeWorkplace(track),
     changes: await describeWork(work),
     checks: commandsForPrompt(track.settings.checks),
   });
