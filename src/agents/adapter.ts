@@ -129,6 +129,8 @@ export interface Adapter {
   login?: string;
   /** The version of the real CLI that the tests run. */
   testedVersion?: string;
+  /** Exit codes that say what went wrong. */
+  exitCodes?: Record<number, FailureKind>;
   /** What the CLI reports, and therefore which budgets can be enforced. */
   reports: ("tokens" | "cost")[];
   launch(invocation: Invocation): Launch;

@@ -149,10 +149,15 @@ function reportsOfNoStart({ transcript }: CallResult, call: Call): AgentError[] 
 }
 
 /** Where to look for the cause: the CLI's error event, or else the end of its output. */
-function reportsOfFailure({ transcript }: CallResult, call: Call): AgentError[] {
-  if (transcript.error) return [transcript.error];
+function reportsOfFailure({ transcript, exitCode }: CallResult, call: Call): AgentError[] {
   const said = call.message || plainStdoutOf(call);
-  return [stderrOf(call), said].map((text) => ({ message: lastLines(text) }));
+  const reports = transcript.error
+    ? [transcript.error]
+    : [stderrOf(call), said].map((text) => ({ message: lastLines(text) }));
+  const kind = call.agent.adapter.exitCodes?.[exitCode];
+  return kind
+    ? [...reports, { message: reports[0]?.message || `exit code ${exitCode}`, kind }]
+    : reports;
 }
 
 /** A CLI may fail before it has begun its events, and then says why in plain words. */

@@ -55,6 +55,7 @@ export const geminiAdapter: Adapter = {
   login:
     "Set GEMINI_API_KEY, or run `gemini` once and log in with a work account. Google no longer accepts personal accounts here.",
   testedVersion: "0.72.0",
+  exitCodes: { 41: "auth", 53: "task", 145: "auth" }, // 145 is HTTP 401, cut to one byte
   reports: ["tokens"],
   launch: (invocation) => ({
     args: [
