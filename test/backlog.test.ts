@@ -144,7 +144,7 @@ for (const [name, write] of Object.entries(WRITERS)) {
             title: "New: one\n- [ ] two",
             description: "# <!-- x",
             criteria: ["- [ ] y"],
-          }),
+          }).bytes,
           name,
         );
         assert.deepEqual(
@@ -319,7 +319,7 @@ Be strict.`;
   );
   assert.match(tasks[1].description, /Do another[\s\S]*a\.js/);
   assert.deepEqual(
-    parse(parse(text).withTask({ title: "A third", criteria: ["X"] })).tasks.at(-1).criteria,
+    parse(parse(text).withTask({ title: "A third", criteria: ["X"] }).bytes).tasks.at(-1).criteria,
     ["X"],
   );
 });

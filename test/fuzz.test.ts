@@ -112,7 +112,7 @@ for (const [name, sample] of Object.entries(TASK_FILES)) {
 
   fuzz(`a task that is added to a mangled ${name} is its only change`, mangled(sample), (text) => {
     const backlog = unlessRefused(() => parse(text));
-    const longer = backlog && unlessRefused(() => backlog.withTask({ title: "Zebra" }));
+    const longer = backlog && unlessRefused(() => backlog.withTask({ title: "Zebra" }).bytes);
     if (!longer) return;
     const { tasks } = parse(longer);
     assert.deepEqual(states({ tasks: tasks.slice(0, -1) }), states(backlog));

@@ -32,6 +32,7 @@ const JUDGING_KEYS = [
   "budget",
   "default_criteria",
   "backlog",
+  "backlog_format",
   "deploy",
   "deploy_check",
   "smoke",

@@ -111,8 +111,8 @@ export async function finishLanding(
 ): Promise<void> {
   if (paths.checkoutRecord?.base) updateCheckout(paths, { base: sha });
   if (!tick) return;
-  if (paths.checkoutRecord?.base) await copyTaskFile(paths, tick.backlog, sha);
+  if (paths.checkoutRecord?.base) await copyTaskFile(paths, tick.folder ?? tick.backlog, sha);
   const backlog = readBacklog(currentTaskFile(paths, tick.backlog));
-  const { file, bytes } = markDone(backlog, { task: tick.task, sha, date });
+  const { file, bytes } = markDone(backlog, { ...tick, sha, date });
   if (!isFile(file) || !bytes.equals(readFileSync(file))) writeAtomic(file, bytes);
 }

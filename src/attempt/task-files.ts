@@ -5,9 +5,10 @@ import { basename, dirname, join } from "node:path";
 import type { Source } from "../backlog/backlog.ts";
 import { checkpointBeside } from "../backlog/checkpoint.ts";
 import type { TrackPaths } from "../store/paths.ts";
-import { isFile, remove, writeAtomic } from "../system/files.ts";
+import type { Repository } from "../store/project.ts";
+import { isFolder, lstatIfPresent, remove, writeAtomic } from "../system/files.ts";
 import { KIB, readTail } from "../system/text.ts";
-import { committedVersion, contentOf } from "../workspace/committed-file.ts";
+import { committedVersion, contentOf, copyCommittedFolder } from "../workspace/committed-file.ts";
 
 export function taskCopiesFolder({ parent }: TrackPaths): string {
   return join(parent.state, "backlog");
@@ -16,14 +17,14 @@ export function taskCopiesFolder({ parent }: TrackPaths): string {
 /** `users` is the task file in the user's folder. */
 export function branchCopyOf(paths: TrackPaths, users: Source): Source {
   // A new checkpoint takes the project's name from its folder.
-  const folder = join(taskCopiesFolder(paths), "files", basename(dirname(users.path)));
-  return { ...users, path: join(folder, basename(users.path)) };
+  const folder = isFolder(users.path) ? "" : basename(dirname(users.path));
+  return { ...users, path: join(taskCopiesFolder(paths), "files", folder, basename(users.path)) };
 }
 
 /** The user's file, or the copy that stands in for it. */
 export function currentTaskFile(paths: TrackPaths, users: Source): Source {
   const copy = branchCopyOf(paths, users);
-  return isFile(copy.path) && !isBranchCheckedOut(paths.parent) ? copy : users;
+  return lstatIfPresent(copy.path) && !isBranchCheckedOut(paths.parent) ? copy : users;
 }
 
 /** Reads the HEAD file directly, because the backlog is read from synchronous code. */
@@ -46,6 +47,17 @@ export async function copyTaskFile(
   if (!repository || readTail(copiedFrom, KIB) === commit) return;
 
   const copy = branchCopyOf(paths, users).path;
+  if (isFolder(users.path)) await copyCommittedFolder(repository, commit, users.path, copy);
+  else await copyWithCheckpoint(repository, commit, users, copy);
+  writeAtomic(copiedFrom, commit);
+}
+
+async function copyWithCheckpoint(
+  repository: Repository,
+  commit: string,
+  users: Source,
+  copy: string,
+): Promise<void> {
   for (const [file, target] of [
     [users.path, copy],
     [checkpointBeside(users.path), checkpointBeside(copy)],
@@ -54,5 +66,4 @@ export async function copyTaskFile(
     if (version) writeAtomic(target, await contentOf(repository, file, version));
     else if (target === copy) remove(copy);
   }
-  writeAtomic(copiedFrom, commit);
 }

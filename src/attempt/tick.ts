@@ -16,7 +16,10 @@ import { currentTaskFile } from "./task-files.ts";
 export interface Tick {
   /** The task file in the user's folder. */
   backlog: Source;
+  /** If that file is one of a folder of tasks, the folder. */
+  folder?: Source | undefined;
   task: string;
+  joined?: string[] | undefined;
 }
 
 export interface TickedFiles {
@@ -39,7 +42,7 @@ export async function tickedFiles(
 ): Promise<TickedFiles> {
   const source = currentTaskFile(paths, tick.backlog);
   const current = readBacklog(source);
-  const marking = markDone(current, { task: tick.task, sha: null, date: today() });
+  const marking = markDone(current, { ...tick, sha: null, date: today() });
   const changes: Change[] = [];
   const add = async (file: string, before: Version | undefined, bytes: Buffer): Promise<void> => {
     const after = await storeAs(repository, file, bytes, before);
@@ -51,7 +54,7 @@ export async function tickedFiles(
   const isUsersFile = source.path === file;
   const version = await committedVersion(repository, base, file);
   const alone = version && isUsersFile && (await tickedAlone(repository, version, tick, current));
-  if (version) await add(file, version, alone || withTick(current, tick.task));
+  if (version) await add(file, version, alone || withTick(current, tick));
 
   // A new .checkpoint.json is committed only if the task file beside it is tracked.
   if (marking.file !== source.path) {
@@ -63,22 +66,24 @@ export async function tickedFiles(
   return { changes, takesUsersEdits: isUsersFile && !!version && !alone };
 }
 
-function withTick(backlog: Backlog, task: string): Buffer {
-  return backlog.ticked(backlog.format === "agents-md" ? [] : [task]);
+function withTick(backlog: Backlog, { task, joined = [] }: Tick): Buffer {
+  return backlog.ticked(backlog.format === "agents-md" ? [] : [task, ...joined]);
 }
 
 /** That version of the task file with only this tick added. Undefined if it lacks the task. */
 async function tickedAlone(
   repository: Repository,
   version: Version,
-  { backlog, task }: Tick,
+  tick: Tick,
   current: Backlog,
 ): Promise<Buffer | undefined> {
+  const { task } = tick;
+  const backlog = { ...tick.backlog, format: current.format };
   const titleIn = ({ tasks }: Backlog): string | undefined =>
     tasks.find(({ id }) => id === task)?.title;
   try {
     const earlier = parseBacklog(await contentOf(repository, backlog.path, version), backlog);
-    return titleIn(earlier) === titleIn(current) ? withTick(earlier, task) : undefined;
+    return titleIn(earlier) === titleIn(current) ? withTick(earlier, tick) : undefined;
   } catch (error) {
     if (error instanceof InputError) return undefined; // it held no tasks yet
     throw error;

@@ -117,9 +117,13 @@ export interface Workflow {
   roles(track: Track): Role[];
   /** Whether a complete track has been given more to do. */
   hasMoreWork?(track: Track): boolean;
+  /** What a dry run and `doctor` should say about the work to be done. */
+  warnings?(track: Track): string[];
   reasonToStop?(track: Track): Stop | undefined;
   /** Once a run, before its first iteration. It may refuse to start, by throwing. */
   prepare?(track: Track, run: Run): Promise<void>;
+  /** Between iterations: saves and undoes work that is no longer wanted. Returns whether there was any. */
+  dropStaleWork?(track: Track, run: Run): Promise<boolean>;
   /** Before each iteration: brings the checkout up to date. It may throw `RunStopped`. */
   beforeIteration?(track: Track, run: Run): Promise<void>;
   open(track: Track): Opening;

@@ -1,69 +1,44 @@
-// Reads a task file in any supported format, and computes the edits that tick or add a task.
+// Reads a backlog in any supported format, and computes the edits that tick or add a task.
 
 import { readFileSync } from "node:fs";
-import { dirname, extname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { decodeExactly } from "../system/encoding.ts";
 import { InputError } from "../system/errors.ts";
-import { isFile } from "../system/files.ts";
-import { MIB, oneLine, sizeOf } from "../system/text.ts";
+import { isFile, isFolder } from "../system/files.ts";
+import { MIB, oneLine, shortList, sizeOf } from "../system/text.ts";
 import { checkpointBeside, idOf, readCheckpoint } from "./checkpoint.ts";
-import type { Format, TaskFile } from "./format.ts";
-import { agentsMd } from "./formats/agents-md.ts";
-import { checklist } from "./formats/checklist.ts";
-import { markdownPlan } from "./formats/markdown-plan.ts";
-import { prdJson } from "./formats/prd-json.ts";
-import { taskmaster } from "./formats/taskmaster.ts";
-import { tasksYaml } from "./formats/tasks-yaml.ts";
+import { passedOver, whyClosed } from "./doubts.ts";
+import { fileOfTask, linkTasks, newTaskFile, taskFilesIn } from "./folder.ts";
+import type { Source } from "./format.ts";
 import { withIds } from "./ids.ts";
 import { checkDependencies } from "./order.ts";
-import { readJsonData } from "./syntax/json.ts";
-import { malformedTaskWarnings, outlineOf } from "./syntax/markdown.ts";
-import { readYamlData } from "./syntax/yaml.ts";
-import type { Edit, NewTask, ParsedFile, Task } from "./task.ts";
+import { type Reading, recognise } from "./recognise.ts";
+import type { Edit, NewTask, ParsedTask, Task } from "./task.ts";
 
-/** The first format that recognises a file reads it, so the more specific ones come first. */
-const FORMATS: Format[] = [
-  agentsMd,
-  markdownPlan,
-  checklist, // accepts any Markdown file with a checkbox
-  prdJson,
-  taskmaster,
-  tasksYaml,
-];
+export type { Source };
 
-const SIZE_LIMIT = 32 * MIB;
+const SIZE_LIMIT = 8 * MIB;
 
-export interface Source {
-  path: string;
-  /** How messages name the file. */
-  name: string;
-}
-
-/** A parsed task file. Its editing methods return the new content, and write nothing. */
-export interface Backlog extends Source {
+/** A parsed backlog. Its editing methods return the new content, and write nothing. */
+export interface Backlog extends Pick<Source, "path" | "name"> {
   format: string;
   tasks: Task[];
+  /** The file's introduction. */
   background: string | undefined;
+  /** Why some open work may have been missed. */
+  doubts: string[];
+  /** The doubts, and the tasks that will not be worked. */
   warnings: string[];
-  /** The file with these tasks marked done. Every other byte stays the same. */
+  /** The file with these tasks marked done. Every other byte stays the same. Not for a folder. */
   ticked(ids: string[]): Buffer;
-  withTask(task: NewTask): Buffer;
+  withTask(task: NewTask): { file: string; bytes: Buffer };
 }
 
 /** If `content` is given, it is parsed instead of the file on disk. */
 export function readBacklog(source: Source, content?: Buffer): Backlog {
-  const place = { file: source.name };
-  if (!isFile(source.path)) {
-    throw new InputError(
-      "the backlog was not found",
-      "Name your task file with `backlog:`, or write a template with `trackloop init --workflow tasks`.",
-      place,
-    );
-  }
-  if (sizeOf(source.path) > SIZE_LIMIT) {
-    throw new InputError("the backlog is larger than 32 MiB", "Split it.", place);
-  }
-  const backlog = parseBacklog(content ?? readFileSync(source.path), source);
+  const backlog = isFolder(source.path)
+    ? readFolder(source)
+    : parseBacklog(content ?? bytesOf(source), source);
 
   if (backlog.format === "agents-md") {
     const checkpoint = readCheckpoint(
@@ -79,35 +54,63 @@ export function readBacklog(source: Source, content?: Buffer): Backlog {
   return backlog;
 }
 
+/** The files that hold a backlog's tasks and record which are done. */
+export function filesOfBacklog(path: string): string[] {
+  return isFolder(path)
+    ? taskFilesIn(path).map((name) => join(path, name))
+    : [path, checkpointBeside(path)];
+}
+
+function bytesOf({ path, name: file }: Source): Buffer {
+  if (!isFile(path)) {
+    throw new InputError(
+      "the backlog was not found",
+      "Name your task file with `backlog:`, or write a template with `trackloop init --workflow tasks`.",
+      { file },
+    );
+  }
+  if (sizeOf(path) <= SIZE_LIMIT) return readFileSync(path);
+  throw new InputError(
+    "the backlog is larger than 8 MiB",
+    "Split it, or move the finished tasks out.",
+    { file },
+  );
+}
+
 export function parseBacklog(bytes: Buffer, source: Source): Backlog {
   const { text, encode } = decodeExactly(bytes);
-  const parsed = recognise(parseSyntax(text, source));
+  const reading = recognise(text, source);
   // Finding no task is an error and not "all done", since it usually means an unsupported format.
-  if (!parsed || parsed.found.length === 0) {
-    const remedy =
-      'A task is a "- [ ] …" item, a "### Task: id" or "### Task 1: title" section, or an entry of `userStories` or `tasks`.';
-    throw new InputError("no task was found in this file", remedy, { file: source.name });
-  }
-  const tasks = withIds(parsed.found);
+  if (!reading) throw noTaskIn(source);
+  const { format, found } = reading;
+  const tasks = withIds(inTheirPlaces(reading));
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const edited = (edits: Edit[]): Buffer => encode(applyEdits(text, edits, newline));
   return {
-    ...source,
-    format: parsed.format,
-    tasks,
-    background: parsed.background,
-    warnings: (parsed.warnings ?? []).map((warning) => `${source.name}: ${warning}`),
+    ...described(source, tasks, reading.doubts),
+    format,
+    background: reading.background ?? introductionOf(reading),
     ticked(ids) {
       const wanted = new Set(ids);
       return edited(
-        parsed.found.flatMap((item, at) =>
+        found.flatMap((item, at) =>
           wanted.has(tasks[at]?.id ?? "") && !item.done ? item.tick() : [],
         ),
       );
     },
     withTask(task) {
-      const longer = edited([parsed.append(asPlainText(task, parsed.format))]);
-      if (parseBacklog(longer, source).tasks.length > tasks.length) return longer;
+      const longer = edited([reading.append(asPlainText(task, format))]);
+      const now = parseBacklog(longer, { ...source, format }).tasks;
+      const known = new Set(tasks.map(({ id }) => id));
+      const misread = now.find(({ id, done, held }) => !known.has(id) && (done || held));
+      if (misread) {
+        throw new InputError(
+          `the title "${oneLine(task.title)}" would be read as a status`,
+          "Word it differently.",
+          { file: source.name },
+        );
+      }
+      if (now.length > tasks.length) return { file: source.path, bytes: longer };
       throw new InputError(
         "a task that is added after the last one would not be read",
         "Close the code fence, comment or HTML that this task leaves open.",
@@ -117,23 +120,89 @@ export function parseBacklog(bytes: Buffer, source: Source): Backlog {
   };
 }
 
-function parseSyntax(text: string, { path, name }: Source): TaskFile {
-  const extension = extname(path).toLowerCase();
-  const isYaml = extension === ".yaml" || extension === ".yml";
-  const isJson = extension.startsWith(".json") || /^\s*\{/.test(text);
-  if (!isYaml && !isJson) return { path, text, outline: outlineOf(text) };
-  const data = isYaml ? readYamlData(text, name) : readJsonData(text, name);
-  return { path, text, data: { ...data, path, name } };
+function readFolder(source: Source): Backlog {
+  const unread: string[] = [];
+  const found = taskFilesIn(source.path).flatMap((file) => {
+    const own = fileOfTask(source, { file });
+    const [task] = recognise(decodeExactly(bytesOf(own)).text, own)?.found ?? [];
+    if (!task) unread.push(file);
+    return task ? { ...task, file } : [];
+  });
+  if (found.length === 0) {
+    const remedy =
+      "A folder is read as Backlog.md's: one Markdown file for each task, with a `status` in its front matter. Otherwise name the task file itself.";
+    throw new InputError("no task was found in this folder", remedy, { file: source.name });
+  }
+  linkTasks(found);
+  const doubts =
+    unread.length > 0
+      ? [
+          `these files have no \`status\` in their front matter, and are not read: ${shortList(unread)}`,
+        ]
+      : [];
+  return {
+    ...described(source, withIds(found), doubts),
+    format: "backlog-md",
+    background: undefined,
+    ticked() {
+      throw new Error("a folder's tasks are ticked in their own files");
+    },
+    withTask: (task) => newTaskFile(source.path, found, asPlainText(task, "backlog-md")),
+  };
 }
 
-function recognise(file: TaskFile): ParsedFile | undefined {
-  for (const format of FORMATS) {
-    const parsed = format(file);
-    if (!parsed) continue;
-    const malformed = file.outline ? malformedTaskWarnings(file.outline) : [];
-    return { ...parsed, warnings: [...(parsed.warnings ?? []), ...malformed] };
+function described(
+  { path, name }: Source,
+  tasks: Task[],
+  given: string[],
+): Pick<Backlog, "path" | "name" | "tasks" | "doubts" | "warnings"> {
+  const closed = whyClosed(tasks);
+  const unworked = passedOver(tasks, (task) => closed(task) ?? task.held);
+  const doubts = given.map((doubt) => `${name}: ${doubt}`);
+  const warnings = [
+    ...doubts,
+    ...(unworked ? [`${name}: these will not be worked: ${unworked}`] : []),
+  ];
+  return { path, name, tasks, doubts, warnings };
+}
+
+function noTaskIn({ name, format }: Source): InputError {
+  const remedy = format
+    ? "Change or remove `backlog_format`."
+    : `A task is a "- [ ] …" item, a "### Task 1: title" or "### US-001: title" section, a heading or table row with a status, or an entry of a JSON or YAML list. \`./loop plan --from ${name}\` turns prose into tasks.`;
+  return new InputError(
+    `no task was found in this file${format ? `, read as ${format}` : ""}`,
+    remedy,
+    { file: name },
+  );
+}
+
+/** Applies what the headings above each Markdown task say. */
+function inTheirPlaces({ file: { outline }, found, format }: Reading): ParsedTask[] {
+  if (!outline || format === "backlog-md") return found;
+  const { places } = outline;
+  const nextTaskAfter = (line: number): number =>
+    (found.find((task) => task.line > line)?.line ?? 1) - 1;
+  for (const task of found) {
+    task.context = () => places.contextAt(task.line - 1, nextTaskAfter);
+    if (!task.done && !task.dropped && !task.held)
+      Object.assign(task, places.reasonAt(task.line - 1, task.title));
   }
-  return undefined;
+  return found;
+}
+
+/** AGENTS.md has its own way into the prompts. */
+function introductionOf({
+  file: { outline },
+  found: [first],
+  format,
+}: Reading): string | undefined {
+  if (!outline || !first || format === "agents-md") return undefined;
+  const lines = outline.lines.slice(0, first.line - 1).map((line) => line.trimEnd());
+  return lines
+    .join("\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
 }
 
 function applyEdits(text: string, edits: Edit[], newline: string): string {
@@ -146,15 +215,16 @@ function applyEdits(text: string, edits: Edit[], newline: string): string {
   return result + text.slice(copied);
 }
 
-/** Strips Markdown syntax from a model's task, so it cannot add tasks, headings or comments. */
-function asPlainText(
+/** What would open a Markdown block at the start of a line. */
+const BLOCK_MARKS = /^([-*+>] |#+ |\d+[.)] |\[[ xX]\] |`{3,}|~{3,}|<(?=[\w/?])|\s)+/;
+
+/** Keeps a new task's text from adding further tasks, headings or comments. */
+export function asPlainText(
   { title, description = "", criteria, coach_checks = [] }: NewTask,
   format: string,
 ): NewTask {
   const plain = (text: string): string =>
-    oneLine(text, 2000)
-      .replaceAll("<!--", "<!-")
-      .replace(/^([-*+#>`~<\s]|\[[ xX]\]|\d+[.)] )+/, "");
+    oneLine(text, 2000).replaceAll("<!--", "<!-").replace(BLOCK_MARKS, "");
   // Only AGENTS.md has a place for Coach checks.
   const checks = coach_checks.map(plain).filter(Boolean);
   const checksAsText =

@@ -5,7 +5,6 @@ import type { ParsedTask, Task } from "./task.ts";
  * Gives each task a unique id. A task without its own id gets a slug of its title, which stays the
  * same when other tasks are inserted.
  */
-
 export function withIds(found: ParsedTask[]): Task[] {
   const ids = new Map<ParsedTask, string>();
   const taken = new Set<string>();
@@ -23,9 +22,14 @@ export function withIds(found: ParsedTask[]): Task[] {
   for (const item of found) if (item.ownId) claim(item, item.ownId);
   for (const item of found) if (!item.ownId) claim(item, slugOf(item.title));
 
+  const earlier = new Set<string>();
   return found.map((item) => {
     const id = ids.get(item) ?? "";
-    const mentioned = (item.mentions ?? []).filter((other) => other !== id && taken.has(other));
+    const mentioned = [
+      ...(item.mentions ?? []).filter((other) => other !== id && taken.has(other)),
+      ...(item.follows ?? []).filter((other) => earlier.has(other)),
+    ];
+    earlier.add(id);
     return {
       id,
       title: item.title,
@@ -36,14 +40,21 @@ export function withIds(found: ParsedTask[]): Task[] {
       description: item.description ?? "",
       coachChecks: item.coachChecks ?? [],
       priority: item.priority,
-      dropped: item.dropped ?? false,
+      dropped: item.dropped,
+      held: item.held,
+      stage: item.stage,
+      isFoundation: item.isFoundation ?? false,
+      isFailingTest: item.isFailingTest ?? false,
+      leadsTo: item.leadsTo && ids.get(item.leadsTo),
+      context: item.context ?? (() => ""),
+      file: item.file,
       line: item.line,
     };
   });
 }
 
 /** The id after the highest one like "US-007" or "7". Undefined if no id has that form. */
-export function nextId(found: ParsedTask[]): string | undefined {
+export function nextId(found: Pick<ParsedTask, "ownId">[]): string | undefined {
   const numbered = found.flatMap(({ ownId = "" }) => {
     const [, prefix = "", digits] = /^(\D*)(\d+)$/.exec(ownId) ?? [];
     return digits ? { prefix, digits } : [];

@@ -24,14 +24,17 @@ export interface Marking {
 
 export interface Acceptance {
   task: string;
+  /** Further tasks that landed in the same commit. */
+  joined?: string[] | undefined;
   /** Null while the commit is still to be made. */
   sha: string | null;
   date: string;
 }
 
 /** Returns the file that records the task as done, with its new content. Safe to repeat. */
-export function markDone(backlog: Backlog, { task, sha, date }: Acceptance): Marking {
-  if (backlog.format !== "agents-md") return { file: backlog.path, bytes: backlog.ticked([task]) };
+export function markDone(backlog: Backlog, { task, joined = [], sha, date }: Acceptance): Marking {
+  if (backlog.format !== "agents-md")
+    return { file: backlog.path, bytes: backlog.ticked([task, ...joined]) };
 
   const after = backlog.tasks.map((each) => (each.id === task ? { ...each, done: true } : each));
   return changeCheckpoint(backlog, (old) => ({

@@ -38,20 +38,58 @@ function prerequisites(open: Task[]): Map<string, string[]> {
 
 /**
  * Picks the ready task with the highest priority, and the earliest in the file among equals. A task
- * is not ready if it is `parked` or has an open prerequisite.
+ * is not ready if it is held, `parked` or `running`, has an open prerequisite, or is in a later stage.
  */
-export function nextTask(tasks: Task[], parked: Set<string> = new Set()): Task | undefined {
-  const open = openTasks(tasks);
+export function nextTask(
+  tasks: Task[],
+  parked: Set<string> = new Set(),
+  running: Set<string> = new Set(),
+): Task | undefined {
+  const open = withParentsFields(openTasks(tasks));
   const needs = prerequisites(open);
-  const priorities = new Map<string | null, number>();
-  let best: { task: Task; priority: number } | undefined;
-  for (const task of open) {
-    const priority = task.priority ?? priorities.get(task.parent) ?? DEFAULT_PRIORITY;
-    priorities.set(task.id, priority);
-    const isReady = !parked.has(task.id) && needs.get(task.id)?.length === 0;
-    if (isReady && (!best || priority < best.priority)) best = { task, priority };
+  const isWaiting = ({ id, held }: Task): boolean => parked.has(id) || held !== undefined;
+  const ready = open.filter((task) => !isWaiting(task) && needs.get(task.id)?.length === 0);
+  const stage = [...ready, ...open.filter((task) => task.isFoundation && isWaiting(task))].reduce(
+    (lowest, task) => Math.min(lowest, task.stage ?? lowest),
+    Infinity,
+  );
+
+  let best: Task | undefined;
+  for (const task of ready) {
+    if (running.has(task.id) || (task.stage ?? stage) > stage) continue;
+    if (!best || (task.priority ?? DEFAULT_PRIORITY) < (best.priority ?? DEFAULT_PRIORITY))
+      best = task;
   }
-  return best?.task;
+  return tasks.find(({ id }) => id === best?.id);
+}
+
+/** A subtask takes from its parent what it does not have itself. */
+function withParentsFields(tasks: Task[]): Task[] {
+  const byId = new Map<string | null, Task>();
+  for (const task of tasks) {
+    const parent = byId.get(task.parent);
+    const inherited = parent && {
+      priority: task.priority ?? parent.priority,
+      held: task.held ?? parent.held,
+      stage: task.stage ?? parent.stage,
+    };
+    byId.set(task.id, inherited ? { ...task, ...inherited } : task);
+  }
+  return [...byId.values()];
+}
+
+/** Maps each open task that cannot be done without one of `ids` to that id. */
+export function dependantsOf(tasks: Task[], ids: string[]): Map<string, string> {
+  const open = openTasks(tasks);
+  const waiting = new Map<string, string[]>(open.map(({ id }) => [id, []]));
+  for (const [id, needs] of prerequisites(open))
+    for (const other of needs) waiting.get(other)?.push(id);
+  const causes = new Map(ids.map((id) => [id, id]));
+  // A Map's iterator also visits what is added on the way.
+  for (const [id, cause] of causes) {
+    for (const other of waiting.get(id) ?? []) if (!causes.has(other)) causes.set(other, cause);
+  }
+  return causes;
 }
 
 /** Throws if an open task depends on an unknown task, or if the dependencies form a cycle. */

@@ -11,19 +11,40 @@ export interface Task {
   coachChecks: string[];
   /** Lower comes first. */
   priority: number | undefined;
-  /** Cancelled or deferred. The task is skipped, and does not block the tasks that depend on it. */
-  dropped: boolean;
+  /** Why it is never worked, if so: cancelled, say, or optional. It then holds up no other task. */
+  dropped: string | undefined;
+  /** Why it waits for a person, if it does. Its dependants wait too. */
+  held: string | undefined;
+  /** It starts only when no task of a lower stage is running or ready. Subtasks share their parent's. */
+  stage: number | undefined;
+  /** Later stages wait for it even while it is parked or held. */
+  isFoundation: boolean;
+  /** It only adds a test that fails until the tasks after it are done. */
+  isFailingTest: boolean;
+  /** The id of the task that goes on from it, on the way to making such a test pass. */
+  leadsTo: string | undefined;
+  /** The headings above it, for a prompt. Built on demand, since most tasks are never asked. */
+  context(): string;
+  /** In a folder of tasks, the name of its own file. */
+  file: string | undefined;
   line: number;
 }
 
 /** A task as a format parses it. One without `ownId` is given an id afterwards. */
-export interface ParsedTask extends Partial<Omit<Task, "id" | "parent">> {
+export interface ParsedTask extends Partial<Omit<Task, "id" | "parent" | "leadsTo">> {
   title: string;
   line: number;
   ownId?: string | undefined;
   parent?: ParsedTask | undefined;
   /** Dependencies mentioned in prose. Unlike in `depends_on`, an unknown id here is ignored. */
   mentions?: string[];
+  /** The same, but an id counts only if its task comes earlier in the file. */
+  follows?: string[];
+  /** What a file in a folder says about the folder's other tasks. */
+  related?: { after: string[]; parent: string | undefined };
+  leadsTo?: ParsedTask | undefined;
+  /** The first line after it, counted from 0. By default it has one line. */
+  endLine?: number;
   /** The smallest edits that mark the task done. */
   tick(): Edit[];
 }
@@ -42,12 +63,9 @@ export interface NewTask {
 }
 
 export interface ParsedFile {
-  /** The format's name, as `./loop tasks` prints it. */
-  format: string;
   found: ParsedTask[];
-  /** What the file says about the whole project. */
+  /** What the file says about the whole project. By default, the text before the first task. */
   background?: string | undefined;
-  warnings?: string[];
   /** The edit that adds a task, in the file's own style. Its text uses "\n". */
   append(task: NewTask): Edit;
 }
@@ -68,12 +86,4 @@ export function priorityFrom(written: unknown): number | undefined {
   return number
     ? Number(number)
     : Object.entries(PRIORITIES).find(([word]) => text.includes(word))?.[1];
-}
-
-export function saysDone(written: unknown): boolean {
-  return /^\W*(true|yes|done|completed?|finished)\W*$/i.test(String(written));
-}
-
-export function saysDropped(written: unknown): boolean {
-  return /^\W*(cancell?ed|deferred)\W*$/i.test(String(written));
 }

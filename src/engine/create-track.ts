@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { stringify } from "yaml";
 import { readBacklog } from "../backlog/backlog.ts";
+import { withTasksFolder } from "../backlog/folder.ts";
 import { backUp } from "../store/backup.ts";
 import { copyEditorSchemas } from "../store/editor-schemas.ts";
 import { writeIgnoreFiles } from "../store/ignore-files.ts";
@@ -21,7 +22,7 @@ import { withStateLock } from "../store/state-lock.ts";
 import { renderStarterFile } from "../store/templates.ts";
 import { type Track, trackFrom } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
-import { followLinks, isFile, lstatIfPresent, writeAtomic } from "../system/files.ts";
+import { followLinks, lstatIfPresent, statIfPresent, writeAtomic } from "../system/files.ts";
 import { suggestName } from "../system/nearest.ts";
 import { oneLine } from "../system/text.ts";
 import { editRegistry } from "../verify/guard.ts";
@@ -34,6 +35,7 @@ export interface NewTrack {
   checks?: CheckAsWritten[] | undefined;
   /** The task file's path from the project's root. */
   backlog?: string | undefined;
+  backlogFormat?: string | undefined;
   optimize?: Optimize | undefined;
   /** Settings to copy from another track's meta.yaml. */
   rules?: Pick<WrittenSettings, "protect" | "tests" | "setup" | "baseline">;
@@ -101,16 +103,15 @@ export function refuseUnknownWorkflow(workflow: string | undefined): void {
 /**
  * Checks that the file given with --from holds tasks, and returns its path from the project's root.
  */
-export function backlogNamed(project: Project, file: string): string {
+export function backlogNamed(project: Project, file: string, format?: string): string {
   const name = displayPath(project, join(followLinks(dirname(file)), basename(file)));
-  if (!isFile(file)) {
+  if (!statIfPresent(file)) {
     throw new InputError(
       `the task file ${name} was not found`,
       'Check the path given with --from, or write the file, with a line "- [ ] what to do" for each task.',
     );
   }
-  readBacklog({ path: file, name });
-  return name;
+  return readBacklog(withTasksFolder({ path: file, name, format })).name;
 }
 
 function refuseFaults({ project, folder }: TrackPaths, wanted: NewTrack): void {
@@ -161,6 +162,7 @@ function metaText(wanted: NewTrack): string {
     criteria: { reflection: [], validation: [], completion: [] },
     workflow: isTasks(wanted) ? "tasks" : workflow?.toLowerCase(),
     backlog,
+    backlog_format: wanted.backlogFormat,
     checks: checks?.length ? checks : undefined,
     optimize: wanted.optimize,
     ...wanted.rules,

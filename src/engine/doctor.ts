@@ -144,6 +144,7 @@ async function examineTracks(
       return [
         ...budgets.map((message) => warning(message, "Add a `time` or `iterations` budget.")),
         ...warningsAbout(needed, track).map((message) => warning(message)),
+        ...(workflowOf(track).warnings?.(track) ?? []).map((message) => warning(message)),
         examineState(track),
       ];
     };

@@ -23,7 +23,7 @@ const BYTES_PER_TOKEN = 4;
 export function dryRun(track: Track): DryRun {
   const warnings = [...track.warnings, ...checkOverrides(track.project)];
   const { role, prompt, recalled } = workflowOf(track).open(track);
-  warnings.push(...(recalled?.warnings ?? []));
+  warnings.push(...(recalled?.warnings ?? []), ...(workflowOf(track).warnings?.(track) ?? []));
   const { chosen, candidates } = routeOf(track, role);
   const choice = chosen ?? candidates[0];
   const line =

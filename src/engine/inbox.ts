@@ -8,12 +8,13 @@ import { readRegistry } from "../store/registry.ts";
 import { loadTrack, type Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { remove } from "../system/files.ts";
-import { asQuestion } from "../workflows/tasks/proposed-tasks.ts";
+import { appendTask, asQuestion } from "../workflows/tasks/proposed-tasks.ts";
 import { answerApproval } from "./answers.ts";
+import { metaAfter } from "./stops.ts";
 import { withTrackLock } from "./track-lock.ts";
 
 /**
- * Applies an answer or a proposal to a track. If a run holds the track, the message waits in its
+ * Applies a message, such as an answer, to a track. If a run holds the track, the message waits in its
  * inbox until the current iteration ends.
  */
 export async function deliver(
@@ -48,19 +49,33 @@ export function proposeTasks(
 export function takeMessages(paths: TrackPaths): void {
   for (const { file, message } of readMessages(paths)) {
     const track = loadTrack(readRegistry(paths.project), paths.id);
-    if ("answer" in message) {
-      const { id, given, message: text } = message.answer;
-      const approval = pendingApprovals(track.meta).find((each) => each.id === id);
-      // The file is removed even if the answer fails, or it would stop every later run.
-      try {
-        if (approval) answerApproval(track, approval, given, text);
-      } finally {
-        remove(file);
-      }
-    } else {
-      holdProposals(track, message.proposals);
+    // The file is removed even if the message fails, or it would stop every later run.
+    try {
+      applyMessage(track, message);
+    } finally {
       remove(file);
     }
+  }
+}
+
+function applyMessage(track: Track, message: Message): void {
+  const { paths, meta } = track;
+  if ("answer" in message) {
+    const { id, given, message: text } = message.answer;
+    const approval = pendingApprovals(meta).find((each) => each.id === id);
+    if (approval) answerApproval(track, approval, given, text);
+  } else if ("proposals" in message) holdProposals(track, message.proposals);
+  else if ("add" in message) {
+    appendTask(track, message.add, "for the user");
+    updateMeta(paths, metaAfter(undefined));
+  } else {
+    const [id, added] =
+      "skip" in message ? [message.skip.task, [message.skip]] : [message.unskip, []];
+    const skipped = [...track.skipped.filter(({ task }) => task !== id), ...added];
+    updateMeta(paths, {
+      skipped: skipped.length > 0 ? skipped : undefined,
+      ...metaAfter(undefined),
+    });
   }
 }
 

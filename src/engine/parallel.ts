@@ -7,6 +7,7 @@ import { jobRun, type Run } from "../attempt/run.ts";
 import { STOPPED, type Stop } from "../attempt/stop.ts";
 import { nextTask, openTasks } from "../backlog/order.ts";
 import type { Task } from "../backlog/task.ts";
+import { readMessages } from "../store/inbox.ts";
 import { jobPaths, jobsOf, loadJob } from "../store/jobs.ts";
 import { Journal } from "../store/journal.ts";
 import type { TrackPaths } from "../store/paths.ts";
@@ -62,6 +63,10 @@ export async function workInJobs(load: () => Track, run: Run, most: number): Pro
   }
 }
 
+function isEndOfBacklog(stop: Stop | undefined): boolean {
+  return /^(completed|no_progress)/.test(stop?.reason ?? "");
+}
+
 /** The user may tick or remove a task while it is being worked. */
 function isOpen(track: Track, task: Task): boolean {
   return openTasks(backlogOf(track).tasks).some(({ id }) => id === task.id);
@@ -111,8 +116,17 @@ class LandingQueue {
     for (;;) {
       if (this.fault) throw this.fault;
       await this.protectMeta();
+      const hasNews = readMessages(this.parent).length > 0;
       takeMessages(this.parent);
       this.track = load();
+      // An answer or a new task may have reopened the track.
+      if (
+        hasNews &&
+        this.track.meta.termination_reason === "" &&
+        isEndOfBacklog(this.outcome.stop)
+      ) {
+        this.outcome.stop = undefined;
+      }
       this.startJobs();
       this.meta = readFileSync(this.parent.meta);
 
@@ -165,17 +179,18 @@ class LandingQueue {
       (settings.budget.iterations ?? Infinity) - this.run.iterations,
     );
     const all = backlogOf(track).tasks;
+    const parked = new Set(meta.parked?.map(({ task }) => task));
     const begun = jobsOf(this.parent).map(({ id }) => id);
 
     while (this.running.size < width && busy.size < iterationsLeft && this.left > 0) {
-      const unavailable = new Set([...busy, ...(meta.parked ?? []).map(({ task }) => task)]);
       const resumable =
         begun.length > busy.size
           ? openTasks(all).find(
-              ({ id }) => !unavailable.has(id) && begun.includes(jobPaths(this.parent, id).id),
+              ({ id }) =>
+                !busy.has(id) && !parked.has(id) && begun.includes(jobPaths(this.parent, id).id),
             )
           : undefined;
-      const task = resumable ?? nextTask(all, unavailable);
+      const task = resumable ?? nextTask(all, parked, busy);
       if (!task) return;
 
       busy.add(task.id);
@@ -197,6 +212,7 @@ class LandingQueue {
     this.running.delete(id);
     if (
       !this.landing ||
+      readMessages(this.parent).length > 0 ||
       this.fault ||
       this.stopJobs.signal.aborted ||
       this.finished.some(({ stop }) => stop)

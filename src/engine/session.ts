@@ -172,7 +172,8 @@ async function step(load: () => Track, run: Run, most: number): Promise<Outcome>
 }
 
 async function stepUnlessStopped(load: () => Track, run: Run, most: number): Promise<Outcome> {
-  const track = load();
+  let track = load();
+  if (!earlierStop(track) && (await workflowOf(track).dropStaleWork?.(track, run))) track = load();
   if (!needsJobs(track) && !stopBeforeIteration(track, run)) {
     await workflowOf(track).beforeIteration?.(track, run);
   }

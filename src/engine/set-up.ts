@@ -32,13 +32,14 @@ export interface SetUpRequest {
   workflow?: string | undefined;
   /** A task file, as an absolute path. */
   from?: string | undefined;
+  backlogFormat?: string | undefined;
 }
 
 /** Writes tracks.yaml and the two entry scripts. It overwrites nothing. */
 export async function setUpProject(project: Project, request: SetUpRequest): Promise<SetUpReport> {
-  const { agent: askedAgent, workflow, from } = request;
+  const { agent: askedAgent, workflow, from, backlogFormat } = request;
   refuseUnknownWorkflow(workflow);
-  const backlog = from && backlogNamed(project, from);
+  const backlog = from && backlogNamed(project, from, backlogFormat);
   if (askedAgent && !BUILT_IN_AGENTS.includes(askedAgent)) {
     throw unknownAgent(askedAgent, BUILT_IN_AGENTS);
   }
@@ -80,7 +81,7 @@ export async function setUpProject(project: Project, request: SetUpRequest): Pro
     );
   }
   if (backlog || wantsTemplates) {
-    report.track = await tasksTrackFor(project, backlog || "AGENTS.md");
+    report.track = await tasksTrackFor(project, backlog || "AGENTS.md", backlogFormat);
   }
   await writeIgnoreFiles(project, "any");
   copyEditorSchemas(project);
@@ -93,13 +94,17 @@ export async function setUpProject(project: Project, request: SetUpRequest): Pro
 }
 
 /** Creates a tasks track named after the file, unless one for that file exists already. */
-async function tasksTrackFor(project: Project, backlog: string): Promise<string> {
+async function tasksTrackFor(
+  project: Project,
+  backlog: string,
+  backlogFormat: string | undefined,
+): Promise<string> {
   const registry = readRegistry(project);
   const stem = backlog === "AGENTS.md" ? "tasks" : slugOf(basename(backlog).replace(/\.\w+$/, ""));
   for (let twin = 1; ; twin++) {
     const id = twin > 1 ? `${stem}-${twin}` : stem;
     if (!registry.ids.includes(id)) {
-      await createTrack(project, { id, workflow: "tasks", backlog });
+      await createTrack(project, { id, workflow: "tasks", backlog, backlogFormat });
       return id;
     }
     const { settings } = loadTrack(registry, id);

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type Backlog, readBacklog } from "../backlog/backlog.ts";
+import { withTasksFolder } from "../backlog/folder.ts";
 import { findProject } from "../store/project.ts";
 import { backlogOf } from "../workflows/tasks/backlog-file.ts";
 import { type Listed, listed } from "../workflows/tasks/backlog-state.ts";
@@ -10,7 +11,7 @@ import type { TaskList } from "./types.ts";
 
 export interface LoadedTasks {
   backlog: Backlog;
-  /** Each task with its state: done, next, open, parked or skipped. */
+  /** Each task with its state: done, next, open, parked, held or skipped. */
   states: Listed[];
 }
 
@@ -18,18 +19,25 @@ export interface LoadedTasks {
 export async function loadTasks(
   { directory = ".", track }: ProjectFlags,
   file: string | undefined,
+  format?: string,
 ): Promise<LoadedTasks> {
   if (file !== undefined) {
-    const backlog = readBacklog({ path: resolve(directory, file), name: file });
+    const backlog = readBacklog(
+      withTasksFolder({ path: resolve(directory, file), name: file, format }),
+    );
     return { backlog, states: listed(backlog.tasks, [], undefined) };
   }
-  const chosen = chosenTrack(await findProject(directory), { track });
+  const chosen = chosenTrack(await findProject(directory), { track }, { backlog_format: format });
   const backlog = backlogOf(chosen);
   const states = listed(backlog.tasks, chosen.meta.parked ?? [], chosen.progress.task?.id);
   return { backlog, states };
 }
 
 export function taskListOf({ backlog, states }: LoadedTasks): TaskList {
+  const withReasons = (wanted: Listed["state"]): TaskList["skipped"] =>
+    states.flatMap(({ task, state, reason = "" }) =>
+      state === wanted ? { task: task.id, reason } : [],
+    );
   return {
     version: JSON_VERSION,
     format: backlog.format,
@@ -43,5 +51,8 @@ export function taskListOf({ backlog, states }: LoadedTasks): TaskList {
     })),
     next: states.find(({ state }) => state === "next")?.task.id ?? null,
     parked: states.flatMap(({ parking }) => parking ?? []),
+    skipped: withReasons("skipped"),
+    held: withReasons("held"),
+    warnings: backlog.warnings,
   };
 }

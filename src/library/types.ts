@@ -150,4 +150,10 @@ export interface TaskList {
   /** The id of the task that a run would take next. */
   next: string | null;
   parked: ParkedTask[];
+  /** Tasks that are never worked, such as optional ones and those of `./loop skip`. */
+  skipped: { task: string; reason: string }[];
+  /** Tasks that wait for a person to change their status. */
+  held: { task: string; reason: string }[];
+  /** What is not worked, and why the file may have been misread. */
+  warnings: string[];
 }

@@ -7,11 +7,14 @@ import { listFolder, readJson, writeAtomic } from "../system/files.ts";
 import { redactedJson } from "../system/redact.ts";
 import type { Question } from "./approvals.ts";
 import type { TrackPaths } from "./paths.ts";
-import type { Approval } from "./settings/schema.ts";
+import type { Approval, Skipped } from "./settings/schema.ts";
 
 export type Message =
   | { answer: { id: string; given: NonNullable<Approval["answer"]>; message: string | undefined } }
-  | { proposals: Question[] };
+  | { proposals: Question[] }
+  | { add: { title: string; criteria: string[] | undefined } }
+  | { skip: Skipped }
+  | { unskip: string };
 
 function inboxOf(paths: TrackPaths): string {
   return join(paths.state, "inbox");

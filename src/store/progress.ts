@@ -42,6 +42,8 @@ export interface TaskInProgress {
   /** How often the work was refused, and how often the Player said CONTINUE. */
   attempts: number;
   slices: number;
+  /** The tasks whose work has joined this one's, because it adds a failing test. */
+  joined?: string[] | undefined;
   /** The work is a copy of a parallel job's, brought here to land. "Lane" is the stored name. */
   isFromLane?: boolean;
   /** The files that conflicted when it was last rebased, from the top level. */

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { decodeText } from "../system/encoding.ts";
 import { InputError, type Place } from "../system/errors.ts";
-import { isFile } from "../system/files.ts";
+import { isFile, isFolder } from "../system/files.ts";
 import { learnSecrets } from "../system/redact.ts";
 import { MIB, readClipped, sizeOf } from "../system/text.ts";
 import { TrackPaths } from "./paths.ts";
@@ -17,7 +18,13 @@ import {
   type Settings,
   withoutAliases,
 } from "./settings/resolve.ts";
-import { type Criteria, type Meta, metaSchema, type WrittenSettings } from "./settings/schema.ts";
+import {
+  type Criteria,
+  type Meta,
+  metaSchema,
+  type Skipped,
+  type WrittenSettings,
+} from "./settings/schema.ts";
 
 /** The settings that choose an agent and a model. They exist even for a project with no track. */
 export interface Routing {
@@ -36,6 +43,10 @@ export interface Track extends Routing {
   criteria: Criteria;
   progress: Readonly<Progress>;
   warnings: string[];
+  /** These two come from meta.yaml, and a job has those of its parent track. */
+  skipped: Skipped[];
+  /** `format` is undefined if the backlog is read as version 0.1 read it. Undefined before any work. */
+  firstReading: { format: string | undefined } | undefined;
   /** The goal of a dry run on a track that has no files yet. */
   goal?: string;
 }
@@ -71,6 +82,8 @@ export function trackFrom(
   flags: WrittenSettings,
 ): Track {
   const { id } = paths;
+  const progress = readProgress(paths, meta);
+  const hasBegun = meta.iteration > 0 || !!progress.task || isFolder(join(paths.history, "lanes"));
   const list = (kind: keyof Criteria): string[] => {
     const own = meta.criteria?.[kind] ?? [];
     return own.length > 0 ? own : (registry.value.default_criteria?.[kind] ?? []);
@@ -85,7 +98,9 @@ export function trackFrom(
       validation: list("validation"),
       completion: list("completion"),
     },
-    progress: readProgress(paths, meta),
+    progress,
+    skipped: meta.skipped ?? [],
+    firstReading: hasBegun ? { format: meta.backlog_read_as } : undefined,
     warnings: [...registry.warnings, ...warnings],
   };
 }

@@ -3,9 +3,10 @@
 import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import type { Repository } from "../store/project.ts";
-import { followLinks, isFile, isInside } from "../system/files.ts";
+import { followLinks, isFile, isInside, remove } from "../system/files.ts";
 import { git, gitBytes, tryGit } from "../system/git.ts";
 import type { Version } from "./change.ts";
+import { withTemporaryIndex } from "./commit.ts";
 
 /** The path from the top level under which git has this file. Undefined if it lies outside. */
 export function pathInGit({ top }: Repository, file: string): string | undefined {
@@ -32,6 +33,22 @@ export function contentOf(repository: Repository, file: string, version: Version
   const [, id = ""] = version.split(":");
   const args = ["cat-file", "--filters", `--path=${pathInGit(repository, file)}`, id];
   return gitBytes(args, { cwd: repository.top });
+}
+
+/** Replaces `target` with the folder as this commit has it. */
+export async function copyCommittedFolder(
+  repository: Repository,
+  commit: string,
+  folder: string,
+  target: string,
+): Promise<void> {
+  const path = pathInGit(repository, folder);
+  remove(target);
+  await withTemporaryIndex({ cwd: repository.top }, undefined, async (options) => {
+    const isTracked =
+      path && (await tryGit(["read-tree", `${commit}:${path}`], options)).exitCode === 0;
+    if (isTracked) await git(["checkout-index", "--all", `--prefix=${target}/`], options);
+  });
 }
 
 /** Stores the bytes in the repository as content of `file`, and returns their version. */

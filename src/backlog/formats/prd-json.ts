@@ -2,26 +2,18 @@
 
 import type { Format } from "../format.ts";
 import { nextId } from "../ids.ts";
-import { type Entry, textIn } from "../syntax/data.ts";
-import { type ParsedTask, saysDone } from "../task.ts";
-import { commonFields, entriesAt } from "./entries.ts";
+import { EntryReader, entriesAt, introductionIn } from "./entries.ts";
 
 const LIST = ["userStories"];
 
 export const prdJson: Format = ({ data: file }) => {
-  if (!file) return undefined;
-  const found = entriesAt(file, LIST)?.map(
-    (listed): ParsedTask => ({
-      ...commonFields(file, listed),
-      done: saysDone(listed.entry.passes),
-      tick: () => [file.set(listed.path, "passes", true)],
-    }),
-  );
-  if (!found) return undefined;
+  const entries = file && entriesAt(file, LIST);
+  if (!file || !entries) return undefined;
+  const reader = new EntryReader(file, entries, "passes");
+  const found = entries.map((listed) => reader.read(listed));
   return {
-    format: "prd-json",
     found,
-    background: textIn(file.value as Entry, "description"),
+    background: introductionIn(file.value),
     append({ title, description = "", criteria = [] }) {
       const priority =
         1 + found.reduce((lowest, story) => Math.max(lowest, story.priority ?? 0), 0);
@@ -31,7 +23,7 @@ export const prdJson: Format = ({ data: file }) => {
         description,
         acceptanceCriteria: criteria,
         priority,
-        passes: false,
+        ...reader.openKeys,
       });
     },
   };

@@ -4,9 +4,16 @@ import { isMapping } from "../../store/settings/tidy.ts";
 import { KIB, readClipped } from "../../system/text.ts";
 import type { Format } from "../format.ts";
 import { nextId } from "../ids.ts";
-import { type Path, textIn } from "../syntax/data.ts";
-import { type ParsedTask, saysDone, saysDropped } from "../task.ts";
-import { commonFields, type DataFile, entriesAt, type ListEntry, valueAt } from "./entries.ts";
+import { type Path, textsIn } from "../syntax/data.ts";
+import type { ParsedTask } from "../task.ts";
+import {
+  type DataFile,
+  EntryReader,
+  entriesAt,
+  introductionIn,
+  type ListEntry,
+  valueAt,
+} from "./entries.ts";
 
 export const taskmaster: Format = ({ data: file }) => {
   if (!file) return undefined;
@@ -17,18 +24,27 @@ export const taskmaster: Format = ({ data: file }) => {
   );
   if (!list || !entries || (list.length === 1 && !hasTaskmasterFields)) return undefined;
 
+  const subtasksOf = ({ path }: ListEntry): ListEntry[] => subtasksAt(file, [...path, "subtasks"]);
+  const reader = new EntryReader(
+    file,
+    entries.flatMap((listed) => [listed, ...subtasksOf(listed)]),
+    "status",
+  );
+  const readTask = (listed: ListEntry): ParsedTask => ({
+    ...reader.read(listed),
+    coachChecks: textsIn(listed.entry, "testStrategy"),
+  });
   const found = entries.flatMap((listed) => {
-    const task = readTask(file, listed);
-    const subtasks = (entriesAt(file, [...listed.path, "subtasks"]) ?? []).map((sub) =>
-      readTask(file, sub),
-    );
+    const task = readTask(listed);
+    const subtasks = subtasksOf(listed).map(readTask);
     return [task, ...subtasks.map((subtask) => asSubtaskOf(task, subtask, subtasks))];
   });
   return {
-    format: "taskmaster",
     found,
+    background: introductionIn(valueAt(file.value, list.slice(0, -1))),
     append({ title, description = "", criteria = [] }) {
-      const id = Number(nextId(found)) || entries.length + 1;
+      const next = nextId(found.filter(({ parent }) => !parent)) ?? String(entries.length + 1);
+      const id = Number(next) || next;
       return file.push(list, {
         id,
         title,
@@ -36,7 +52,7 @@ export const taskmaster: Format = ({ data: file }) => {
         testStrategy: criteria.join(" "),
         priority: "medium",
         dependencies: [],
-        status: "pending",
+        ...reader.openKeys,
         subtasks: [],
       });
     },
@@ -57,17 +73,10 @@ function listPath({ value, path }: DataFile): Path | undefined {
   return tag === undefined ? undefined : [tag, "tasks"];
 }
 
-function readTask(file: DataFile, listed: ListEntry): ParsedTask {
-  const { entry, path } = listed;
-  const fields = commonFields(file, listed);
-  const strategy = textIn(entry, "testStrategy");
-  return {
-    ...fields,
-    coachChecks: strategy ? [strategy] : [],
-    done: saysDone(entry.status),
-    dropped: saysDropped(entry.status),
-    tick: () => [file.set(path, "status", "done")],
-  };
+/** Subtasks that are only strings have no status of their own, and so are part of their task. */
+function subtasksAt(file: DataFile, path: Path): ListEntry[] {
+  const value = valueAt(file.value, path);
+  return (Array.isArray(value) && value.some(isMapping) && entriesAt(file, path)) || [];
 }
 
 /** Prefixes the parent's id to a subtask's id, and to its dependencies on sibling subtasks. */

@@ -2,25 +2,19 @@
 
 import type { Format } from "../format.ts";
 import { nextId } from "../ids.ts";
-import { type ParsedTask, saysDone } from "../task.ts";
-import { commonFields, entriesAt } from "./entries.ts";
+import { EntryReader, entriesAt, introductionIn } from "./entries.ts";
 
 const LIST = ["tasks"];
 
 export const tasksYaml: Format = ({ data: file }) => {
-  if (!file) return undefined;
-  const found = entriesAt(file, LIST)?.map(
-    (listed): ParsedTask => ({
-      ...commonFields(file, listed),
-      done: saysDone(listed.entry.completed),
-      tick: () => [file.set(listed.path, "completed", true)],
-    }),
-  );
-  if (!found) return undefined;
+  const entries = file && entriesAt(file, LIST);
+  if (!file || !entries) return undefined;
+  const reader = new EntryReader(file, entries, "completed");
+  const found = entries.map((listed) => reader.read(listed));
   return {
-    format: "tasks-yaml",
     found,
+    background: introductionIn(file.value),
     append: ({ title, description, criteria }) =>
-      file.push(LIST, { id: nextId(found), title, description, criteria, completed: false }),
+      file.push(LIST, { id: nextId(found), title, description, criteria, ...reader.openKeys }),
   };
 };

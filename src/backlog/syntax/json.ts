@@ -9,9 +9,32 @@ import {
 import { InputError } from "../../system/errors.ts";
 import { lineFinder } from "../../system/line-finder.ts";
 import type { Edit } from "../task.ts";
-import { type Data, indentAt, insertion, type Path } from "./data.ts";
+import { type Data, indentAt, insertion, type Path, refuseDeepBrackets } from "./data.ts";
 
-export function readJsonData(text: string, name: string): Data {
+/** JSON Lines, read as a list. */
+export function readJsonLines(text: string, name: string): Data {
+  const lineAt = lineFinder(text);
+  const lines = [...text.matchAll(/^.*\S.*$/gm)].map(({ 0: line, index }) => ({
+    index,
+    data: readJsonData(line, name, lineAt(index) - 1),
+  }));
+  const lineIn = ([at]: Path): (typeof lines)[number] | undefined => lines[Number(at)];
+  return {
+    value: lines.map(({ data }) => data.value),
+    isLines: true,
+    lineOf: (path) => lineAt(lineIn(path)?.index ?? 0),
+    set(path, key, value) {
+      const { index, data } = lineIn(path) as (typeof lines)[number];
+      const { start, end, text: written } = data.set(path.slice(1), key, value);
+      return { start: index + start, end: index + end, text: written };
+    },
+    push: (_path, item) => insertion(text.trimEnd().length, `\n${JSON.stringify(item)}`),
+  };
+}
+
+/** `linesBefore` is for errors, if `text` is only a part of the file. */
+export function readJsonData(text: string, name: string, linesBefore = 0): Data {
+  refuseDeepBrackets(text, name);
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true });
   const lineAt = lineFinder(text);
@@ -25,7 +48,7 @@ export function readJsonData(text: string, name: string): Data {
       : "Check the commas, quotes and brackets around this line.";
     throw new InputError(`malformed JSON: ${cause}`, remedy, {
       file: name,
-      line: lineAt(error?.offset ?? 0),
+      line: linesBefore + lineAt(error?.offset ?? 0),
     });
   }
   const nodeAt = (path: Path): Node => findNodeAtLocation(root, path) ?? root;

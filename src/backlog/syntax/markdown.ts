@@ -1,50 +1,30 @@
-// It uses markdown-it, because mdast took about forty times as long on a long checklist.
+// Parses Markdown for the formats. It uses markdown-it, because mdast took about forty times as long on a long checklist.
 
 import MarkdownIt, { type Token } from "markdown-it";
-import { counted, oneLine, shortList, withoutControls } from "../../system/text.ts";
+import { isMap, parseDocument } from "yaml";
 import type { Edit } from "../task.ts";
+import { type Entry, tooDeep } from "./data.ts";
+import { Places } from "./places.ts";
+import type { Checkbox, Heading, Structure } from "./structure.ts";
 
-// What the Markdown formats are built on: headings and task-list items, with their places in the
-// text. Lines count from 0.
-
-export interface Heading {
-  depth: number;
-  text: string;
-  line: number;
-  /** The first line after the heading itself. */
-  bodyLine: number;
+export interface Outline extends Structure {
+  places: Places;
 }
 
-export interface Checkbox {
-  checked: boolean;
-  /** The item's first paragraph, on one line. */
-  text: string;
-  line: number;
-  /** The first line after the whole item. */
-  endLine: number;
-  /** The offset of the character between the brackets. */
-  offset: number;
-  parent: Checkbox | undefined;
-}
-
-export interface Outline {
-  text: string;
-  /** The lines of `text`, with comments and front matter replaced by spaces. */
-  lines: string[];
-  headings: Heading[];
-  boxes: Checkbox[];
-  codeLines: Set<number>;
-  offsetOf(line: number): number;
-}
-
-const BOX = /^\[([ xX])\]\s+(\S[\s\S]*)$/;
-const LOOKS_LIKE_A_BOX = /^[\s>]*(?:[-*+•–—]|\d+[.)])\s*\[([ xX~/!?>]?)\](?![(:[])\s*\S/;
-const LOOKS_LIKE_A_TASK_HEADING = /^\s*#{2,6}\s*Task(?: \d+)? ?:/i;
+const BOX = /^\[([ xX])\]()\s+(\S[\s\S]*)$/;
+const ANY_BOX = /^\[([ xX~/!?>-])\](\\?\*)?\s+(\S[\s\S]*)$/;
+const LABEL = /^(\*\*[^*]{1,70}\*\*:?|[^*]{1,50}:)$/;
+export const LOOKS_LIKE_A_BOX = /^[\s>]*(?:[-*+•–—]|\d+[.)])\s*\[([ xX~/!?>-]?)\](?![(:[])\s*\S/;
 /** Spaces that come with text copied from a web page or a word processor. */
 const UNUSUAL_SPACE = /[\u00a0\u2000-\u200a\u202f\u3000]/g;
-const FRONT_MATTER = /^---[ \t]*\r?\n(?:[\w-]+:|#)[\s\S]*?\n---[ \t]*(?=\r?\n|$)/;
+const FRONT_MATTER = /^---[ \t]*\r?\n([\s\S]{0,100000}?)\n---[ \t]*(?=\r?\n|$)/;
 
-const parser = new MarkdownIt("commonmark", { maxNesting: 100 }).disable("inline");
+/** The parser skips whatever lies deeper. Each level of a list counts twice. */
+const MAX_NESTING = 100;
+
+const parser = new MarkdownIt("commonmark", { maxNesting: MAX_NESTING })
+  .enable("table")
+  .disable("inline");
 
 function blanked(text: string): string {
   return text.replace(/[^\r\n]/g, " ");
@@ -93,69 +73,94 @@ function withoutComments(text: string, starts: number[]): string {
   return result + text.slice(result.length);
 }
 
-export function outlineOf(text: string): Outline {
-  const starts = lineStarts(text);
-  const plain = text.replace(UNUSUAL_SPACE, " ").replace(FRONT_MATTER, blanked);
-  const visible = withoutComments(plain, starts);
-  const tokens = parser.parse(visible, {});
-  const offsetOf = (line: number): number => starts[line] ?? text.length;
-  const headings: Heading[] = [];
-  const boxes: Checkbox[] = [];
-  const openItems: (Checkbox | undefined)[] = [];
+/** Text between two rules at the top is front matter only if it is a YAML mapping. */
+function frontMatterIn(text: string): Entry | undefined {
+  const yaml = FRONT_MATTER.exec(text)?.[1];
+  if (yaml === undefined) return undefined;
+  // Errors are tolerated, because tools write values such as `@name` that YAML does not allow.
+  const { contents } = parseDocument(yaml.replace(/\r$/, ""), {
+    schema: "failsafe",
+    logLevel: "silent",
+  });
+  const hasTasks = /^[-*+] \[.\]/m.test(yaml);
+  return isMap(contents) && !hasTasks ? contents.toJSON() : undefined;
+}
 
-  for (const [at, { type, tag, map }] of tokens.entries()) {
+/** `name` is for the error about a file that is nested too deeply. */
+export function outlineOf(text: string, name?: string): Outline {
+  const starts = lineStarts(text);
+  const spaced = text.replace(UNUSUAL_SPACE, " ");
+  const frontMatter = frontMatterIn(spaced);
+  const visible = withoutComments(
+    frontMatter ? spaced.replace(FRONT_MATTER, blanked) : spaced,
+    starts,
+  );
+  const tokens = parser.parse(visible, {});
+  const deepest = tokens.find(({ level }) => level >= MAX_NESTING - 1);
+  if (deepest && name) throw tooDeep({ file: name, line: (deepest.map?.[0] ?? 0) + 1 });
+
+  const offsetOf = (line: number): number => starts[line] ?? text.length;
+  const markOffset = (line: number): number => visible.indexOf("[", offsetOf(line)) + 1;
+  const headings: Heading[] = [];
+  const labels: Outline["labels"] = [];
+  const tables: number[][] = [];
+  for (const [at, { type, tag, map, level }] of tokens.entries()) {
     const [line = 0, endLine = 0] = map ?? [];
+    const content = tokens[at + 1]?.content.trim() ?? "";
     if (type === "heading_open") {
       headings.push({
+        index: headings.length,
         depth: Number(tag.slice(1)),
-        text: tokens[at + 1]?.content.trim() ?? "",
+        isNested: level > 0,
+        text: content,
         line,
         bodyLine: endLine,
       });
-    } else if (type === "list_item_close") {
-      openItems.pop();
-    } else if (type === "list_item_open") {
-      const paragraph = tokens[at + 2]?.type === "inline" ? tokens[at + 2] : undefined;
-      const [, mark, rest] = BOX.exec(paragraph?.content ?? "") ?? [];
-      const offset = visible.indexOf("[", offsetOf(paragraph?.map?.[0] ?? line)) + 1;
-      const box = rest
-        ? {
-            checked: mark !== " ",
-            text: rest.replace(/\s+/g, " "),
-            line,
-            endLine,
-            offset,
-            parent: openItems.findLast(Boolean),
-          }
-        : undefined;
-      if (box) boxes.push(box);
-      openItems.push(box);
-    }
+    } else if (type === "paragraph_open" && level === 0) {
+      const last = content.slice(content.lastIndexOf("\n") + 1).trim();
+      if (LABEL.test(last)) labels.push({ text: last, line: endLine - 1 });
+    } else if (type === "table_open") tables.push([]);
+    else if (type === "tr_open") tables.at(-1)?.push(line);
   }
-  return {
+  const structure = {
     text,
     lines: visible.split(/\r\n?|\n/),
-    headings,
-    boxes,
+    ...{ headings, labels, tables, frontMatter, offsetOf },
+    tableHeaders: new Set(tables.map(([header = 0]) => header)),
+    boxes: boxesIn(tokens, BOX, markOffset),
+    boxesWithAnyMark: boxesIn(tokens, ANY_BOX, markOffset),
     codeLines: codeLinesOf(tokens),
-    offsetOf,
   };
+  return { ...structure, places: new Places(structure) };
 }
 
-/** Warns about lines that look like open tasks, but are not valid Markdown tasks. */
-export function malformedTaskWarnings({ lines, headings, boxes, codeLines }: Outline): string[] {
-  const real = new Set([...headings, ...boxes].map(({ line }) => line));
-  const strays = lines.flatMap((text, line) => {
-    if (real.has(line) || codeLines.has(line)) return [];
-    const seen = withoutControls(text).replace(/\p{Cf}/gu, "");
-    const mark = LOOKS_LIKE_A_BOX.exec(seen)?.[1];
-    const isOpen = mark === undefined ? LOOKS_LIKE_A_TASK_HEADING.test(seen) : !/x/i.test(mark);
-    return isOpen ? String(line + 1) : [];
-  });
-  if (strays.length === 0) return [];
-  return [
-    `no task is read at line ${shortList(strays)}: an open task starts with "- [ ] " or "### Task", and needs an empty line between it and any HTML`,
-  ];
+function boxesIn(
+  tokens: Token[],
+  pattern: RegExp,
+  markOffset: (line: number) => number,
+): Checkbox[] {
+  const boxes: Checkbox[] = [];
+  const openItems: (Checkbox | undefined)[] = [];
+  for (const [at, { type, map }] of tokens.entries()) {
+    if (type === "list_item_close") openItems.pop();
+    if (type !== "list_item_open") continue;
+    const [line = 0, endLine = 0] = map ?? [];
+    const paragraph = tokens[at + 2]?.type === "inline" ? tokens[at + 2] : undefined;
+    const [, mark = " ", star, rest] = pattern.exec(paragraph?.content ?? "") ?? [];
+    const box = rest
+      ? {
+          ...{ mark, line, endLine },
+          checked: /x/i.test(mark),
+          isStarred: !!star,
+          text: rest.replace(/\s+/g, " "),
+          offset: markOffset(paragraph?.map?.[0] ?? line),
+          parent: openItems.findLast(Boolean),
+        }
+      : undefined;
+    if (box) boxes.push(box);
+    openItems.push(box);
+  }
+  return boxes;
 }
 
 export function boxesOutside({ boxes }: Outline, sections: Section[]): Checkbox[] {
@@ -164,18 +169,6 @@ export function boxesOutside({ boxes }: Outline, sections: Section[]): Checkbox[
     while ((sections[at]?.endLine ?? Number.POSITIVE_INFINITY) <= line) at++;
     return line < (sections[at]?.heading.line ?? Number.POSITIVE_INFINITY);
   });
-}
-
-/** Warns about unticked checkboxes that belong to no task. */
-export function strayCheckboxWarnings(strays: Checkbox[]): string[] {
-  const open = strays.filter(({ checked }) => !checked);
-  const named = shortList(
-    open.map(({ text, line }) => `"${oneLine(text, 60)}" (line ${line + 1})`),
-    5,
-  );
-  return open.length > 0
-    ? [`${counted(open.length, "open item")} outside any task will not be worked: ${named}`]
-    : [];
 }
 
 export interface Section {
@@ -216,21 +209,22 @@ export function bodyOf({ lines }: Outline, { heading, endLine }: Section): strin
     .trim();
 }
 
-export function plainText(heading: Heading): string {
-  return heading.text.replace(/\*\*|`|^[^\p{L}\p{N}]+/gu, "").replace(/\s+/g, " ");
-}
-
 export function tickEdits(box: Checkbox): Edit[] {
   return box.checked ? [] : [{ start: box.offset, end: box.offset + 1, text: "x" }];
 }
 
 /** Adds a block after the last line of text that lies before `endLine`. */
-export function insertBlock(outline: Outline, endLine: number, block: string): Edit {
+export function insertBlock(
+  outline: Outline,
+  endLine: number,
+  block: string,
+  isSpaced = true,
+): Edit {
   const { text } = outline;
   const lastCharacter = text.slice(0, outline.offsetOf(endLine)).trimEnd().length;
   const start = lastCharacter + text.slice(lastCharacter).search(/[\r\n]|$/);
   // Without a blank line, text on the next line would become part of the block.
   const needsBlankLine =
-    !block.endsWith("\n") && /^(\r\n?|\n)[ \t]*[^ \t\r\n]/.test(text.slice(start));
+    isSpaced && !block.endsWith("\n") && /^(\r\n?|\n)[ \t]*[^ \t\r\n]/.test(text.slice(start));
   return { start, end: start, text: `\n${block}${needsBlankLine ? "\n" : ""}` };
 }

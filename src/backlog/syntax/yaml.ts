@@ -2,11 +2,26 @@ import { isCollection, isMap, isNode, type Node, stringify } from "yaml";
 import { YamlFile } from "../../store/settings/yaml-file.ts";
 import { InputError } from "../../system/errors.ts";
 import { lineFinder } from "../../system/line-finder.ts";
+import { MIB } from "../../system/text.ts";
 import type { Edit } from "../task.ts";
-import { type Data, insertion, type Path } from "./data.ts";
+import { type Data, insertion, type Path, refuseDeepBrackets, tooDeep } from "./data.ts";
+
+const DEEP_LINE = /^(?: |[-?] ){300}/m;
+/** Parsing YAML takes about a second for each MiB, and a run reads its backlog often. */
+const SIZE_LIMIT = 2 * MIB;
 
 export function readYamlData(written: string, name: string): Data {
   const text = written.replace(/\r(?!\n)/g, "\n"); // same length, so offsets stay valid
+  refuseDeepBrackets(text, name);
+  const deepLine = text.search(DEEP_LINE);
+  if (deepLine >= 0) throw tooDeep({ file: name, line: lineFinder(text)(deepLine) });
+  if (text.length > SIZE_LIMIT) {
+    throw new InputError(
+      "this YAML backlog is larger than 2 MiB",
+      "Split it, or write it as JSON.",
+      { file: name },
+    );
+  }
   const file = YamlFile.exactly(text, name);
   const lineAt = lineFinder(text);
   const nodeAt = (path: Path): Node | undefined => {
@@ -45,11 +60,16 @@ export function readYamlData(written: string, name: string): Data {
       const pair = isMap(entry) ? entry.items.find((item) => String(item.key) === key) : undefined;
       if (!pair) return addTo(path, { flow: `${key}: ${value}`, block: `${key}: ${value}` });
       const [start, end] = rangeOf(pair.value);
-      if (start < end) return { start, end, text: String(value) };
+      if (start < end) return { start, end, text: quotedLike(text.slice(start, end), value) };
       const afterColon = text.indexOf(":", rangeOf(pair.key)[1]) + 1;
       return insertion(isNode(pair.value) && pair.value.anchor ? end : afterColon, ` ${value}`);
     },
     push: (path, item) =>
       addTo(path, { flow: JSON.stringify(item), block: stringify([item], { lineWidth: 0 }) }),
   };
+}
+
+function quotedLike(old: string, value: string | boolean): string {
+  const quote = typeof value === "string" && /^["']/.exec(old)?.[0];
+  return quote ? `${quote}${value}${quote}` : stringify(value).trimEnd();
 }

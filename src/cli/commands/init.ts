@@ -3,14 +3,17 @@ import { REAL_AGENTS } from "../../agents/agent.ts";
 import { type SetUpReport, setUpProject } from "../../engine/set-up.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { command, trackCommand } from "../../library/next-command.ts";
+import { chosenTrack } from "../../library/project.ts";
 import { type Project, projectAt } from "../../store/project.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
-import type { CommonOptions } from "../context.ts";
+import { backlogOf } from "../../workflows/tasks/backlog-file.ts";
+import { type CommonOptions, printWarnings } from "../context.ts";
 import { printJson, printNext, printResult, table } from "../output/print.ts";
 
 interface InitOptions extends CommonOptions {
   agent?: string;
   from?: string;
+  backlogFormat?: string;
   workflow?: string;
 }
 
@@ -22,6 +25,8 @@ export async function init(options: InitOptions): Promise<number> {
   });
   const ignored = ignoreOwnFilesInPrettier(project);
   const next = nextAfter(project, report);
+  if (options.from)
+    printWarnings(backlogOf(chosenTrack(project, { track: report.track })).warnings);
   if (options.json) printJson({ root: project.root, ...report, prettier_ignored: ignored, next });
   else {
     printResult(table(rowsOf(report, options)));

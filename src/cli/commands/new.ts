@@ -8,12 +8,14 @@ import { readRegistry } from "../../store/registry.ts";
 import { readableTracks, type Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
+import { backlogOf } from "../../workflows/tasks/backlog-file.ts";
 import { type CommonOptions, printWarnings, projectToChange } from "../context.ts";
 import { printJson, printNext, printResult } from "../output/print.ts";
 
 interface NewOptions extends CommonOptions {
   goal?: string;
   from?: string;
+  backlogFormat?: string;
   workflow?: string;
   check?: string[];
 }
@@ -21,13 +23,15 @@ interface NewOptions extends CommonOptions {
 export async function newTrack(options: NewOptions, id: string): Promise<number> {
   const project = await projectToChange(options);
   const backlog =
-    options.from && backlogNamed(project, resolve(options.directory ?? ".", options.from));
+    options.from &&
+    backlogNamed(project, resolve(options.directory ?? ".", options.from), options.backlogFormat);
   await createTrack(project, {
     id,
     goal: options.goal,
     workflow: options.workflow,
     checks: options.check,
     backlog,
+    backlogFormat: options.backlogFormat,
   });
 
   const track = chosenTrack(project, { track: id });
@@ -37,7 +41,7 @@ export async function newTrack(options: NewOptions, id: string): Promise<number>
   const allChecks = readableTracks(readRegistry(project)).flatMap(commandsOf);
   const ignored = ignoreOwnFilesInPrettier(project, allChecks);
   const next = trackCommand(track);
-  printWarnings(track.warnings);
+  printWarnings([...track.warnings, ...(backlog ? backlogOf(track).warnings : [])]);
   if (options.json) {
     printJson({ track: id, folder, checks, prettier_ignored: ignored, next });
     return EXIT.ok;

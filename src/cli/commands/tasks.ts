@@ -6,8 +6,11 @@ import { counted, oneLine } from "../../system/text.ts";
 import { type CommonOptions, printWarnings } from "../context.ts";
 import { printJson, printResult, table } from "../output/print.ts";
 
-export async function listTasks(options: CommonOptions, file: string | undefined): Promise<number> {
-  const loaded = await loadTasks(options, file);
+export async function listTasks(
+  options: CommonOptions & { backlogFormat?: string },
+  file: string | undefined,
+): Promise<number> {
+  const loaded = await loadTasks(options, file, options.backlogFormat);
   const list = taskListOf(loaded);
   printWarnings(loaded.backlog.warnings);
   if (options.json) printJson(list);
@@ -17,10 +20,10 @@ export async function listTasks(options: CommonOptions, file: string | undefined
 
 function printTasks({ backlog, states }: LoadedTasks, parked: ParkedTask[]): void {
   const { name, format, tasks } = backlog;
-  const rows = states.map(({ task, state }) => [
+  const rows = states.map(({ task, state, reason }) => [
     state,
-    oneLine(task.id, 32),
-    `${task.parent ? "  " : ""}${oneLine(task.title, 90)}`,
+    oneLine(task.id, 64),
+    `${task.parent ? "  " : ""}${oneLine(task.title, 90)}${reason ? ` (${reason})` : ""}`,
   ]);
   const done = tasks.filter((task) => task.done).length;
   const tally = `${counted(tasks.length, "task")}, ${done} done, ${openTasks(tasks).length} open`;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { someText } from "../flags.ts";
+import { someText, withBackgroundJobFlags } from "../flags.ts";
 import { add } from "./add.ts";
 
 export function addLooking(program: Command): void {
@@ -16,9 +16,18 @@ export function addLooking(program: Command): void {
     "tasks [file]",
     "list a backlog's tasks",
     async () => (await import("../commands/tasks.ts")).listTasks,
-  );
+  ).option("--backlog-format <name>", "how to read the task file, such as checklist", someText);
 
-  const plan = program.command("plan").description("check a plan file, with `plan verify FILE`");
+  const plan = add(
+    program,
+    "plan [goal]",
+    "turn a goal into a list of tasks",
+    async () => (await import("../commands/plan-tasks.ts")).planFromGoal,
+  )
+    .option("--from <file>", "read the goal from this file", someText)
+    .option("--out <file>", "the task file to write", someText)
+    .option("--yes", "accept the list, and ask nothing");
+  withBackgroundJobFlags(plan);
   add(
     plan,
     "verify <file>",

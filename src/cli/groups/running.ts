@@ -27,10 +27,10 @@ export function addRunning(program: Command): void {
 
   const build = add(
     program,
-    "build <goal>",
+    "build [goal]",
     "plan, write, review and commit one change",
     async () => (await import("../commands/build.ts")).buildGoal,
-  );
+  ).option("--from <file>", "read the goal from this file", someText);
   withRunFlags(withChecks(build));
 
   const optimize = add(

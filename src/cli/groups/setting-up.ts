@@ -15,6 +15,7 @@ export function addSettingUp(program: Command): void {
   )
     .option("--agent <name>", "the agent to use", someText)
     .option("--from <file>", "also create a tasks track for this task file", someText)
+    .option("--backlog-format <name>", "how to read the task file, such as checklist", someText)
     .option(
       "--workflow <name>",
       "with `tasks`, also write AGENTS.md and .checkpoint.json",
@@ -29,6 +30,7 @@ export function addSettingUp(program: Command): void {
   )
     .option("--goal <text>", "what the agent should achieve")
     .option("--from <file>", "the task file of a tasks track", someText)
+    .option("--backlog-format <name>", "how to read the task file, such as checklist", someText)
     .option("--workflow <name>", WORKFLOW_NAMES.join(", "), someText);
   withChecks(create);
 

@@ -13,6 +13,24 @@ export function addSteering(program: Command): void {
   );
   add(
     program,
+    "add <title>",
+    "add a task to the backlog",
+    async () => (await import("../commands/steer-tasks.ts")).addTask,
+  ).option(
+    "--criterion <text>",
+    "what must hold once it is done; may be repeated",
+    (text: string, earlier: string[] = []) => [...earlier, someText(text)],
+  );
+  add(
+    program,
+    "skip <id>",
+    "set a task and its dependants aside",
+    async () => (await import("../commands/steer-tasks.ts")).skipTask,
+  )
+    .option("-m, --message <text>", "the reason", someText)
+    .option("--undo", "open a skipped task again");
+  add(
+    program,
     "pending",
     "list the questions that need your answer",
     async () => (await import("../commands/pending.ts")).pending,

@@ -19,12 +19,12 @@ export function taskRows(track: Track): TaskRow[] {
   refuseOutsideBacklog(track);
   const { tasks } = backlogOf(track);
   const all = listed(tasks, track.meta.parked ?? [], track.progress.task?.id);
-  return all.map(({ task, state, parking }) => ({
+  return all.map(({ task, state, reason, parking }) => ({
     id: task.id,
     title: task.title,
     state,
     isSubtask: task.parent !== null,
-    reason: parking?.reason,
+    reason: parking?.reason ?? reason,
     restore: parking?.restore,
   }));
 }

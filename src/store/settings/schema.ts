@@ -199,7 +199,11 @@ const settings = z.object({
   build: described(text, "A command that runs before the checks."),
   preflight: described(z.boolean(), "Try the hooks, and a private checkout, before any call."),
   verifier: described(z.boolean(), "A second agent must approve each completion criterion."),
-  backlog: described(text, "The task file of a tasks track. By default AGENTS.md."),
+  backlog: described(text, "The task file or folder of a tasks track. By default AGENTS.md."),
+  backlog_format: described(
+    text,
+    "How to read it, such as checklist. By default, it is recognised.",
+  ),
   max_attempts: described(wholeNumber(1), "Refusals after which a task is parked."),
   escalate: described(escalation, "A stronger Player for a task that keeps being refused."),
   max_slices: described(wholeNumber(1), "Turns of CONTINUE after which a task is parked."),
@@ -290,6 +294,9 @@ export type Approval = z.infer<typeof approval>;
 const parked = z.object({ task: text, reason: text, restore: z.optional(text) });
 export type Parked = z.infer<typeof parked>;
 
+const skipped = z.object({ task: text, reason: z.optional(text) });
+export type Skipped = z.infer<typeof skipped>;
+
 export const metaSchema = z.object({
   version,
   id: text,
@@ -306,6 +313,8 @@ export const metaSchema = z.object({
   started_from: described(text, "Kept by trackloop: the commit that the work began on."),
   phase: described(text, "Kept by trackloop: the phase that a build goes on with."),
   parked: described(z.array(parked), "Kept by trackloop: tasks that are set aside."),
+  skipped: described(z.array(skipped), "Kept by trackloop: the tasks of `./loop skip`."),
+  backlog_read_as: described(text, "Kept by trackloop: the format that the tasks' ids come from."),
   approvals: described(z.array(approval), "Kept by trackloop: what was asked of a person."),
   ...settings.shape,
 });

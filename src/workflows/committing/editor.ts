@@ -29,7 +29,7 @@ export class Editor {
     task.isCalling = isInPlace;
     work.prepareToEdit();
 
-    const env = { GIT_REFLOG_ACTION: reflogActionOf(task) };
+    const env = { ...request.env, GIT_REFLOG_ACTION: reflogActionOf(task) };
     const answer = await agents
       .ask({ ...request, env })
       .finally(() => isInPlace && takeBackGitChanges(track, task, record.emit));

@@ -1,18 +1,34 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { currentTaskFile } from "../../attempt/task-files.ts";
-import { type Backlog, parseBacklog, readBacklog, type Source } from "../../backlog/backlog.ts";
+import {
+  type Backlog,
+  filesOfBacklog,
+  parseBacklog,
+  readBacklog,
+  type Source,
+} from "../../backlog/backlog.ts";
 import { checkpointBeside } from "../../backlog/checkpoint.ts";
+import { withTasksFolder } from "../../backlog/folder.ts";
+import { dependantsOf } from "../../backlog/order.ts";
+import { FIRST_FORMATS } from "../../backlog/recognise.ts";
+import type { Task } from "../../backlog/task.ts";
 import { projectInOldWorktree } from "../../store/old-worktrees.ts";
 import { displayPath } from "../../store/project.ts";
+import type { Skipped } from "../../store/settings/schema.ts";
 import type { Track } from "../../store/track.ts";
-import { copyAtomic, isFile, isInside, writeAtomic } from "../../system/files.ts";
+import { copyAtomic, isFile, isFolder, isInside, writeAtomic } from "../../system/files.ts";
 import { hashFile } from "../../system/hash.ts";
 import { readTail } from "../../system/text.ts";
 
 /** The task file in the user's folder. */
-export function usersBacklog({ project, settings }: Track): Source {
-  return { path: resolve(project.root, settings.backlog), name: settings.backlog };
+export function usersBacklog({ project, settings, firstReading }: Track): Source {
+  return withTasksFolder({
+    path: resolve(project.root, settings.backlog),
+    name: settings.backlog,
+    format: settings.backlog_format,
+    preferred: firstReading && (firstReading.format ? [firstReading.format] : FIRST_FORMATS),
+  });
 }
 
 function backlogSource(track: Track): Source {
@@ -26,24 +42,58 @@ function backlogSource(track: Track): Source {
 }
 
 export function backlogOf(track: Track): Backlog {
-  return readBacklog(backlogSource(track), pendingImport(track)?.bytes);
+  const source = backlogSource(track);
+  const backlog = isFolder(source.path)
+    ? withBranchesTicks(usersBacklog(track), source)
+    : readBacklog(source, pendingImport(track)?.bytes);
+  return { ...backlog, tasks: withSkips(backlog.tasks, track.skipped) };
 }
 
-/** The task file that is read, and the .checkpoint.json beside it. */
+/** The user's folder of tasks. Those that are done in the branch's copy count as done. */
+function withBranchesTicks(users: Source, copy: Source): Backlog {
+  const backlog = readBacklog(users);
+  if (copy.path === users.path) return backlog;
+  const done = new Set(readBacklog(copy).tasks.flatMap((task) => (task.done ? task.id : [])));
+  return {
+    ...backlog,
+    tasks: backlog.tasks.map((task) => (done.has(task.id) ? { ...task, done: true } : task)),
+  };
+}
+
+/** Sets aside the tasks of `./loop skip`, and those that cannot be done without them. */
+export function withSkips(tasks: Task[], skipped: Skipped[]): Task[] {
+  if (skipped.length === 0) return tasks;
+  const causes = dependantsOf(
+    tasks,
+    skipped.map(({ task }) => task),
+  );
+  return tasks.map((task) => {
+    const cause = causes.get(task.id);
+    if (!cause || task.done) return task;
+    const { reason } = skipped.find((each) => each.task === cause) ?? {};
+    const dropped =
+      cause === task.id
+        ? `you skipped it${reason ? `: ${reason}` : ""}`
+        : `it needs ${cause}, which you skipped`;
+    return { ...task, dropped };
+  });
+}
+
+/** The files that are read: the task file and the .checkpoint.json beside it, or a folder's tasks. */
 export function backlogFiles(track: Track): string[] {
-  const { path } = backlogSource(track);
-  return [path, checkpointBeside(path)];
+  return filesOfBacklog(backlogSource(track).path);
 }
 
 /**
  * The same files in the agent's checkout, which it may not change. The copies in a private checkout
  * are never read, so the user is free to edit their own.
  */
-export function backlogFilesInCheckout({ project, paths, settings }: Track): string[] {
-  const users = resolve(project.root, settings.backlog);
+export function backlogFilesInCheckout(track: Track): string[] {
+  const { project, paths } = track;
+  const users = usersBacklog(track).path;
   const path = resolve(paths.checkout.root, displayPath(project, users));
   const isInCheckout = isInside(project.repository?.top ?? project.root, users);
-  return isInCheckout || !paths.isIsolated ? [path, checkpointBeside(path)] : [];
+  return isInCheckout || !paths.isIsolated ? filesOfBacklog(path) : [];
 }
 
 interface Import {

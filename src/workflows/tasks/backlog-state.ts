@@ -1,6 +1,8 @@
 // Decides whether the backlog has another task to work on, and if not, how the run ends.
 
 import type { Stop } from "../../attempt/stop.ts";
+import type { Backlog } from "../../backlog/backlog.ts";
+import { passedOver, whyClosed } from "../../backlog/doubts.ts";
 import { nextTask, openTasks } from "../../backlog/order.ts";
 import type { Task } from "../../backlog/task.ts";
 import { pendingApprovals } from "../../store/approvals.ts";
@@ -13,6 +15,8 @@ const MAX_PARKED_IN_A_ROW = 3;
 
 export interface BacklogState {
   tasks: Task[];
+  /** Why some open work may not be among the tasks. */
+  doubts: string[];
   parked: Parked[];
   /** What waits for a person's answer. */
   waiting: Pick<Approval, "kind" | "question" | "task">[];
@@ -22,9 +26,13 @@ export interface BacklogState {
   isVerified: boolean;
 }
 
-export function backlogStateOf({ meta, settings, progress }: Track, tasks: Task[]): BacklogState {
+export function backlogStateOf(
+  { meta, settings, progress }: Track,
+  { tasks, doubts }: Pick<Backlog, "tasks" | "doubts">,
+): BacklogState {
   return {
     tasks,
+    doubts,
     parked: meta.parked ?? [],
     waiting: pendingApprovals(meta),
     red: progress.baseline?.red.map(({ name }) => name) ?? [],
@@ -53,7 +61,9 @@ export function taskToWork(
 
 export interface Listed {
   task: Task;
-  state: "done" | "skipped" | "next" | "parked" | "open";
+  state: "done" | "skipped" | "next" | "parked" | "held" | "open";
+  /** Why a task is skipped or held. */
+  reason: string | undefined;
   parking: Parked | undefined;
 }
 
@@ -61,16 +71,19 @@ export interface Listed {
 export function listed(tasks: Task[], parked: Parked[], inProgress: string | undefined): Listed[] {
   const open = new Set(openTasks(tasks));
   const next = taskToWork(tasks, parked, inProgress);
+  const closed = whyClosed(tasks);
   return tasks.map((task): Listed => {
-    if (!open.has(task)) return { task, state: task.done ? "done" : "skipped", parking: undefined };
+    if (task.done) return { task, state: "done", reason: undefined, parking: undefined };
+    if (!open.has(task))
+      return { task, state: "skipped", reason: closed(task), parking: undefined };
     const parking = parked.find((entry) => entry.task === task.id);
-    const waiting = parking ? "parked" : "open";
-    return { task, state: task === next ? "next" : waiting, parking };
+    const waiting = parking ? "parked" : task.held ? "held" : "open";
+    return { task, state: task === next ? "next" : waiting, reason: task.held, parking };
   });
 }
 
 export function stopOf(backlogState: BacklogState, inProgress?: string): Stop | undefined {
-  const { tasks, parked, red, isVerified } = backlogState;
+  const { tasks, doubts, parked, red, isVerified } = backlogState;
   if (taskToWork(tasks, parked, inProgress)) return undefined;
   if (openTasks(tasks).length > 0) {
     return unfinished(backlogState, "No task is left that can be worked.");
@@ -83,8 +96,12 @@ export function stopOf(backlogState: BacklogState, inProgress?: string): Stop | 
       remedy,
     };
   }
-  const dropped = tasks.filter((task) => task.dropped).length;
-  const detail = `No task is open: ${tasks.length - dropped} done${dropped > 0 ? `, ${dropped} cancelled or deferred` : ""}.`;
+  const unworked = passedOver(tasks, whyClosed(tasks));
+  const detail = [
+    `No task is open: ${tasks.filter(({ done }) => done).length} done.`,
+    ...(unworked ? [`Skipped: ${unworked}.`] : []),
+    ...doubts.map((doubt) => `Note that in ${doubt}.`),
+  ].join(" ");
   return isVerified
     ? { reason: "completed", detail }
     : {
@@ -115,9 +132,15 @@ function unfinished({ tasks, parked, waiting }: BacklogState, why: string): Stop
   const reasons = parked
     .filter(({ task }) => open.has(task))
     .map(({ task, reason }) => `${task} (${oneLine(reason, 120)})`);
-  const detail = `${why} ${open.size} of ${counted(tasks.length, "task")} ${open.size === 1 ? "is" : "are"} open. Parked: ${shortList(reasons, 5)}.`;
+  const held = passedOver(openTasks(tasks), (task) => task.held);
+  const detail = `${why} ${open.size} of ${counted(tasks.length, "task")} ${open.size === 1 ? "is" : "are"} open.${reasons.length > 0 ? ` Parked: ${shortList(reasons, 5)}.` : ""}${held ? ` Held: ${held}.` : ""}`;
   if (waiting.some(({ kind, task }) => kind !== "proposal" && open.has(task))) {
     return { reason: "needs_person", detail };
+  }
+  if (reasons.length === 0 && held) {
+    const remedy =
+      "Change their status in the task file, or set them aside with `./loop skip ID`. Then resume.";
+    return { reason: "needs_person", detail, remedy };
   }
   return {
     reason: "no_progress",

@@ -14,11 +14,12 @@ import { oneLine, shortList } from "../../system/text.ts";
 import { type CheckResult, failures, resultsForPrompt } from "../../verify/checks.ts";
 import type { CommitTools } from "../committing/tools.ts";
 import { backlogStateOf, stillParked, stopAfterParking } from "./backlog-state.ts";
+import type { JoinedTask } from "./joined.ts";
 import { curateTask } from "./lessons.ts";
 
 export interface TaskTools extends CommitTools {
   backlog: Backlog;
-  task: Task;
+  task: JoinedTask;
 }
 
 /** The part of an iteration's result that depends on how it ends. */
@@ -34,6 +35,16 @@ export async function goOn(tools: TaskTools): Promise<Ending> {
   }
   const left = max_slices - ++current.state.slices;
   const headline = `You are continuing this task; your work so far is in the working tree. Slices left: ${left}.`;
+  return { feedback: [headline, ...outputOfFailed(checks.results)] };
+}
+
+/** The checks fail, as a new test should make them. The work stays, and `next` goes on from it. */
+export function handOn({ checks, current, record, task }: TaskTools, next: Task): Ending {
+  current.state.joined = [...task.joined, next.id];
+  record.notice(
+    `  The checks fail, as expected after ${task.id}, so ${next.id} goes on from this work.`,
+  );
+  const headline = `The work of ${[task.id, ...task.joined].join(", ")} is in the working tree, and lands together with yours. Its new tests fail until the code for them is written.`;
   return { feedback: [headline, ...outputOfFailed(checks.results)] };
 }
 
@@ -112,7 +123,7 @@ export function noteAsParked(
 ): Ending {
   const parked = [...(stillParked(track, backlog.tasks) ?? []), entry];
   const inARow = (track.progress.parkedInARow ?? 0) + 1;
-  const before = backlogStateOf(track, backlog.tasks);
+  const before = backlogStateOf(track, backlog);
   const backlogState = { ...before, parked, waiting: before.waiting.concat(question ?? []) };
   // Later tasks must not be built on commits that were refused.
   const stop: Stop | undefined =

@@ -27,6 +27,7 @@ import { rebaseCommit, stateOnTip } from "../committing/rebase.ts";
 import { commitTools } from "../committing/tools.ts";
 import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
 import { type Ending, noteAsParked, type TaskTools } from "./endings.ts";
+import { withJoined } from "./joined.ts";
 import { landTask } from "./land-task.ts";
 import { appendTask } from "./proposed-tasks.ts";
 
@@ -49,7 +50,9 @@ export async function landJob(
   takeOverSpend(paths, journal, record);
   importBacklog(track);
 
-  const tools: TaskTools = { ...commitTools(attempt), backlog: backlogOf(track), task };
+  const backlog = backlogOf(track);
+  const whole = withJoined(backlog.tasks, task, job.progress.task?.joined);
+  const tools: TaskTools = { ...commitTools(attempt), backlog, task: whole };
   const { current } = tools;
   current.close();
   await current.takeUp(task.id, backlogFilesInCheckout(track));

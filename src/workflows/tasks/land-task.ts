@@ -3,6 +3,7 @@
 import type { Freshness } from "../../attempt/checks.ts";
 import type { Findings } from "../../attempt/findings.ts";
 import { type CountedResult, firstRefusal } from "../../attempt/workflow.ts";
+import { fileOfTask } from "../../backlog/folder.ts";
 import { openTasks } from "../../backlog/order.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { Track } from "../../store/track.ts";
@@ -14,26 +15,27 @@ import { commitSubject, subjectIn } from "../committing/commit-message.ts";
 import { backlogOf, usersBacklog } from "./backlog-file.ts";
 import { backlogStateOf, stillParked, stopOf } from "./backlog-state.ts";
 import type { Ending, TaskTools } from "./endings.ts";
+import type { JoinedTask } from "./joined.ts";
 
-export function commitDraftFor(
-  track: Track,
-  { id, title }: Task,
-  playersReply: string,
-): CommitDraft {
+export function commitDraftFor(track: Track, task: JoinedTask, playersReply: string): CommitDraft {
+  const { id, title, joined, file } = task;
+  const users = usersBacklog(track);
   const subject = commitSubject(subjectIn(playersReply) ?? title);
   return {
     message: paragraphs(
       subject,
       subject !== title && oneLine(title, 2000),
-      `Trackloop-Task: ${oneLine(id)}`,
+      [id, ...joined].map((each) => `Trackloop-Task: ${oneLine(each)}`).join("\n"),
     ),
-    tick: { backlog: usersBacklog(track), task: id },
+    tick: { backlog: fileOfTask(users, task), folder: file ? users : undefined, task: id, joined },
   };
 }
 
 /** The last task's checks could complete the track, so they never come from the cache. */
-export function freshnessFor(track: Track): Freshness {
-  return openTasks(backlogOf(track).tasks).length > 1 ? "cached if unchanged" : "afresh";
+export function freshnessFor(track: Track, { joined }: JoinedTask): Freshness {
+  return openTasks(backlogOf(track).tasks).length > 1 + joined.length
+    ? "cached if unchanged"
+    : "afresh";
 }
 
 export interface LandingOptions {
@@ -52,7 +54,7 @@ export async function landTask(
   const draft = commitDraftFor(track, task, message);
   // The user may have removed the other tasks since the checks ran, and so made this the last.
   // Without a candidate, landing runs `recheck`.
-  if (checks.results.some(({ cached }) => cached) && freshnessFor(track) === "afresh") {
+  if (checks.results.some(({ cached }) => cached) && freshnessFor(track, task) === "afresh") {
     work.lastCandidate = undefined;
   }
 
@@ -62,7 +64,7 @@ export async function landTask(
     commit,
     async recheck() {
       const refusal = await firstRefusal(
-        () => candidates.check(draft, freshnessFor(track)),
+        () => candidates.check(draft, freshnessFor(track, task)),
         () => guard.tampering(),
         () => redChecks(track, checks.results),
       );
@@ -78,22 +80,32 @@ export async function landTask(
   if ("refusal" in landed) return landed;
 
   const open = openTasks(backlogOf(track).tasks).length;
-  record.emit({ type: "task.landed", task: task.id, title: task.title, commit: landed.sha, open });
+  for (const { id, title } of tools.backlog.tasks.filter((each) => isIn(task, each))) {
+    record.emit({ type: "task.landed", task: id, title, commit: landed.sha, open });
+  }
   const baseline = { ...baselineFrom(checks.results), head: landed.sha };
   return { ...landed, result: { ...landed.result, state: { ...landed.result.state, baseline } } };
 }
 
-function afterLanding(track: Track, task: Task, findings: Findings, addsTasks: boolean): Ending {
+function isIn({ id, joined }: JoinedTask, task: Task): boolean {
+  return task.id === id || joined.includes(task.id);
+}
+
+function afterLanding(
+  track: Track,
+  task: JoinedTask,
+  findings: Findings,
+  addsTasks: boolean,
+): Ending {
   const baseline = baselineFrom(findings.checks);
   // The backlog is read again, since the user may have added a task during the review.
-  const tasks = backlogOf(track).tasks.map((each) =>
-    each.id === task.id ? { ...each, done: true } : each,
-  );
+  const backlog = backlogOf(track);
+  const tasks = backlog.tasks.map((each) => (isIn(task, each) ? { ...each, done: true } : each));
   const red = baseline.red.map(({ name }) => name);
   return {
     stop: addsTasks
       ? undefined
-      : stopOf({ ...backlogStateOf(track, tasks), red, isVerified: true }),
+      : stopOf({ ...backlogStateOf(track, { ...backlog, tasks }), red, isVerified: true }),
     acceptedBy: findings.judgedBy,
     feedback: [],
     state: { task: undefined, handedIn: undefined, parkedInARow: 0, baseline },

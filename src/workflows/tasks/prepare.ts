@@ -1,8 +1,10 @@
 import { announceReversal } from "../../attempt/findings.ts";
 import type { Run } from "../../attempt/run.ts";
 import { openTasks } from "../../backlog/order.ts";
+import { FIRST_FORMATS } from "../../backlog/recognise.ts";
 import { type Progress, saveProgress } from "../../store/progress.ts";
 import type { Track } from "../../store/track.ts";
+import { updateMeta } from "../../store/transaction.ts";
 import { withUsersChanges } from "../../workspace/users-changes.ts";
 import { abandonWork } from "../committing/abandon.ts";
 import { withBaseline } from "../committing/baseline.ts";
@@ -18,6 +20,7 @@ export async function prepare(track: Track, run: Run): Promise<void> {
   importBacklog(track);
 
   const backlog = backlogOf(track);
+  if (!track.firstReading) noteFormat(track, backlog.format);
   for (const message of backlog.warnings) run.emit({ type: "warning", message });
   const open = openTasks(backlog.tasks);
   const { task } = progress;
@@ -38,6 +41,26 @@ export async function prepare(track: Track, run: Run): Promise<void> {
     if (progress.baseline) progress.baseline.head = head;
   }
   saveProgress(paths, progress);
+}
+
+/** A track that names no format is taken to be from version 0.1, and keeps that version's reading. */
+function noteFormat({ paths, meta }: Track, format: string): void {
+  const backlog_read_as = FIRST_FORMATS.includes(format) ? undefined : format;
+  if (backlog_read_as !== meta.backlog_read_as) updateMeta(paths, { backlog_read_as });
+}
+
+/** The user may skip, tick or remove the task in progress while the loop runs. */
+export async function dropStaleWork(track: Track, run: Run): Promise<boolean> {
+  const { task } = track.progress;
+  if (
+    !task ||
+    run.signal.aborted ||
+    openTasks(backlogOf(track).tasks).some(({ id }) => id === task.id)
+  )
+    return false;
+  await dropTask(track, run, structuredClone(track.progress), `task ${task.id} is no longer open`);
+  run.snapshot = undefined;
+  return true;
 }
 
 /** Saves and undoes the work on the task in progress, and returns the progress without it. */

@@ -13,11 +13,15 @@ import { buildAndChecks } from "../../verify/checkout/build-command.ts";
 import { commandsForPrompt } from "../../verify/checks.ts";
 import { describeBaseline } from "../committing/baseline.ts";
 import { conventionsForPrompt, GUIDANCE_LIMIT, readGuidance } from "../committing/guidance.ts";
+import { describeContext, describeIntroduction } from "./context.ts";
 
 // The prompts of the Player and the Coach. Their size does not grow with the number of tasks.
 
 const TASK_LIMIT = 64 * KIB;
 const NOTE_LIMIT = 4 * KIB;
+
+const MAY_STAY_RED =
+  "New tests may still fail after this task, if the code for them belongs to a later one. Do not write that code: say DONE, and the next task goes on from your work.";
 
 /** A task with no criteria has one: its title. */
 function criteriaOf(task: Task): string[] {
@@ -47,26 +51,32 @@ function shared(
   );
   return {
     goal:
-      paragraphs(
-        readUserText(track.project, track.paths.goal),
-        backlog.background && clip(backlog.background, NOTE_LIMIT),
-      ) || NONE,
+      paragraphs(readUserText(track.project, track.paths.goal), describeIntroduction(backlog)) ||
+      NONE,
     conventions: conventionsForPrompt(guidance),
     backlog: backlog.name,
     task_id: task.id,
     task_title: task.title,
-    task: clip(description, TASK_LIMIT) || "The title is all that the backlog says.",
+    task: paragraphs(
+      clip(description, TASK_LIMIT) || "The title is all that the backlog says of it.",
+      describeContext(track, backlog, task),
+    ),
   };
 }
 
 export function playerPrompt(
   track: Track,
   backlog: Backlog,
-  task: Task,
+  first: Task,
   { notes, recalled }: { notes: Note[]; recalled: Recalled },
 ): string {
   const { project, paths, settings, progress } = track;
-  const current = progress.task?.id === task.id ? progress.task : undefined;
+  const current = progress.task?.id === first.id ? progress.task : undefined;
+  const step = backlog.tasks.find(({ id }) => id === current?.joined?.at(-1)) ?? first;
+  const task =
+    first.isFailingTest && step.leadsTo
+      ? { ...step, description: paragraphs(step.description, MAY_STAY_RED) }
+      : step;
   return renderPrompt(project, "player", {
     ...shared(track, backlog, task, guidanceFor(track, backlog)),
     checks: commandsForPrompt(buildAndChecks(track)),

@@ -1,4 +1,4 @@
-import type { Backlog } from "../../backlog/backlog.ts";
+import { type Backlog, readBacklog } from "../../backlog/backlog.ts";
 import { type Proposal, scoreOf, selectProposals } from "../../backlog/proposals.ts";
 import type { NewTask, Task } from "../../backlog/task.ts";
 import type { Question } from "../../store/approvals.ts";
@@ -8,7 +8,7 @@ import { hashOf } from "../../system/hash.ts";
 import { slugOf } from "../../system/slug.ts";
 import { oneLine } from "../../system/text.ts";
 import type { Verdict } from "../../verify/verdict.ts";
-import { backlogOf, importBacklog } from "./backlog-file.ts";
+import { backlogOf, importBacklog, usersBacklog } from "./backlog-file.ts";
 
 /** The follow-up tasks of a verdict that are worth having, and were not proposed before. */
 export function proposalsIn(
@@ -54,11 +54,15 @@ export function asQuestion(proposal: Proposal, by: string): Question {
   };
 }
 
-/** A task that is there already is not added again. */
-export function appendTask(track: Track, task: NewTask): void {
+/**
+ * A task that is there already is not added again. Under --worktree, trackloop's own tasks go on the
+ * track's branch, and the user's go in their file.
+ */
+export function appendTask(track: Track, task: NewTask, owner?: "for the user"): void {
   importBacklog(track);
-  const backlog = backlogOf(track);
-  if (!backlog.tasks.some(({ title }) => title === task.title)) {
-    writeAtomic(backlog.path, backlog.withTask(task));
-  }
+  const read = backlogOf(track);
+  if (read.tasks.some(({ title }) => title === task.title)) return;
+  const isUsers = owner && track.paths.checkoutRecord?.worktree;
+  const { file, bytes } = (isUsers ? readBacklog(usersBacklog(track)) : read).withTask(task);
+  writeAtomic(file, bytes);
 }

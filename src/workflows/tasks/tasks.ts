@@ -8,7 +8,7 @@ import { clip, KIB, paragraphs } from "../../system/text.ts";
 import { beforeIteration, guardedInCheckout } from "../committing/checkout/choose.ts";
 import { backlogFiles, backlogFilesInCheckout, backlogOf } from "./backlog-file.ts";
 import { backlogStateOf, stopOf, taskToWork } from "./backlog-state.ts";
-import { prepare } from "./prepare.ts";
+import { dropStaleWork, prepare } from "./prepare.ts";
 import { playerPrompt } from "./prompts.ts";
 import { workOnTask } from "./work-on-task.ts";
 
@@ -18,9 +18,10 @@ export const tasks: Workflow = {
   commits: true,
   roles: (track) => ["player", "coach", ...curatorOf(track)],
   hasMoreWork: (track) => openTasks(backlogOf(track).tasks).length > 0,
-  reasonToStop: (track) =>
-    stopOf(backlogStateOf(track, backlogOf(track).tasks), track.progress.task?.id),
+  reasonToStop: (track) => stopOf(backlogStateOf(track, backlogOf(track)), track.progress.task?.id),
+  warnings: (track) => backlogOf(track).warnings,
   prepare,
+  dropStaleWork,
   beforeIteration: (track, run) => beforeIteration(track, run, backlogFiles(track)),
   open,
   iterate: workOnTask,

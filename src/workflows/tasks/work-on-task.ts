@@ -15,6 +15,8 @@ import {
   type Refusal,
   refusalForFailedCall,
 } from "../../attempt/workflow.ts";
+import { readBacklog } from "../../backlog/backlog.ts";
+import { fileOfTask } from "../../backlog/folder.ts";
 import { isOwnTick } from "../../backlog/marking.ts";
 import { openTasks } from "../../backlog/order.ts";
 import { blockedQuestion } from "../../store/approvals.ts";
@@ -29,7 +31,16 @@ import { stopIfGitIsElsewhere } from "../committing/repository.ts";
 import { type CommitTools, commitTools } from "../committing/tools.ts";
 import { newlyIgnored } from "../committing/users-files.ts";
 import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
-import { type Ending, goOn, park, sendBack, sendBackForFree, type TaskTools } from "./endings.ts";
+import {
+  type Ending,
+  goOn,
+  handOn,
+  park,
+  sendBack,
+  sendBackForFree,
+  type TaskTools,
+} from "./endings.ts";
+import { nextToJoin, withJoined } from "./joined.ts";
 import { commitDraftFor, freshnessFor, type LandingOptions, landTask } from "./land-task.ts";
 import { learnFromReview } from "./lessons.ts";
 import { coachFor } from "./prompts.ts";
@@ -51,11 +62,14 @@ export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
 
   // The backlog is read only now, since the user may have edited it during the call.
   const backlog = backlogOf(track);
-  const task = openTasks(backlog.tasks).find((each) => each.id === id);
-  if (!task) {
+  const first = openTasks(backlog.tasks).find((each) => each.id === id);
+  if (!first) {
     const detail = `Task ${id} was taken off the backlog while it was being worked.`;
-    return { counts: false, stop: { reason: "stopped", detail } };
+    if (track.paths.isJob) return { counts: false, stop: { reason: "stopped", detail } };
+    record.notice(`  ${detail}`); // `dropStaleWork` saves and undoes its work
+    return { counts: true, fingerprint: hashOf([current.state.token]) };
   }
+  const task = withJoined(backlog.tasks, first, current.state.joined);
   const tools: TaskTools = { ...committing, backlog, task };
   // Equal for two iterations that leave this task with the same work.
   const fingerprint = hashOf([current.state.token, await work.contents()]);
@@ -89,6 +103,9 @@ export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
   const judged = await judgeWork(tools, reply);
   if (!judged.ok) return { counts: false, stop: judged.stop };
   const { verdict, refusal } = judged.reply;
+  const next =
+    refusal?.category === "checks_failed" && nextToJoin(backlog.tasks, task, track.meta.parked);
+  if (next) return { ...result, ...handOn(tools, next) };
   await learnFromReview(tools, task, { verdict, refusal });
 
   const proposals = proposalsIn(track, backlog, verdict);
@@ -118,15 +135,23 @@ async function askPlayer(tools: CommitTools, id: string): Promise<Worked> {
   if (held) return { answer: { ok: true, reply: held }, changed: true };
 
   const backlog = backlogOf(track);
+  const step = tools.current.state.joined?.at(-1) ?? id;
+  const task = backlog.tasks.find((each) => each.id === step);
+  const own = task?.file ? readBacklog(fileOfTask(backlog, task)) : backlog;
   // A private checkout's copy of the task file is never read, so any edit to it is harmless.
   const isTick = ({ path }: Change): boolean => {
     const file = join(track.project.root, path);
     return track.paths.isIsolated
       ? backlogFilesInCheckout(track).includes(file)
-      : isOwnTick(backlog, id, file);
+      : isOwnTick(own, step, file);
   };
   return guard.excusingTicks(isTick, () =>
-    editor.ask({ role: "player", prompt: agents.opening.prompt, choice: escalation(tools) }),
+    editor.ask({
+      role: "player",
+      prompt: agents.opening.prompt,
+      choice: escalation(tools),
+      env: { TRACKLOOP_TASK: step },
+    }),
   );
 }
 
@@ -190,7 +215,7 @@ async function judgeWork(tools: TaskTools, reply: Reply): Promise<Answer<Ruling>
   // The gates, the user's git hooks, the commit, and the checks on it. Failing checks are no
   // refusal yet: `judgeClaim` reads their results.
   const checkCandidate = (): Promise<Refusal | undefined> =>
-    candidates.check(commitDraftFor(track, task, reply.message), freshnessFor(track));
+    candidates.check(commitDraftFor(track, task, reply.message), freshnessFor(track, task));
   const uncommittable = await firstRefusal(checkCandidate, () =>
     ensureSelfContained(tools, checkCandidate),
   );

@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import type { Emit } from "../../../attempt/events.ts";
 import type { Run } from "../../../attempt/run.ts";
 import { copyTaskFile, taskCopiesFolder } from "../../../attempt/task-files.ts";
+import { withTasksFolder } from "../../../backlog/folder.ts";
 import { checkoutsFolder, claimCheckout, releaseCheckout } from "../../../store/checkouts.ts";
 import { jobsOf } from "../../../store/jobs.ts";
 import { Journal } from "../../../store/journal.ts";
@@ -74,7 +75,10 @@ export async function moveToTip(track: Track, run: Run, isBare = false): Promise
   const tip = await branchTip(track);
   await fillCheckout(track, run, tip, isBare);
   if (settings.workflow === "tasks") {
-    const users = { path: resolve(project.root, settings.backlog), name: settings.backlog };
+    const users = withTasksFolder({
+      path: resolve(project.root, settings.backlog),
+      name: settings.backlog,
+    });
     await copyTaskFile(paths, users, tip);
   }
   run.workspace = openWorkspace(paths);
