@@ -17,7 +17,9 @@ export const storyPrd: Format = ({ outline, isChosen }) => {
   if (!outline) return undefined;
   const textOf = (heading: Heading): string =>
     undecorated(markIn(outline, heading)?.title ?? heading.text);
-  const hasId = outline.headings.filter((heading) => STORY.test(textOf(heading)));
+  const hasId = outline.headings.filter(
+    (heading) => !heading.isNested && STORY.test(textOf(heading)),
+  );
   // Beside stories, "FR-1" is a requirement, and an epic or the document may have an id too.
   const stories = hasId.filter((heading) => SURELY_A_STORY.test(textOf(heading)));
   const innermost = hasId.filter(
