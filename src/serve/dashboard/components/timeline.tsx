@@ -11,6 +11,7 @@ const TASK_TONES: Record<TaskRow["state"], Tone> = {
   parked: "bad",
   open: "plain",
   skipped: "plain",
+  held: "plain",
 };
 
 interface TimelineProps {
