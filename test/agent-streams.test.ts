@@ -181,3 +181,14 @@ test("tests are counted for bun, and behind the prefixes of workspace tools", ()
     }
   }
 });
+
+test("opencode's reply that hits the output limit fails the task, and an error that it gets past does not", () => {
+  const finish = (reason) => ({ type: "step_finish", part: { reason } });
+  const overflow = { type: "error", error: { data: { message: "context length exceeded" } } };
+  assert.equal(read("opencode", finish("length")).end().error.kind, "task");
+  assert.equal(read("opencode", finish("length"), finish("stop")).end().error, undefined);
+
+  const recovered = read("opencode", overflow, finish("stop")).end();
+  assert.deepEqual([recovered.error, recovered.hasRecovered], [undefined, true]);
+  assert.match(read("opencode", finish("stop"), overflow).end().error.message, /context length/);
+});

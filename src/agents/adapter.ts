@@ -97,7 +97,9 @@ export type AgentEvent =
   /** The final message, unless the CLI `isWaiting` for background work that starts another turn. */
   | { type: "result"; message: string; isWaiting?: boolean }
   /** The CLI has begun another turn, whose result will replace the last one. */
-  | { type: "resumed" };
+  | { type: "resumed" }
+  /** The CLI has got past its last error, and has finished its turn after all. */
+  | { type: "recovered" };
 
 /** Turns one call's output into events. */
 export interface Reader {

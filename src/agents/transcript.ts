@@ -19,6 +19,7 @@ export class Transcript {
   costUsd: number | undefined;
   error: AgentError | undefined;
   hasUsedTools = false;
+  hasRecovered = false;
   readonly denials: Action[] = [];
   private lastText = "";
   private result: string | undefined;
@@ -90,6 +91,9 @@ export class Transcript {
       this.isWaiting = event.isWaiting === true;
     } else if (event.type === "resumed") {
       this.isWaiting = true;
+      this.error = undefined;
+    } else if (event.type === "recovered") {
+      this.hasRecovered = true;
       this.error = undefined;
     } else if (event.type === "tool_call") this.hasUsedTools = true;
     else if (event.type === "error") this.error = event;

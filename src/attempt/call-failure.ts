@@ -52,7 +52,8 @@ export async function failureOf(result: CallResult, call: Call): Promise<CallFai
   const stop = stopByEnding(result, call, who);
   if (stop) return { kind: "other", stop };
 
-  const exitedBadly = ending !== "lingered" && exitCode !== 0;
+  // opencode exits 1 after any error, even one that it has recovered from.
+  const exitedBadly = ending !== "lingered" && exitCode !== 0 && !transcript.hasRecovered;
   const hasNotStarted =
     transcript.error?.kind === "not_started" ||
     (!exitedBadly && (await onlyComplained(result, call)));

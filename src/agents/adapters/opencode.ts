@@ -14,6 +14,8 @@ import { roundUsd, sumUsage } from "../usage.ts";
 interface Part {
   text?: string;
   tool?: string;
+  /** Why a step ended, such as "stop", "tool-calls" or "length". */
+  reason?: string;
   state?: { status?: string; input?: unknown; error?: string };
   cost?: number;
   tokens?: {
@@ -77,11 +79,18 @@ function permissions({ access, commands, maySearch }: Invocation): object {
 function opencodeReader(): Reader {
   let usage: Usage = sumUsage([]);
   let cost = 0;
+  let hasFailed = false;
+  /** Why the latest step ended, unless an error came after it. */
+  let lastReason: string | undefined;
   return {
     line({ type, part = {}, error }: Line) {
       if (type === "text") return [{ type: "text", text: part.text ?? "" }];
       if (type === "tool_use") return toolEvents(part);
+      if (type === "step_start") lastReason = undefined;
+      if (type === "step_finish") lastReason = part.reason;
       if (type === "error") {
+        hasFailed = true;
+        lastReason = undefined;
         const {
           message = error?.name ?? "an error",
           statusCode: status,
@@ -103,6 +112,14 @@ function opencodeReader(): Reader {
       cost = roundUsd(cost + (part.cost ?? 0));
       // opencode reports a cost of 0 when it does not know the model's price.
       return [{ type: "usage", usage, costUsd: cost || undefined }];
+    },
+    end() {
+      if (lastReason === "length") {
+        return [
+          { type: "error", kind: "task", message: "The reply was cut off at the output limit" },
+        ];
+      }
+      return hasFailed && lastReason === "stop" ? [{ type: "recovered" }] : [];
     },
     errorLine(line) {
       const message =
