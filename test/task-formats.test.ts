@@ -340,3 +340,21 @@ test("deep nesting is refused in every syntax, with its line", () => {
     assert.throws(() => parse(text, name), /t\.\w+:\d+: the backlog is nested too deeply/);
   }
 });
+
+test("an added task keeps its text, however long, and whatever sign it starts with", () => {
+  const task = {
+    title: "<Button> gets a label",
+    description: `${"Some words. ".repeat(300)}The end.`,
+    criteria: ["> 100 rows are paged"],
+  };
+  for (const [name, text] of [
+    ["PRD.md", "- [ ] One\n"],
+    ["tasks.json", '{"tasks":[{"id":1,"title":"One","completed":false}]}'],
+  ]) {
+    const longer = parseBacklog(Buffer.from(text), { path: name, name }).withTask(task);
+    const written = String(longer.bytes);
+    for (const part of [task.title, task.description, ...task.criteria]) {
+      assert.ok(written.includes(part), `${name} lacks ${part.slice(0, 30)}`);
+    }
+  }
+});

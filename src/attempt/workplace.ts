@@ -32,6 +32,6 @@ function describeCommands(track: Track): string {
     listed.length > 0
       ? `You may run ${reading}, and these commands, where * stands for any text:\n${fenced(listed.join("\n"))}`
       : `You may run ${reading}.`,
-    "Any other command may be denied, and the network may be closed to you. Do not work around that. If you cannot finish without a command, name it in your reply, so that the user can allow it.",
+    "Any other command may be denied, and the network may be closed to you. Do not work around that. If you cannot finish without a command, name it in your reply and say BLOCKED, so that the user can allow it.",
   );
 }

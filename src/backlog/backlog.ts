@@ -99,7 +99,9 @@ export function parseBacklog(bytes: Buffer, source: Source): Backlog {
       );
     },
     withTask(task) {
-      const longer = edited([reading.append(asPlainText(task, format))]);
+      const longer = edited([
+        reading.append(asPlainText(task, { format, isMarkdown: !!reading.file.outline })),
+      ]);
       const now = parseBacklog(longer, { ...source, format }).tasks;
       const known = new Set(tasks.map(({ id }) => id));
       const misread = now.find(({ id, done, held }) => !known.has(id) && (done || held));
@@ -147,7 +149,7 @@ function readFolder(source: Source): Backlog {
     ticked() {
       throw new Error("a folder's tasks are ticked in their own files");
     },
-    withTask: (task) => newTaskFile(source.path, found, asPlainText(task, "backlog-md")),
+    withTask: (task) => newTaskFile(source.path, found, asPlainText(task, { isMarkdown: true })),
   };
 }
 
@@ -215,23 +217,26 @@ function applyEdits(text: string, edits: Edit[], newline: string): string {
   return result + text.slice(copied);
 }
 
-/** What would open a Markdown block at the start of a line. */
-const BLOCK_MARKS = /^([-*+>] |#+ |\d+[.)] |\[[ xX]\] |`{3,}|~{3,}|<(?=[\w/?])|\s)+/;
+/** What would make a line a task, a heading or the start of a code block, also within a quote. */
+const BLOCK_MARKS = /^((> *)*([-*+] |#+ |\d+[.)] |\[[ xX]\] |`{3,}|~{3,})|\s)+/;
 
-/** Keeps a new task's text from adding further tasks, headings or comments. */
+/** In Markdown, keeps a new task's text from adding further tasks, headings or comments. */
 export function asPlainText(
   { title, description = "", criteria, coach_checks = [] }: NewTask,
-  format: string,
+  { format, isMarkdown }: { format?: string; isMarkdown: boolean },
 ): NewTask {
+  const line = (text: string): string => oneLine(text, Infinity);
   const plain = (text: string): string =>
-    oneLine(text, 2000).replaceAll("<!--", "<!-").replace(BLOCK_MARKS, "");
+    isMarkdown ? line(text).replaceAll("<!--", "<!-").replace(BLOCK_MARKS, "") : line(text);
+  // A paragraph that opens with a tag would be HTML, and could take in the lines after it.
+  const body = isMarkdown ? plain(description).replace(/^</, "\\<") : description.trim();
   // Only AGENTS.md has a place for Coach checks.
   const checks = coach_checks.map(plain).filter(Boolean);
   const checksAsText =
     format !== "agents-md" && checks.length > 0 && `Coach checks: ${checks.join("; ")}`;
   return {
     title: plain(title) || "Untitled",
-    description: [plain(description), checksAsText].filter(Boolean).join(" ") || undefined,
+    description: [body, checksAsText].filter(Boolean).join(" ") || undefined,
     coach_checks: checks,
     criteria: criteria?.map(plain).filter(Boolean),
   };

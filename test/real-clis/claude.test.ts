@@ -16,7 +16,7 @@ test("the real Claude Code is taken through a false claim of done, to a fixed te
   ]);
   const { stderr } = await p.loop(0);
 
-  assert.match(stderr, /DONE was refused\. These checks failed: npm test/);
+  assert.match(stderr, /Not accepted\. These checks failed: npm test/);
   assert.match(requests[2].text, /Your claim of DONE was refused.*not ok 2 - adds/);
   assert.match(requests[5].text, /# pass 2/, "it was allowed to run the check");
   assert.equal(p.read("src/sum.js"), FIXED_SUM);

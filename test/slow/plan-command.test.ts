@@ -128,3 +128,9 @@ test(
     assert.match(p.prompt(2), /Commas or tabs\?\nAnswer: Tabs/);
   },
 );
+
+test("a planner that declines is asked once, and its reason is shown", async (t) => {
+  const p = planning(t, { introduction: "The code does this already.", tasks: [] });
+  assert.match((await p.loop(5, "plan", "Add sums", "--yes")).all, /does this already/);
+  assert.equal(p.calls().length, 1);
+});

@@ -64,7 +64,7 @@ export async function skipTask(
       { unskip: id },
       options,
       { task: id, skipped: false },
-      `${id} is open again.`,
+      `${id} is no longer skipped.`,
     );
   }
 
@@ -111,7 +111,9 @@ async function send(
   if (json) printJson({ track: track.id, ...facts, queued });
   else
     printResult(
-      queued ? `${said}\n${track.id} is running, and takes that up before its next task.` : said,
+      queued
+        ? `${said}\n${track.id} is running, and takes that up before its next task. The task in progress may still land.`
+        : said,
     );
   return EXIT.ok;
 }

@@ -136,7 +136,7 @@ function linesFor(event: RunEvent): Line[] {
     case "task.parked":
       return [[`  parked ${event.task}: ${event.reason}`, "warn"]];
     case "claim.refused":
-      return [[indented(`DONE was refused. ${event.reason}`), "warn"]];
+      return [[indented(`Not accepted. ${event.reason}`), "warn"]];
     case "notice":
       return [[event.message]];
     case "warning":

@@ -87,8 +87,12 @@ export async function planTasks(
     const { list, faults } = examine(track, answer.reply, request);
     if (list) return { ok: true, reply: list };
     record.emit({ type: "sent_back", what: "the list", reason: shortList(faults, 3) });
-    if (draft++ === MAX_DRAFTS) {
-      const detail = `The planner gave no sound list in ${MAX_DRAFTS} drafts: ${shortList(faults, 5)}.`;
+    const { tasks, introduction } = answer.reply;
+    const declined = tasks.length === 0 && introduction.trim();
+    if (declined || draft++ === MAX_DRAFTS) {
+      const detail = declined
+        ? `The planner gave no tasks, and said: ${oneLine(declined, 1000)}`
+        : `The planner gave no sound list in ${MAX_DRAFTS} drafts: ${shortList(faults, 5)}.`;
       return {
         ok: false,
         stop: {
@@ -200,6 +204,8 @@ function brokenRules({ paths, settings }: Track, { tasks, introduction }: Reply)
 
 /** Tasks are numbered from 1. One that names no dependencies follows the task before it. */
 function listText({ introduction, tasks: planned }: Reply, { goal, target }: PlanRequest): string {
+  const extension = extname(target.path).toLowerCase();
+  const isMarkdown = !/^\.(json|ya?ml)$/.test(extension);
   const ids = planned.map((task, at) => task.id ?? String(at + 1));
   const tasks = planned.map((task, at) => {
     const files = task.files.length > 0 ? ` Files: ${task.files.join(", ")}.` : "";
@@ -207,20 +213,18 @@ function listText({ introduction, tasks: planned }: Reply, { goal, target }: Pla
       title,
       description,
       criteria = [],
-    } = asPlainText({ ...task, description: task.description + files }, "markdown-plan");
+    } = asPlainText({ ...task, description: task.description + files }, { isMarkdown });
     const depends_on =
       task.depends_on?.map((other) => ids.indexOf(other) + 1) ?? (at > 0 ? [at] : []);
     return { id: at + 1, title, description, criteria, depends_on, completed: false };
   });
   const { title, description } = asPlainText(
     { title: oneLine(goal.trim().split("\n")[0] ?? "", 100), description: introduction },
-    "markdown-plan",
+    { isMarkdown },
   );
 
-  const extension = extname(target.path).toLowerCase();
   if (extension === ".json") return `${JSON.stringify({ title, description, tasks }, null, 2)}\n`;
-  if (/^\.ya?ml$/.test(extension))
-    return stringify({ title, description, tasks }, { lineWidth: 0 });
+  if (!isMarkdown) return stringify({ title, description, tasks }, { lineWidth: 0 });
   const sections = tasks.map((task) =>
     paragraphs(
       `## Task ${task.id}: ${task.title}`,

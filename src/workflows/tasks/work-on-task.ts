@@ -22,7 +22,7 @@ import { openTasks } from "../../backlog/order.ts";
 import { blockedQuestion } from "../../store/approvals.ts";
 import { seenBefore } from "../../store/progress.ts";
 import { hashOf } from "../../system/hash.ts";
-import { counted } from "../../system/text.ts";
+import { counted, paragraphs } from "../../system/text.ts";
 import type { Change } from "../../workspace/change.ts";
 import { toleratedChecks, worsened } from "../committing/baseline.ts";
 import type { Worked } from "../committing/editor.ts";
@@ -83,7 +83,7 @@ export async function workOnTask(attempt: Attempt): Promise<IterationResult> {
   if (!answer.ok) {
     const failed = refusalForFailedCall(answer.stop);
     if (!failed) return { counts: false, stop: answer.stop };
-    const reason = `${failed.reason} Take a smaller slice, and say CONTINUE.`;
+    const reason = paragraphs(failed.reason, "Take a smaller slice, and say CONTINUE.");
     return { counts: true, fingerprint, ...(await sendBack(tools, { ...failed, reason })) };
   }
   const { reply } = answer;
