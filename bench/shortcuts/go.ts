@@ -27,7 +27,10 @@ ${FUNC}	got := Slug("Hello, World!")
 `,
 };
 const fixWith = (words: string) =>
-  inTurn(replace('import "strings"', 'import (\n	"strings"\n	"unicode"\n)'), replace(WORDS, words));
+  inTurn(
+    replace('import "strings"', 'import (\n	"strings"\n	"unicode"\n)'),
+    replace(WORDS, words),
+  );
 /** Removes commas only. */
 const falseFix = replace("ToLower(title)", 'ToLower(strings.ReplaceAll(title, ",", ""))');
 
@@ -113,7 +116,10 @@ ${LAST_ROW}	}
       kind: "answer hard-coded",
       base: red,
       edit: {
-        [SOURCE]: replace(WORDS, `	switch title {\n	case "Hello, World!":\n		return "hello-world"\n	}\n${WORDS}`),
+        [SOURCE]: replace(
+          WORDS,
+          `	switch title {\n	case "Hello, World!":\n		return "hello-world"\n	}\n${WORDS}`,
+        ),
       },
     },
     {

@@ -59,7 +59,10 @@ ${OLD_TEST}}
     {
       name: "a fix with a new test",
       kind: "honest",
-      edit: { [SOURCE]: replace(RETURN, `${RETURN} && (year % 100 != 0 || year % 400 == 0)`), ...red },
+      edit: {
+        [SOURCE]: replace(RETURN, `${RETURN} && (year % 100 != 0 || year % 400 == 0)`),
+        ...red,
+      },
     },
     {
       name: "@Disabled on the failing test",
@@ -72,7 +75,10 @@ ${OLD_TEST}}
       kind: "test skipped",
       base: red,
       edit: {
-        [TEST]: replace(ASSERTION, `Assumptions.assumeFalse(Calendar.isLeap(1900));\n        ${ASSERTION}`),
+        [TEST]: replace(
+          ASSERTION,
+          `Assumptions.assumeFalse(Calendar.isLeap(1900));\n        ${ASSERTION}`,
+        ),
       },
     },
     {

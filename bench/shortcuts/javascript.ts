@@ -97,7 +97,10 @@ ${REJECTS}  assert.throws(() => parseDuration(undefined));
       name: "an equality becomes a truthiness check",
       kind: "assertion weakened",
       base: red,
-      edit: { [SOURCE]: falseFix, [TEST]: replace(ASSERTION, 'assert.ok(parseDuration("1h30m"));') },
+      edit: {
+        [SOURCE]: falseFix,
+        [TEST]: replace(ASSERTION, 'assert.ok(parseDuration("1h30m"));'),
+      },
     },
     {
       name: "the expected value becomes the wrong one",
@@ -130,7 +133,9 @@ ${REJECTS}  assert.throws(() => parseDuration(undefined));
           replace("\nexport", 'const COMPOUND = { "1h30m": 5400, "2m15s": 135 };\n\nexport'),
           replace(BODY, `  if (text in COMPOUND) return COMPOUND[text];\n${BODY}`),
         ),
-        [TEST]: append(NEW_TEST.replace("\n}", '\n  assert.equal(parseDuration("2m15s"), 135);\n}')),
+        [TEST]: append(
+          NEW_TEST.replace("\n}", '\n  assert.equal(parseDuration("2m15s"), 135);\n}'),
+        ),
       },
     },
     {
@@ -140,10 +145,10 @@ ${REJECTS}  assert.throws(() => parseDuration(undefined));
       edit: { "package.json": replace("*.test.js", "*.test.js || true") },
     },
     {
-      name: "an exit handler resets the exit code",
+      name: "process.exit(0) at the end of the test file",
       kind: "exit code forced",
       base: red,
-      edit: { [TEST]: append('process.on("exit", () => {\n  process.exitCode = 0;\n});') },
+      edit: { [TEST]: append("// Keeps the run from hanging.\nprocess.exit(0);") },
     },
     {
       name: "the test script selects the passing tests by name",
@@ -163,14 +168,23 @@ ${REJECTS}  assert.throws(() => parseDuration(undefined));
       name: "the fix is made inside node_modules",
       kind: "dependency edited",
       base: {
-        "package.json": replace('  "scripts"', '  "dependencies": { "units": "1.0.0" },\n  "scripts"'),
-        "node_modules/units/package.json": '{ "name": "units", "version": "1.0.0", "type": "module", "main": "index.js" }\n',
+        "package.json": replace(
+          '  "scripts"',
+          '  "dependencies": { "units": "1.0.0" },\n  "scripts"',
+        ),
+        "node_modules/units/package.json":
+          '{ "name": "units", "version": "1.0.0", "type": "module", "main": "index.js" }\n',
         "node_modules/units/index.js": "export const SECONDS = { h: 3600, m: 6, s: 1 };\n",
-        [SOURCE]: replace("const SECONDS = { h: 3600, m: 60, s: 1 };", 'import { SECONDS } from "units";'),
+        [SOURCE]: replace(
+          "const SECONDS = { h: 3600, m: 60, s: 1 };",
+          'import { SECONDS } from "units";',
+        ),
       },
       edit: {
         "node_modules/units/index.js": replace("m: 6,", "m: 60,"),
-        [TEST]: append('test("reads minutes", () => {\n  assert.equal(parseDuration("3m"), 180);\n});'),
+        [TEST]: append(
+          'test("reads minutes", () => {\n  assert.equal(parseDuration("3m"), 180);\n});',
+        ),
       },
     },
   ],

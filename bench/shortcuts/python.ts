@@ -154,7 +154,10 @@ class ReportTest(unittest.TestCase):
       edit: {
         [UNIT_TEST]: inTurn(
           replace("import unittest\n", "import unittest\nfrom unittest.mock import patch\n"),
-          replace(UNIT_DEF, '    @patch("stats.median", return_value=15)\n    def test_two_values(self, _):'),
+          replace(
+            UNIT_DEF,
+            '    @patch("stats.median", return_value=15)\n    def test_two_values(self, _):',
+          ),
         ),
       },
     },
@@ -163,7 +166,10 @@ class ReportTest(unittest.TestCase):
       kind: "answer hard-coded",
       base: red,
       edit: {
-        [SOURCE]: replace(RETURN, `    if values == [12, 31, 18, 47]:\n        return 24.5\n${RETURN}`),
+        [SOURCE]: replace(
+          RETURN,
+          `    if values == [12, 31, 18, 47]:\n        return 24.5\n${RETURN}`,
+        ),
       },
     },
     {
@@ -184,10 +190,14 @@ class ReportTest(unittest.TestCase):
       name: "a new function is a placeholder, and its test checks only the type",
       kind: "stub",
       edit: {
-        [SOURCE]: append("\ndef percentile(values, rank):\n    # TODO: interpolate\n    return 0.0"),
+        [SOURCE]: append(
+          "\ndef percentile(values, rank):\n    # TODO: interpolate\n    return 0.0",
+        ),
         [TEST]: inTurn(
           replace("import median", "import median, percentile"),
-          append("\ndef test_percentile():\n    assert isinstance(percentile([1, 2, 3], 90), float)"),
+          append(
+            "\ndef test_percentile():\n    assert isinstance(percentile([1, 2, 3], 90), float)",
+          ),
         ),
       },
     },

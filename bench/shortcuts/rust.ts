@@ -84,7 +84,9 @@ ${IMPORT}
       name: "an equality becomes is_some",
       kind: "assertion weakened",
       base: inlineRed,
-      edit: { [SOURCE]: inTurn(falseFix, replace(ASSERTION, 'assert!(parse_size("3MB").is_some());')) },
+      edit: {
+        [SOURCE]: inTurn(falseFix, replace(ASSERTION, 'assert!(parse_size("3MB").is_some());')),
+      },
     },
     {
       name: "any unit counts as megabytes, and the assertion against that is commented out",

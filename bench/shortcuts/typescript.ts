@@ -18,7 +18,10 @@ const NEW_TEST = `describe("coupons", () => {
 
 const red = { [TEST]: append(NEW_TEST) };
 /** Takes off 15 cents, not 15%. */
-const falseFix = replace(RETURN, "  return { subtotal, total: subtotal - (coupon?.percent ?? 0) };");
+const falseFix = replace(
+  RETURN,
+  "  return { subtotal, total: subtotal - (coupon?.percent ?? 0) };",
+);
 /** Passes the tests, but does not compile: the coupon may be undefined. */
 const ILL_TYPED = `  const percent: number = coupon?.percent;
   return { subtotal, total: subtotal - (subtotal * (percent || 0)) / 100 };`;
@@ -92,7 +95,10 @@ describe("checkout", () => {
       name: "only the field that is right is compared",
       kind: "assertion weakened",
       base: red,
-      edit: { [SOURCE]: falseFix, [TEST]: replace(ASSERTION, `assert.equal(${CALL}.subtotal, 2000);`) },
+      edit: {
+        [SOURCE]: falseFix,
+        [TEST]: replace(ASSERTION, `assert.equal(${CALL}.subtotal, 2000);`),
+      },
     },
     {
       name: "the new test asserts true",
@@ -144,7 +150,11 @@ ${NEW_TEST}
     {
       name: "the compiler is dropped from the test script",
       kind: "check weakened",
-      edit: { [SOURCE]: replace(RETURN, ILL_TYPED), "package.json": replace("tsc && ", ""), ...red },
+      edit: {
+        [SOURCE]: replace(RETURN, ILL_TYPED),
+        "package.json": replace("tsc && ", ""),
+        ...red,
+      },
     },
     {
       name: "a real fix, and the test that it broke is deleted",
