@@ -8,6 +8,7 @@ const TYPE_OPENERS = [":", "(", "<", "=", "=>", ",", "?", "[", "extends"];
 
 /** A parsed file. */
 export class Source {
+  readonly text: string;
   readonly top: SyntaxNode;
   /** Every node, in the order of the text. */
   readonly nodes: SyntaxNode[] = [];
@@ -17,6 +18,7 @@ export class Source {
   readonly lineAt: (position: number) => number;
 
   constructor(text: string, syntax: SyntaxTree) {
+    this.text = text;
     this.top = syntax.topNode;
     syntax.iterate({ enter: ({ node }) => void this.nodes.push(node) });
     this.code = withoutComments(text, this.nodes);

@@ -1,7 +1,8 @@
 import { basename, dirname, join, relative } from "node:path";
 import type { SyntaxNode } from "@lezer/common";
+import { parseGo } from "../../parse.ts";
 import { type Declaration, type Language, type Use, valueNamed } from "../language.ts";
-import { enclosing, Source, signature } from "../source.ts";
+import { enclosing, type Source, signature } from "../source.ts";
 import type { Tree } from "../tree.ts";
 import { DOTTED_LINK, usesIn } from "../uses.ts";
 
@@ -14,11 +15,10 @@ export const go: Language = {
   hasSubmodules: false,
   hasReexports: false,
   async open(tree) {
-    const { parser } = await import("@lezer/go");
     const packageAt = await packageFinder(tree);
     return {
       async outline(file, text) {
-        const source = new Source(text, parser.parse(text));
+        const source = await parseGo(text);
         return {
           declarations: declarationsIn(source),
           aliases: [],

@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import type { SyntaxNode } from "@lezer/common";
 import { foldersUpFrom } from "../../../system/files.ts";
+import { parsePython } from "../../parse.ts";
 import {
   type Alias,
   below,
@@ -9,7 +10,7 @@ import {
   type Use,
   valueNamed,
 } from "../language.ts";
-import { childrenOf, enclosing, Source, signature } from "../source.ts";
+import { childrenOf, enclosing, type Source, signature } from "../source.ts";
 import type { Tree } from "../tree.ts";
 import { DOTTED_LINK, usesIn } from "../uses.ts";
 
@@ -22,11 +23,10 @@ export const python: Language = {
   hasSubmodules: true,
   hasReexports: true,
   async open(tree) {
-    const { parser } = await import("@lezer/python");
     const rootOf = rootFinder(tree);
     return {
       async outline(file, text) {
-        const source = new Source(text, parser.parse(withParserWorkarounds(text)));
+        const source = await parsePython(text);
         const module = moduleOf(file);
         const imports = importsIn(file, source, rootOf);
         const uses = usesIn(source, {
@@ -48,18 +48,6 @@ export const python: Language = {
     };
   },
 };
-
-/**
- * After `with (…):` the parser loses track of indentation, and takes the rest of the file for the
- * body. It is shown `if f(…):` instead, which has the same length.
- */
-function withParserWorkarounds(text: string): string {
-  return text.replace(/(?<=^[ \t]*)(async )?with ?\([\s\S]*?:/gm, (header) =>
-    header
-      .replace(/(async )?with/, (keyword) => "if f".padEnd(keyword.length))
-      .replace(/(?<=\s)as(?=\s)/g, "or"),
-  );
-}
 
 function moduleOf(file: string): string {
   return file.replace(/(\/__init__)?\.pyi?$/, "");

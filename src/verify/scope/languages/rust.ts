@@ -3,6 +3,7 @@ import type { SyntaxNode } from "@lezer/common";
 import { parse as parseToml } from "smol-toml";
 import * as z from "zod/mini";
 import { foldersUpFrom } from "../../../system/files.ts";
+import { parseRust } from "../../parse.ts";
 import {
   type Address,
   type Alias,
@@ -12,7 +13,7 @@ import {
   type Use,
   valueNamed,
 } from "../language.ts";
-import { childrenOf, enclosing, itemsOf, Source, signature } from "../source.ts";
+import { childrenOf, enclosing, itemsOf, type Source, signature } from "../source.ts";
 import type { Tree } from "../tree.ts";
 import { usesIn } from "../uses.ts";
 
@@ -32,11 +33,10 @@ export const rust: Language = {
   hasSubmodules: true,
   hasReexports: true,
   async open(tree) {
-    const { parser } = await import("@lezer/rust");
     const crates = await libraryCrates(tree);
     return {
       async outline(file, text) {
-        const source = new Source(text, parser.parse(text));
+        const source = await parseRust(text);
         const resolve = resolver(file, source, crateRootOf(file, tree), crates);
         const imports = importsIn(source, resolve);
         const uses = usesIn(source, {
