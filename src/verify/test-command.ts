@@ -36,15 +36,17 @@ const python: Detector = ({ root, has, read }) => {
   ];
   const usesPytest =
     has(/^(pytest\.ini|conftest\.py)$/) || manifests.some((name) => read(name).includes("pytest"));
-  if (usesPytest && has(/^uv\.lock$/)) return "uv run pytest";
-  if (findProgram("pytest", root)) return "python3 -m pytest";
-  // A virtual environment that is not activated.
+  // The project is installed in its own virtual environment, whether or not that is activated.
   const environment = [".venv", "venv"].find((name) => isFile(join(root, name, "bin/pytest")));
+  const isUvs = usesPytest && has(/^uv\.lock$/) && (!environment || findProgram("uv", root));
+  if (isUvs) return "uv run pytest";
   if (environment) return `${environment}/bin/python -m pytest`;
-  if (usesPytest) return "python3 -m pytest";
+  if (usesPytest || findProgram("pytest", root)) return "python3 -m pytest";
+  const own = [".venv", "venv"].find((name) => isFile(join(root, name, "bin/python")));
+  const unittest = `${own ? `${own}/bin/python` : "python3"} -m unittest`;
   // By default unittest searches only packages, so it would find no tests and pass.
   const needsPointing = testFolder && !listFolder(join(root, testFolder)).includes("__init__.py");
-  return needsPointing ? `python3 -m unittest discover -s ${testFolder}` : "python3 -m unittest";
+  return needsPointing ? `${unittest} discover -s ${testFolder}` : unittest;
 };
 
 const DETECTORS: Detector[] = [
