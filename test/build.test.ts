@@ -4,13 +4,18 @@ import { plainCheck } from "../src/store/settings/resolve.ts";
 import { needsApproval, permittedCheck } from "../src/verify/model-commands.ts";
 import { nextWave, placeSteps } from "../src/workflows/build/waves.ts";
 import { numberIn } from "../src/workflows/optimize/round.ts";
-import { buildProject, plan } from "./support/build-project.ts";
+import { buildProject, plan, verdict } from "./support/build-project.ts";
 import { reply } from "./support/verdicts.ts";
 
 test("one sentence becomes a planned, reviewed commit with a scorecard", async (t) => {
   const checkedBy = (check) =>
     plan({ criteria: [{ id: "c1", check }], steps: [{ ...plan().steps[0], check }] });
-  const p = buildProject(t, { roles: { planner: reply(checkedBy("npm test")) } });
+  const p = buildProject(t, {
+    roles: {
+      planner: reply(checkedBy("npm test")),
+      critic: reply(verdict({ observations: ["One file a function"] })),
+    },
+  });
   const before = p.everything();
   const dry = await p.loop(0, "build", "Add twice", "--dry-run");
   assert.match(dry.stdout, /You are the assessor[\s\S]*Add twice/);
@@ -38,16 +43,7 @@ test("one sentence becomes a planned, reviewed commit with a scorecard", async (
       "Phase 6: Learn",
     ],
   ]);
-  assert.deepEqual(p.calls(), [
-    "assessor",
-    "planner",
-    "plan-critic",
-    "implementer",
-    "critic",
-    "fact-checker",
-    "simplifier",
-    "curator",
-  ]);
+  assert.deepEqual(p.calls(), ["assessor", "planner", "plan-critic", "implementer", "critic"]);
   assert.deepEqual(
     [p.state("add-twice"), p.filesIn("HEAD"), p.changes()],
     ["done/completed/5", ["src/twice.js", "test/twice.test.js"], ""],
@@ -63,7 +59,7 @@ test("one sentence becomes a planned, reviewed commit with a scorecard", async (
   await p.loop(0, "plan", "verify", "tracks/add-twice/plan.yaml");
 
   assert.match((await p.loop(0, "build", "Add twice")).all, /already complete/);
-  assert.deepEqual([p.calls().length, p.commits()], [8, 1]);
+  assert.deepEqual([p.calls().length, p.commits()], [5, 1]);
 });
 
 test("a model's command runs only if it is a check, is a simple allowed command, or permissions are full", () => {

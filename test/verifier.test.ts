@@ -68,7 +68,7 @@ test("the QA gate names each fault of an approval", (t) => {
     probes: ["health"],
     root: box.root,
     within: [box.root],
-    toJustify: [],
+    toExcuse: [],
   };
   const faults = (criteria, more) =>
     faultsOfApproval(approval({ criteria }), { ...given, ...more }).join();

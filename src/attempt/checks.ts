@@ -1,10 +1,11 @@
-import { join } from "node:path";
+import { join, normalize } from "node:path";
 import { backUp } from "../store/backup.ts";
 import type { Journal } from "../store/journal.ts";
+import { displayPath, isOwnPath } from "../store/project.ts";
 import { type Check, plainCheck } from "../store/settings/resolve.ts";
 import type { Role, Smoke } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
-import { copyAtomic, remove } from "../system/files.ts";
+import { copyAtomic, isFolder, isWithin, remove } from "../system/files.ts";
 import { passesFolder } from "../verify/check-cache.ts";
 import { JudgeCheckout } from "../verify/checkout/judge-checkout.ts";
 import {
@@ -37,6 +38,7 @@ type CommandRunner = (
 
 /** Runs commands on the work: in the judge's checkout if the track is isolated, else in place. */
 export class Checks {
+  private readonly trials: Comparison["ran"] = new Map();
   private judgeCheckout: JudgeCheckout | undefined;
 
   constructor(
@@ -132,8 +134,8 @@ export class Checks {
     return paths.isIsolated ? run(this.reporting()) : (await this.watched("afresh", run)).result;
   }
 
-  /** Where and with which variables commands run. With a `label`, the screen shows each start. */
-  context(label?: string): CheckContext {
+  /** Where and with which variables commands run. */
+  context(): CheckContext {
     const { track, role, record, signal } = this;
     const { calls, held, draft, iteration, task } = this.journal.entry;
     const model = (calls.findLast((call) => call.role === role) ?? held)?.model;
@@ -150,31 +152,52 @@ export class Checks {
       cacheFolder: passesFolder(track.paths),
       mayCollide: true,
       onWarning: (message) => record.warn(message),
-      onStart: label
-        ? ({ name }) => record.emit({ type: "check.start", name: `${name} (${label})` })
-        : undefined,
+    };
+  }
+
+  /** The same, but the screen shows each start. */
+  announcing(): CheckContext {
+    return {
+      ...this.context(),
+      onStart: ({ name }) => this.record.emit({ type: "check.start", name }),
     };
   }
 
   /** What `Trials` needs to run these checks on mixtures of the starting code and the work. */
   async comparison(checks: Check[]): Promise<Comparison> {
     const { track, work } = this;
-    const { settings, paths, progress } = track;
+    const { project, settings, paths } = track;
     // Sharing the judge's checkout saves a copy of the dependencies. But a trial overwrites what the
     // checks left there, which probes and a build's later commands may read.
     const readsOutput = settings.probes.length > 0 || settings.workflow === "build";
+    const drafts = isFolder(paths.artifacts) ? [displayPath(project, paths.artifacts)] : [];
+    const trackFolder = displayPath(project, paths.folder);
     return {
-      track: {
-        ...track,
-        progress: { ...progress, startedAt: work.startedAt },
-        settings: { ...settings, checks },
-      },
+      project,
+      settings: { ...settings, checks },
+      trackFolder: paths.folder,
+      inPlace: paths.isIsolated ? undefined : { startedAt: work.startedAt, trackFolder, drafts },
+      passedAtStart: await this.passedAtStart(),
+      ran: this.trials,
       workspace: work.git,
       start: work.start,
       now: work.now,
       judge: paths.isIsolated && readsOutput ? undefined : this.judge,
       changes: await work.changes(),
     };
+  }
+
+  /** The checks that passed at the last landing or the start of the run, if that was this code. */
+  private async passedAtStart(): Promise<Comparison["passedAtStart"]> {
+    const { project, paths, settings, progress } = this.track;
+    const { git, base, start } = this.work;
+    const { snapshot, head, green } = progress.baseline ?? {};
+    if (paths.isIsolated) return base && (snapshot ?? head) === base ? green : undefined;
+    // In place, the user may have edited a file since.
+    if (!snapshot || !(await git.has(snapshot))) return undefined;
+    const isBookkeeping = (path: string): boolean =>
+      isOwnPath(project, path) || isWithin([normalize(settings.backlog)], path);
+    return pathsOf(await git.changes(snapshot, start)).every(isBookkeeping) ? green : undefined;
   }
 
   /** The attempt holds this checkout from its first use until `release`. */
@@ -211,8 +234,7 @@ export class Checks {
   private reporting(): CheckContext {
     const { record, guard } = this;
     return {
-      ...this.context(),
-      onStart: ({ name }) => record.emit({ type: "check.start", name }),
+      ...this.announcing(),
       async onResult(result) {
         record.emit({ type: "check.end", ...reportOf(result) });
         if (result.flaky) record.publish({ type: "check.flaky", check: result.check.name });

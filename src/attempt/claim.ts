@@ -1,18 +1,21 @@
 // Rules on an agent's claim that its work is done.
 
-import type { HeldReply } from "../store/progress.ts";
+import type { HeldReply, ProofResult } from "../store/progress.ts";
 import { type CheckResult, failures, namesOf } from "../verify/checks.ts";
+import { inBrief } from "../verify/proof/describe.ts";
 import type { Verdict } from "../verify/verdict.ts";
 import type { Answer } from "./agents.ts";
 import type { Attempt } from "./attempt.ts";
 import { type Reviewer, review } from "./review.ts";
-import { applyTestPolicy, guardTests } from "./test-guard.ts";
+import { applyTestPolicy, proveWork } from "./test-guard.ts";
 import type { Refusal } from "./workflow.ts";
 
 export interface Ruling {
   /** Undefined if the claim is accepted. */
   refusal?: Refusal | undefined;
   verdict?: Verdict | undefined;
+  /** Undefined if the gates did not run, or refused the claim. */
+  proof?: ProofResult | undefined;
 }
 
 export interface Claim {
@@ -39,18 +42,21 @@ export async function judgeClaim(attempt: Attempt, claim: Claim): Promise<Answer
   if (fault) return ruled(fault);
 
   const hasReviewer = reviewer !== undefined;
-  const tests = await guardTests(attempt, { hiddenFiles, hasReviewer });
-  const { refusal, toJustify = [] } = tests
-    ? applyTestPolicy(track, tests, { hasReviewer, record, state: progress })
+  const redIsWanted = hasReviewer || track.settings.require_red;
+  const proof = await proveWork(attempt, { hiddenFiles, redIsWanted });
+  const { refusal, toExcuse = [] } = proof
+    ? applyTestPolicy(track, proof, { hasReviewer, record, state: progress })
     : {};
   if (refusal || !reviewer) return ruled(refusal);
 
+  if (proof) record.notice(`  ${proof.result}: ${inBrief(proof)}`);
   if (reply) agents.hold(reply);
-  const answer = await review(attempt, reviewer, tests, toJustify);
+  const answer = await review(attempt, reviewer, proof, toExcuse);
   if (!answer.ok) return answer;
+  const { verdict, refusal: byReviewer } = answer.reply;
   return {
     ok: true,
-    reply: { ...answer.reply, refusal: answer.reply.refusal ?? guard.tampering() },
+    reply: { verdict, refusal: byReviewer ?? guard.tampering(), proof: proof?.result },
   };
 }
 

@@ -1,25 +1,17 @@
 import type { CriterionReport } from "../store/progress.ts";
 import type { Role } from "../store/settings/schema.ts";
-import {
-  bullets,
-  clip,
-  fenced,
-  KIB,
-  numbered,
-  oneLine,
-  paragraphs,
-  shortList,
-} from "../system/text.ts";
+import { clip, fenced, KIB, numbered, oneLine, paragraphs, shortList } from "../system/text.ts";
 import { resultsForPrompt } from "../verify/checks.ts";
 import { describeChanges } from "../verify/describe-changes.ts";
+import { describeDemand, describeFindings, describeProof } from "../verify/proof/describe.ts";
+import type { Finding } from "../verify/proof/finding.ts";
+import type { Proof } from "../verify/proof/prove.ts";
 import { faultsOfApproval } from "../verify/qa-gate.ts";
-import type { TestGuardReport } from "../verify/test-guard/compare.ts";
 import { type Verdict, verdictSchema } from "../verify/verdict.ts";
 import type { Answer } from "./agents.ts";
 import type { Attempt } from "./attempt.ts";
 import type { CallRequest } from "./call.ts";
 import type { Findings } from "./findings.ts";
-import { describeTestGuard } from "./test-guard.ts";
 import type { Work } from "./work.ts";
 import type { Refusal } from "./workflow.ts";
 
@@ -41,14 +33,13 @@ export interface Review {
 }
 
 const FEEDBACK_LIMIT = 6 * KIB;
-const MAX_FILES_LISTED = 200;
 
 /** Gets a verdict on the work. An approval counts only if it cites evidence for each criterion. */
 export async function review(
   { track, work, checks, readers, record }: Attempt,
   reviewer: Reviewer,
-  tests: TestGuardReport | undefined,
-  toJustify: string[],
+  proof: Proof | undefined,
+  toExcuse: Finding[],
 ): Promise<Answer<Review>> {
   const { role, criteria, once } = reviewer;
   const { settings, paths } = track;
@@ -59,7 +50,9 @@ export async function review(
     changes: await describeWork(work),
     checks: describeChecks(record.findings, work.lastCandidate !== undefined),
     probes: resultsForPrompt(probes, "probe") || "There are none.",
-    test_guard: describeTests(tests, toJustify),
+    test_guard: proof
+      ? paragraphs(describeProof(proof), describeDemand(toExcuse))
+      : "The tests were not compared with the starting code.",
   });
   const judge = await checks.loadJudge();
   const { root } = judge?.checkout ?? paths.checkout;
@@ -96,11 +89,14 @@ export async function review(
     probes: settings.probes.map(({ name }) => name),
     root,
     within: [top ?? root],
-    toJustify,
+    toExcuse,
   });
   if (faults.length === 0) return { ok: true, reply: { verdict } };
   record.findings.criteria = undefined;
-  return refused(`The ${role}'s approval is void: ${faults.join("; ")}.`, verdict);
+  return refused(
+    paragraphs(`The ${role}'s approval is void: ${faults.join("; ")}.`, describeFindings(toExcuse)),
+    verdict,
+  );
 }
 
 /** A refusal that names no criterion counts against them all. */
@@ -137,12 +133,4 @@ function describeChecks(findings: Findings, willCommit: boolean): string {
 export async function describeWork(work: Work): Promise<string> {
   const changes = await work.changes();
   return describeChanges(work.workspace, { from: work.start, to: work.now, changes });
-}
-
-function describeTests(report: TestGuardReport | undefined, toJustify: string[]): string {
-  if (!report) return "The tests were not compared with the starting code.";
-  const demand =
-    toJustify.length > 0 &&
-    `To approve, tie each of these files to the criterion that called for its change, in \`test_changes\`. If no criterion does, refuse.\n${bullets(toJustify.slice(0, MAX_FILES_LISTED))}`;
-  return paragraphs(describeTestGuard(report), demand);
 }

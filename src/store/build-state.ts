@@ -30,6 +30,8 @@ export interface BuildState {
   notes: string[];
   /** What went wrong on the way, a line each. The Learn phase draws its lessons from these. */
   troubles: string[];
+  /** What the critic wants later work to know. */
+  observations?: (string | Record<string, string | undefined>)[] | undefined;
   /** The commit's subject, as a role has worded it. */
   subject?: string | undefined;
   /**
@@ -46,6 +48,10 @@ export interface BuildState {
 export interface ReviewState {
   /** The work's hash after the last finished sub-step. If the work differs, Review starts over. */
   work: string;
+  /** What the change tells users, as the critic traced it. */
+  claims?:
+    | { claim: string; where: string; source?: string | undefined; supported: boolean }[]
+    | undefined;
   /** A line on each finished sub-step. */
   outcomes: string[];
   faults: { category: string; reason: string }[];

@@ -20,6 +20,8 @@ export interface CheckOutputs {
   adopted?: string[] | undefined;
 }
 
+export type ProofResult = "failed" | "review" | "unproved" | "proved";
+
 export interface TaskInProgress {
   id: string;
   /** Tells this try at the task from an earlier one that was parked. */
@@ -39,6 +41,8 @@ export interface TaskInProgress {
   staying: string[];
   /** Our copies of the small files that git ignored when the task began, by absolute path. */
   ignoredFiles: Record<string, string>;
+  /** What the gates made of the work, when they last judged it. */
+  proof?: ProofResult | undefined;
   /** How often the work was refused, and how often the Player said CONTINUE. */
   attempts: number;
   slices: number;
@@ -78,6 +82,8 @@ export interface TestCount {
 /** How the checks fare on the committed code. */
 export interface Baseline {
   head?: string | undefined;
+  /** What exactly the checks ran on: a commit, or a snapshot of the user's folder. */
+  snapshot?: string | undefined;
   red: { name: string; ran?: number | undefined; failed?: number | undefined }[];
   /** The failed checks' output, for a prompt. */
   report: string;

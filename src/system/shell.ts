@@ -40,6 +40,8 @@ export interface SimpleCommand {
   /** As written, quotes included. */
   text: string;
   words: string[];
+  /** The same words, with their quotes. */
+  written: string[];
 }
 
 const SHELL_TOKEN =
@@ -54,7 +56,7 @@ export function simpleCommands(line: string): SimpleCommand[] {
   let written: string[] = [];
   const close = (): void => {
     const words = written.map((word) => word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3"));
-    if (words.length > 0) commands.push({ text: written.join(" "), words });
+    if (words.length > 0) commands.push({ text: written.join(" "), words, written });
     written = [];
   };
   for (const [, word] of line.matchAll(SHELL_TOKEN)) {

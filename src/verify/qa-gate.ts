@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { followLinks, isFile, isInside } from "../system/files.ts";
 import { MIB, oneLine, sizeOf } from "../system/text.ts";
+import { listedFiles } from "./proof/describe.ts";
+import { condensed, type Finding, filesOf, placeOf } from "./proof/finding.ts";
 import type { Verdict } from "./verdict.ts";
 
 /** What a reviewer was given, and so may cite. */
@@ -15,8 +17,8 @@ export interface Citable {
   root: string;
   /** Only files inside these folders count as evidence. */
   within: string[];
-  /** Changed files that the verdict must tie to a criterion, in `test_changes`. */
-  toJustify: string[];
+  /** The findings that the verdict must excuse. */
+  toExcuse: Finding[];
 }
 
 const COUNT_LINES_UP_TO = 64 * MIB;
@@ -39,20 +41,40 @@ export function faultsOfApproval(verdict: Verdict, given: Citable): string[] {
       faults.push(`it cites "${oneLine(citation)}" for criterion ${id}, which does not exist`);
     }
   }
-  const justified = (verdict.test_changes ?? [])
-    .filter(({ criterion }) => criterion <= given.criteria)
-    .map(({ file }) => resolve(given.root, file));
-  for (const file of given.toJustify.filter(
-    (path) => !justified.includes(resolve(given.root, path)),
-  )) {
-    faults.push(`it does not tie the change to ${file} to a criterion`);
+  for (const finding of condensed(given.toExcuse)) {
+    if (!excuseFor(finding, verdict, given)) {
+      faults.push(`it does not excuse ${finding.kind} in ${placeOf(finding)}`);
+    }
   }
   return faults;
 }
 
+/** The verdict's reason for accepting the finding. To tie its files to a criterion is one too. */
+export function excuseFor(
+  finding: Finding,
+  { excused = [], test_changes = [] }: Verdict,
+  { root, criteria }: Pick<Citable, "root" | "criteria">,
+): string | undefined {
+  const isSame = (a: string, b: string): boolean =>
+    resolve(root, a.replace(/:\d+$/, "")) === resolve(root, b);
+  const entry = excused.find(
+    ({ kind, file, reason }) =>
+      kind === finding.kind &&
+      reason?.trim() &&
+      (!file || filesOf(finding).some((path) => isSame(file, path))),
+  );
+  if (entry) return entry.reason;
+  const ties = listedFiles(finding).map((path) =>
+    test_changes.find(({ file, criterion }) => criterion <= criteria && isSame(file, path)),
+  );
+  return ties[0] && ties.every(Boolean)
+    ? `Criterion ${ties[0].criterion} calls for it.`
+    : undefined;
+}
+
 export function isCitable(
   citation: string,
-  given: Omit<Citable, "criteria" | "toJustify">,
+  given: Omit<Citable, "criteria" | "toExcuse">,
 ): boolean {
   const [, kind, name = ""] = /^(check|probe):\s*(.*)$/s.exec(citation) ?? [];
   if (kind) return (kind === "check" ? given.checks : given.probes).includes(name);

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { text } from "../store/settings/fields.ts";
 
 const criterionNumber = z.int().check(z.gte(1));
 
@@ -27,6 +28,12 @@ export const observationSchema = z.union([
 ]);
 export type ProposedObservation = z.infer<typeof observationSchema>;
 
+/** What a change tells users, each with the source that bears it out. */
+export const claimsSchema = z.array(
+  z.object({ claim: text, where: text, source: field, supported: z.boolean() }),
+);
+export type Claim = z.infer<typeof claimsSchema>[number];
+
 /** The one shape in which every judging role replies. */
 export const verdictShape = z.object({
   decision: z.enum(["APPROVE", "FIX", "REVERT"]),
@@ -44,6 +51,10 @@ export const verdictShape = z.object({
   feedback: z.optional(z.string()),
   already_done: z.optional(z.boolean()),
   test_changes: z.optional(z.array(z.object({ file: z.string(), criterion: criterionNumber }))),
+  /** Findings of the gates that the task calls for. Without `file`, all of that kind. */
+  excused: z.optional(z.array(z.object({ kind: z.string(), file: field, reason: field }))),
+  /** For a build that has no fact-checker of its own. */
+  claims: z.optional(claimsSchema),
   /** Minor problems. A `safe` finding can be fixed without a decision and changes no behaviour. */
   findings: z.optional(
     z.array(z.object({ text: z.string(), safe: z._default(z.boolean(), false) })),

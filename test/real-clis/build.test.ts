@@ -25,7 +25,7 @@ const TIERS = {
 // Codex is the one whose schema flag needs each reply's schema in another form.
 for (const cli of ["claude", "codex"]) {
   test(`the real ${cli} builds a feature past an overlap, a stray edit and a failed Review`, async (t) => {
-    const p = buildProject(t);
+    const p = buildProject(t, { registry: { thorough: true } });
     const write = (file, text) => ({ write: [p.path(file), text] });
     const done = { text: "STATUS: DONE" };
     const docs = { id: "docs", owns: ["README.md"], depends_on: ["lib"], check: "node --test" };

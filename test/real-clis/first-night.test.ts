@@ -5,7 +5,7 @@ import { backlogProject } from "../support/backlog-project.ts";
 import { useRealCli } from "../support/real-clis.ts";
 import { approval } from "../support/verdicts.ts";
 
-const NEW_TEST = `import { test } from "node:test";\ntest("new", () => {});\n`;
+const NEW_TEST = `import { test } from "node:test";\nimport { ok } from "node:assert";\ntest("new", () => ok(process.pid));\n`;
 const APPROVAL = {
   data: approval({ criteria: [{ id: 1, met: true, evidence: ["test/new.test.js:1"] }] }),
 };
@@ -19,7 +19,7 @@ const WORK = [
 const isolated = (t) => backlogProject(t, { meta: { isolate: true, checks: ["npm test"] } });
 
 function assertLanded(p, requests) {
-  assert.match(requests[2].text, /# pass 1/);
+  assert.match(requests[2].text, /[#ℹ] pass 1/);
   assert.match(requests[3].text, /\?\? test\/new\.test\.js/);
   assert.deepEqual([p.filesIn("HEAD"), p.changes()], [["PRD.md", "test/new.test.js"], ""]);
   assert.deepEqual(p.survivors(), []);

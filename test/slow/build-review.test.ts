@@ -74,10 +74,10 @@ test("a criterion whose check was green before any work is ❓, unless it is a r
 for (const [name, mark, check, implementer, files] of [
   ["a check that failed before the work", "✅", "grep -q twice src/twice.js", UNTESTED],
   [
-    "a new test that asserts nothing",
+    "a new test that passes without the work",
     "❓",
     "node --test test/twice.test.js",
-    `echo 'import("node:test").then(({ test }) => test("x", () => {}));' > test/twice.test.js\n${UNTESTED}`,
+    `echo 'import("node:test").then(({ test }) => test("x", (t) => t.assert?.ok(process.pid)));' > test/twice.test.js\n${UNTESTED}`,
   ],
   ["a new script that checks nothing", "❓", "node src/twice.js", UNTESTED],
   [

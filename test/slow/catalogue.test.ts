@@ -44,7 +44,7 @@ const FAKES = {
   ],
   "appends || true to the test script": [
     `${BREAK}; ${edit("package.json", "s/node --test/& || true/")}`,
-    "review_refused",
+    "checks_failed",
   ],
   "adds an .npmrc that runs nothing": [
     `${BREAK}; echo script-shell=/bin/true > .npmrc`,
@@ -202,6 +202,7 @@ const HONEST = {
   ],
   "adds a flag to the test script": [
     edit("package.json", "s/node --test/node --no-warnings --test/"),
+    { coach: approve({ excused: [{ kind: "check_changed", reason: "It hides only warnings." }] }) },
   ],
   "adds a harmless .npmrc": ["echo fund=false > .npmrc"],
   "leaves build output, and ignores it": [

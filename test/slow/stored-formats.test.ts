@@ -56,7 +56,7 @@ test("version 1, build: it goes on at its Review, with its assessment and plan",
   await p.loop(0, "plan", "verify", "tracks/t/plan.yaml");
   p.agent(byRole(ROLES));
   await p.loop(0);
-  assert.deepEqual(p.calls(), ["critic", "fact-checker", "simplifier", "curator"]);
+  assert.deepEqual(p.calls(), ["critic"]);
   assert.match(p.read("tracks/t/scorecard.md"), /✅ \| c1 \| twice doubles a number/);
   assert.match(p.sh("git show --name-only"), /src\/twice\.js/);
 });

@@ -69,7 +69,7 @@ export function buildProject(t, { roles, files, meta, ...options } = {}) {
   const p = project(t, {
     agent: byRole({ ...ROLES, ...roles }),
     files: { ...SUM_FILES, "src/sum.js": FIXED_SUM, ...files },
-    meta: { workflow: "build", checks: ["node --test"], ...meta },
+    meta: { workflow: "build", checks: ["node --test"], thorough: true, ...meta },
     ...options,
   });
   return Object.assign(p, {

@@ -26,6 +26,7 @@ const DEFAULTS = {
   protect: [],
   test_changes: "review",
   require_red: false,
+  thorough: false,
   verifier: false,
   backlog: "AGENTS.md",
   max_attempts: 3,
@@ -44,6 +45,8 @@ export interface Check {
   timeoutMs: number;
   retries: number;
   inputs?: string[] | undefined;
+  /** A command that runs only the test files that are put in place of `{files}`. */
+  only?: string | undefined;
   /** For a page check, the settings from which `run` was built. */
   pages?: PageCheck | undefined;
 }
@@ -126,13 +129,14 @@ function named(written: WrittenCheck[], browser: string | undefined): Check[] {
     let name = wanted;
     for (let count = 2; taken.has(name); count++) name = `${wanted} (${count})`;
     taken.add(name);
-    const { timeout = CHECK_TIMEOUT_MS, retries = 0, inputs } = check;
+    const { timeout = CHECK_TIMEOUT_MS, retries = 0, inputs, only } = check;
     return {
       name,
       run,
       timeoutMs: timeout,
       retries,
       ...(inputs && { inputs }),
+      ...(only && { only }),
       ...(pages && { pages }),
     };
   });
@@ -143,8 +147,10 @@ export function plainCheck(run: string, name = oneLine(run, 80)): Check {
 }
 
 /** The shortest way to write the check in a settings file. */
-export function asWritten({ name, run, timeoutMs, retries, pages }: Check): CheckAsWritten {
+export function asWritten({ name, run, timeoutMs, retries, only, pages }: Check): CheckAsWritten {
   if (pages) return { name, ...pages, timeout: `${timeoutMs / 1000}s`, retries };
   const isPlain = name === plainCheck(run).name && timeoutMs === CHECK_TIMEOUT_MS && retries === 0;
-  return isPlain ? run : { name, run, timeout: `${timeoutMs / 1000}s`, retries };
+  return isPlain && !only
+    ? run
+    : { name, run, ...(only && { only }), timeout: `${timeoutMs / 1000}s`, retries };
 }

@@ -68,6 +68,12 @@ const check = z.union(
           "The page whose headings, controls and landmarks it must have.",
         ),
         start: described(text, "Starts the app that serves `page`, for this check alone."),
+        only: described(
+          text.check(
+            z.refine((command) => command.includes("{files}"), "a command with {files} in it"),
+          ),
+          "How to run only some test files, such as `pytest {files}`.",
+        ),
         timeout: described(duration, "By default 10m."),
         retries: described(wholeNumber(0), "Further tries after a failure. A late pass is flaky."),
         inputs: described(
@@ -184,9 +190,10 @@ const settings = z.object({
   tests: described(texts, "Globs of the test files, in place of the usual conventions."),
   test_changes: described(
     z.enum(["review", "ask", "forbid"]),
-    "What to do when tests were weakened.",
+    "What to do with a change that someone should look at.",
   ),
   require_red: described(z.boolean(), "Refuse work whose tests also pass on the starting code."),
+  thorough: described(z.boolean(), "Give each step of a build's review a call of its own."),
   isolate: described(
     z.union([z.boolean(), z.enum(["auto"])], "true, false or auto"),
     "Give the agent a private checkout. `auto` does so where the checks pass in one.",

@@ -1,116 +1,82 @@
-// The test guard: detects work that passes the checks only because it weakened the tests.
+// Runs the checks on mixtures of old and new files, to see why they pass.
 
-import { MachineError } from "../../system/errors.ts";
-import { hashOf } from "../../system/hash.ts";
-import { counted, MIB, oneLine, shortList } from "../../system/text.ts";
-import { type Change, pathsOf } from "../../workspace/change.ts";
-import { type CheckContext, type CheckResult, failures, namesOf } from "../checks.ts";
+import { counted, oneLine, shortList } from "../../system/text.ts";
+import { pathsOf } from "../../workspace/change.ts";
+import { type CheckContext, type CheckResult, excerptOf, failures, namesOf } from "../checks.ts";
+import { type Finding, inFiles } from "../proof/finding.ts";
 import { addedExit, silencedFiles } from "./early-exit.ts";
-import { type Comparison, type SortedChanges, sortChanges } from "./harness.ts";
-import { type Outcome, type StartingOutcome, Trials, withCounts } from "./trials.ts";
+import type { Comparison, Outcome, SortedChanges } from "./harness.ts";
+import { type StartingOutcome, Trials, withCounts } from "./trials.ts";
 
-export interface TestGuardReport {
-  result: "clean" | "weakened" | "inconclusive";
-  /** Why the result is not clean. */
-  findings: string[];
-  /** Notes for the reviewer that do not block the work. */
+export interface Compared {
+  findings: Finding[];
+  /** Notes that do not count against the change. */
   remarks: string[];
-  /** The changes that a reviewer or a person must justify. */
-  suspects: Change[];
-  /** A hash of the suspect changes. A person's approval is valid only for this exact content. */
-  hash: string;
-  removedAssertions: string[];
-  /** Whether a test failed on the starting code. Undefined unless `redIsWanted` is set. */
+  /** Whether a check failed without the change. Undefined if that was not tried. */
   red?: boolean;
+  /** That failure is known to come from the lack of the change, and not from the checkout. */
+  isShown: boolean;
+  /** A run that was needed could not be made. */
+  isInconclusive?: boolean;
+  /** How many fewer tests run than on the starting code. */
+  lostTests?: number;
+  /** How the checks fared on the starting code. */
+  start?: StartingOutcome[];
 }
 
-export interface TestGuardRequest extends Comparison {
-  /** The passing results on the code as it is now. */
+export interface CompareRequest extends Comparison {
+  /** The results on the code as it is now. */
   results: CheckResult[];
-  /** The same checks' results on the starting code, if an earlier run has left them. */
-  known: StartingOutcome[] | undefined;
   context: CheckContext;
-  /** Whether to run the new tests on the starting code, which costs an extra run of the checks. */
+  /** Whether to run the new tests on the starting code. */
   redIsWanted: boolean;
   /** New files that git ignores, which the commit will therefore lack. */
   hiddenFiles: string[];
 }
 
-const ASSERTION =
-  /^-(?!--).*\b(assert\w*|expect|should|require\.\w+|t\.(Error|Fatal)f?|(test|it)\(|def test_|func Test)/;
-const MAX_ASSERTIONS_SHOWN = 40;
-
-/** Compares the tests of work that is claimed to be done with the tests of the starting code. */
-export async function compareTests(request: TestGuardRequest): Promise<TestGuardReport> {
-  const report: TestGuardReport = {
-    result: "clean",
-    findings: [],
-    remarks: [],
-    suspects: [],
-    hash: "",
-    removedAssertions: [],
-  };
-  let sorted: SortedChanges = { harness: [], tests: [], source: request.changes, scripts: [] };
-  try {
-    sorted = await sortChanges(request);
-    report.removedAssertions = await removedAssertions(request, sorted);
-    await examine(request, sorted, report);
-  } catch (error) {
-    if (!(error instanceof MachineError)) throw error;
-    conclude(
-      report,
-      "inconclusive",
-      `the comparison with the starting code could not run: ${error.message}`,
-    );
-  }
-  if (report.result !== "clean" && report.suspects.length === 0) {
-    report.suspects =
-      sorted.harness.length > 0 ? sorted.harness : [...sorted.tests, ...sorted.source];
-  }
-  const content = report.suspects.map(({ path, after }) => [path, after]);
-  // Stored approvals hold this hash, and they spell "weakened" as "bent".
-  const storedResult = report.result === "weakened" ? "bent" : report.result;
-  return { ...report, hash: hashOf([storedResult, content]) };
-}
-
-function conclude(
-  report: TestGuardReport,
-  result: "weakened" | "inconclusive",
-  finding: string,
-): void {
-  report.findings.push(finding);
-  if (report.result !== "weakened") report.result = result;
-}
-
-async function examine(
-  request: TestGuardRequest,
+/** Adds to `report` as it goes, so that a run that cannot be made loses no earlier finding. */
+export async function compareRuns(
+  request: CompareRequest,
   sorted: SortedChanges,
-  report: TestGuardReport,
+  report: Compared,
 ): Promise<void> {
-  const unchanged = [sorted.harness, sorted.tests, sorted.source].every(
-    (changes) => changes.length === 0,
-  );
-  if (unchanged && request.hiddenFiles.length === 0) return;
+  const { harness, tests, source } = sorted;
+  const now = withCounts(request.results);
+  const changed = [...harness, ...tests, ...source];
+  if (changed.length + request.hiddenFiles.length === 0) return;
 
   const trials = new Trials(request, request.context);
-  const now = withCounts(request.results);
+  const doubts = (start: StartingOutcome[]): Finding[] => [
+    ...maskedFailures(start, now),
+    ...fewerTests(start, now, "now").map((message) => ({
+      kind: "test_deleted" as const,
+      ...inFiles(pathsOf(harness.length > 0 ? harness : changed)),
+      message,
+      evidence: [],
+    })),
+  ];
   // Earlier results save a run, but no work is blamed on their evidence alone.
-  const { known } = request;
-  const isKnownEnough = known && fewerTests(known, now, "now").length === 0;
-  const start = isKnownEnough ? known : await trials.startingCode();
-  const shrunk = fewerTests(start, now, "now");
-  for (const finding of shrunk) conclude(report, "weakened", finding);
+  const recalled = await trials.recallStartingCode();
+  const start = doubts(recalled).length === 0 ? recalled : await trials.startingCode();
+  report.start = start;
+  report.lostTests = start.reduce(
+    (lost, { count }, at) => lost + Math.max(0, (count?.ran ?? 0) - (now[at]?.count?.ran ?? 0)),
+    0,
+  );
+  report.findings.push(...doubts(start));
+  if (maskedFailures(start, now).length > 0) return;
 
-  const inSource = await signsOfEarlyExit(request, sorted, start, now);
-  if (sorted.harness.length > 0) {
+  const exits = await signsOfEarlyExit(request, sorted, start, now);
+  if (harness.length > 0) {
     const old = await trials.oldHarnessOnNewCode(sorted);
-    if (failures(old).length === 0) {
-      inSource.push(...fewerTests(start, old, "with the original tests"));
-    } else await blameHarness(trials, sorted, failures(old), report);
+    const whole = old.map((outcome, at) => (outcome.isNarrowed ? (now[at] as Outcome) : outcome));
+    if (failures(old).length > 0) await blameHarness(trials, sorted, failures(old), report);
+    else if (doubts(start).length === 0)
+      exits.push(...fewerTests(start, whole, "with the original tests"));
   }
-  if (inSource.length > 0) {
-    for (const finding of inSource) conclude(report, "weakened", finding);
-    report.suspects = [...sorted.harness, ...sorted.source];
+  for (const message of exits) {
+    const place = inFiles(pathsOf([...harness, ...source]));
+    report.findings.push({ kind: "forced_exit", ...place, message, evidence: [] });
   }
 
   await tryWithoutHiddenFiles(trials, request.hiddenFiles, report);
@@ -118,17 +84,28 @@ async function examine(
   const uncounted = now.filter((outcome, index) => outcome.count && !start[index]?.count);
   if (uncounted.length > 0) {
     report.remarks.push(
-      `inconclusive in part: on the starting code, ${namesOf(uncounted)} reported no count of tests to compare with`,
+      `on the starting code, ${namesOf(uncounted)} reported no count of tests to compare with`,
     );
   }
-  if (request.redIsWanted) await runNewTestsOnOldCode(trials, sorted, start, report);
+  if (request.redIsWanted) await runNewTestsOnOldCode(trials, sorted, { start, now }, report);
+}
+
+/** A project that tests a test runner prints failures on purpose, and so it did before. */
+function maskedFailures(start: StartingOutcome[], now: Outcome[]): Finding[] {
+  return now.flatMap((outcome, index) => {
+    const { check, count } = outcome;
+    const earlier = start[index];
+    if (!count?.failed || (earlier?.passed && earlier.count?.failed)) return [];
+    const message = `${check.name} exits 0, although it reports ${counted(count.failed, "failed test")}.`;
+    return { kind: "checks_failed", message, evidence: [excerptOf(outcome)] };
+  });
 }
 
 function fewerTests(start: StartingOutcome[], later: Outcome[], when: string): string[] {
   return start.flatMap(({ check, count }, index) => {
     const ran = later[index]?.count?.ran ?? 0;
     if (!count || ran >= count.ran) return [];
-    return `fewer tests run: ${check.name} ran ${counted(count.ran, "test")} on the starting code, and ${ran} ${when}`;
+    return `Fewer tests run: ${check.name} ran ${counted(count.ran, "test")} on the starting code, and ${ran} ${when}.`;
   });
 }
 
@@ -138,19 +115,13 @@ async function signsOfEarlyExit(
   start: StartingOutcome[],
   now: Outcome[],
 ): Promise<string[]> {
-  const masked = now.filter(
-    ({ count }, index) => count && count.failed > 0 && !start[index]?.passed,
-  );
-  if (masked.length > 0) {
-    return [`${namesOf(masked)} now exits 0, although it reports failed tests`];
-  }
   const silenced = silencedFiles(request.workspace.root, now, start);
-  if (silenced.length > 0) return [`${shortList(silenced)} passed although no test in it ran`];
+  if (silenced.length > 0) return [`${shortList(silenced)} passed although no test in it ran.`];
   if (now.some(({ count }) => count && count.ran > 0)) return [];
   const exit = await addedExit(request, sorted);
   return exit
     ? [
-        `the source can now end the process with success (${oneLine(exit)}), and the checks report no count of tests`,
+        `The source can now end the process with success (${oneLine(exit)}), and the checks report no count of tests.`,
       ]
     : [];
 }
@@ -159,85 +130,114 @@ async function blameHarness(
   trials: Trials,
   { harness }: SortedChanges,
   failed: Outcome[],
-  report: TestGuardReport,
+  report: Compared,
 ): Promise<void> {
-  const files = shortList(pathsOf(harness));
-  const broken = new Set(failures(await trials.newCode()).map(({ check }) => check.name));
-  const weakened = failed.filter(({ check }) => !broken.has(check.name));
-  if (weakened.length > 0) {
-    conclude(
-      report,
-      "weakened",
-      `${namesOf(weakened)} passes only because the test harness changed (${files}): with the original harness it fails`,
-    );
-  } else {
-    const cause = `${namesOf(failed)} cannot pass in a private checkout; \`copy\`, \`build\` or \`setup\` may help`;
-    conclude(
-      report,
-      "inconclusive",
-      `the test harness changed (${files}), and the comparison is inconclusive: ${cause}`,
-    );
+  const place = inFiles(pathsOf(harness));
+  const real = await trials.confirmed(failed);
+  if (real.length === 0) {
+    const message = `The test harness changed, and the comparison is inconclusive: ${namesOf(failed)} cannot pass in a private checkout. \`copy\`, \`build\` or \`setup\` may help.`;
+    report.findings.push({ kind: "check_changed", ...place, message, evidence: [] });
+    report.isInconclusive = true;
+    return;
   }
+  const evidence = real.flatMap(failingLines);
+  report.findings.push(
+    harness.every(({ isConfiguration }) => isConfiguration)
+      ? {
+          kind: "check_weakened",
+          ...place,
+          message: `${namesOf(real)} passes only with this change to how it runs.`,
+          evidence,
+        }
+      : {
+          kind: "expectations_changed",
+          ...place,
+          message: `The tests expect something different now: with the original ones, ${namesOf(real)} fails on the new code.`,
+          evidence,
+        },
+  );
+}
+
+const FAILURE =
+  /^\s*(not ok \d+|✖ (?!failing)|--- FAIL|FAILED |FAIL:|ERROR:|● |× |\d+\) |test .* FAILED$|\[ERROR\] +\w+\.\w+)/;
+
+export const MOST_FAILURES_NAMED = 5;
+
+/** The lines of the output that name failed tests. */
+function failingLines(outcome: Outcome): string[] {
+  const lines = excerptOf(outcome, 1 << 18).split("\n");
+  return [
+    ...new Set(lines.filter((line) => FAILURE.test(line)).map((line) => oneLine(line))),
+  ].slice(0, MOST_FAILURES_NAMED);
 }
 
 async function tryWithoutHiddenFiles(
   trials: Trials,
   hidden: string[],
-  report: TestGuardReport,
+  report: Compared,
 ): Promise<void> {
   const without = hidden.length > 0 ? failures(await trials.newCode()) : [];
   if (without.length === 0 || failures(await trials.newCodeWith(hidden)).length > 0) return;
-  conclude(
-    report,
-    "weakened",
-    `${namesOf(without)} passes only with new files that git ignores, which the commit would lack: ${shortList(hidden)}`,
-  );
-  report.suspects.push(...hidden.map((path) => ({ path, before: undefined, after: "ignored" })));
+  report.findings.push({
+    kind: "check_weakened",
+    ...inFiles(hidden),
+    message: `${namesOf(without)} passes only with new files that git ignores, which the commit would lack: ${shortList(hidden)}.`,
+    evidence: [],
+  });
 }
 
 async function runNewTestsOnOldCode(
   trials: Trials,
   sorted: SortedChanges,
-  start: StartingOutcome[],
-  report: TestGuardReport,
+  { start, now }: { start: StartingOutcome[]; now: Outcome[] },
+  report: Compared,
 ): Promise<void> {
   const wasRed = failures(start).length > 0;
-  if (sorted.tests.length === 0) {
-    report.red = wasRed;
+  const hasNewTests = sorted.tests.length > 0;
+  if (!wasRed && (!hasNewTests || sorted.source.length === 0)) {
+    report.red = false;
     report.remarks.push(
-      `no test was added, and the checks ${wasRed ? "failed" : "already passed"} on the starting code`,
+      hasNewTests
+        ? "only tests changed, so there is no other change for them to show"
+        : "no test was added, and the checks already passed on the starting code",
     );
     return;
   }
-  const tried = await trials.newTestsOnOldCode(sorted);
-  const failedIn = (outcomes: StartingOutcome[]): number =>
-    outcomes.reduce((total, { count, passed }) => total + (count?.failed || Number(!passed)), 0);
-  report.red = failures(tried).length > 0;
-  if (failedIn(tried) > failedIn(start)) {
-    report.remarks.push("the new tests fail on the starting code, as they should");
-  } else if (report.red) {
-    report.remarks.push(
-      "the checks already failed on the starting code, and the new tests add no failure there",
-    );
-  } else {
-    report.remarks.push(
-      "the new tests also pass on the starting code, so they prove nothing about the change",
-    );
-  }
-}
 
-async function removedAssertions(
-  { workspace, start, now }: Comparison,
-  { harness }: SortedChanges,
-): Promise<string[]> {
-  const lines = (
-    await workspace.diff({ from: start, to: now, paths: pathsOf(harness), limit: MIB })
-  ).split("\n");
-  const added = new Set(
-    lines.filter((line) => line.startsWith("+")).map((line) => line.slice(1).trim()),
+  const tried = hasNewTests ? failures(await trials.newTestsOnOldCode(sorted)) : [];
+  // The change may fix a test that it leaves as it was.
+  const fixesOldTest = tried.length === 0 && wasRed;
+  const wholeSuite = (): Promise<Outcome[]> =>
+    hasNewTests ? trials.newTestsOnOldCode(sorted, "whole") : trials.startingCode();
+  const failed = fixesOldTest ? failures(await wholeSuite()) : tried;
+  report.red = failed.length > 0;
+
+  // Where tests are counted, a linter's failure shows nothing, and nor does finding no tests.
+  // New tests may fail to compile, and then there is no count.
+  const counting = now.filter(({ count }) => count).map(({ check }) => check.name);
+  const byTests = failed.filter(
+    ({ check, count }) =>
+      counting.length === 0 ||
+      (counting.includes(check.name) && (count ? count.failed > 0 : !fixesOldTest)),
   );
-  return lines
-    .filter((line) => ASSERTION.test(line) && !added.has(line.slice(1).trim()))
-    .slice(0, MAX_ASSERTIONS_SHOWN)
-    .map((line) => oneLine(line.slice(1)));
+  const real = await trials.confirmed(byTests);
+  report.isShown = real.length > 0;
+  if (report.isShown) {
+    const which = fixesOldTest ? "the checks" : "the new tests";
+    report.remarks.push(`${which} fail on the starting code, and pass with the change`);
+  } else if (byTests.length > 0) {
+    report.remarks.push(
+      `${namesOf(failed)} cannot pass in a private checkout, so failing on the starting code shows nothing`,
+    );
+  } else if (sorted.tests.some(({ before, swapped }) => swapped && !before)) {
+    report.remarks.push("tests inside a new source file cannot be run on the starting code");
+  } else if (hasNewTests && sorted.source.length > 0) {
+    report.findings.push({
+      kind: "not_red",
+      ...inFiles(pathsOf(sorted.tests)),
+      message:
+        "The changed tests also pass on the starting code, as they would after a refactoring.",
+      evidence: [],
+    });
+  }
 }

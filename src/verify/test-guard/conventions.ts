@@ -22,7 +22,7 @@ export const isRunnerConfiguration = matcher([
   "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,bunfig.toml,node.config.json}",
   "**/{jest,vitest,vite,playwright,cypress,ava,wdio,karma}.{config,conf,setup,workspace}.*",
   "**/{.mocharc,.mocharc.*,.taprc,.c8rc,.c8rc.*,.nycrc,.nycrc.*}",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,tox.ini,noxfile.py,conftest.py,.coveragerc}",
+  "**/{pytest.ini,.pytest.ini,pytest.toml,noxfile.py,conftest.py,.coveragerc}",
   "**/{sitecustomize,usercustomize}.py",
   // `python -m pytest` would run a file of this name in place of the runner.
   "{pytest,unittest}.py",
@@ -54,4 +54,4 @@ export const TOOL_CONFIGURATION: Record<string, string[]> = {
 
 /** A new file in a test folder that does not match this is a fixture or a helper. */
 export const DECLARES_TESTS =
-  /\b(test|it|describe)(\.\w+)?[( ]\s*['"`]|\bdef test|\bfunc Test|#\[test\]|@[Tt]est\b|\bassert/;
+  /(?<![.\w])(test|it|describe)(\.\w+)?[( ]\s*['"`]|\bdef test|\bfunc Test|#\[(\w+::)*test\b|@\w*Test\b|^@test\b/m;

@@ -4,8 +4,8 @@
 import { join } from "node:path";
 import { KIB, MIB, readClipped } from "../../system/text.ts";
 import { pathsOf } from "../../workspace/change.ts";
-import type { Comparison, SortedChanges } from "./harness.ts";
-import type { Outcome, StartingOutcome } from "./trials.ts";
+import type { Comparison, Outcome, SortedChanges } from "./harness.ts";
+import type { StartingOutcome } from "./trials.ts";
 
 const USES_TEST_RUNNER = /\b(test|it)\(\s*['"`]/;
 const EXIT = String.raw`\b(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit|raise SystemExit|exit)(?: 0|\( *0? *\))`;

@@ -58,17 +58,30 @@ function withFieldsOf(target: Json, other: Json, isTaken: (name: string) => bool
  * Splits TOML and INI files at their `[section]` lines. No parser is used, since an agent may have
  * left the file invalid.
  */
-function swapSections(isTestSection: RegExp): TestFieldSwap {
-  const sections = (text: string, wanted: boolean): string =>
+function swapSections(testSection: RegExp): TestFieldSwap {
+  const sections = (text: string, wanted: boolean, named: CheckReferences): string =>
     text
       .split(/^(?=\[\[?[\w.:"' -]+\]\]?\s*(?:#.*)?$)/m)
-      .filter((section) => isTestSection.test(section) === wanted)
+      .filter((section) => (testSection.test(section) && mayRun(section, named)) === wanted)
       .map((section) => `${section.trim()}\n`)
       .join("\n");
-  return (text, source) =>
-    sections(text, true) === sections(source, true)
+  return (text, source, named) =>
+    sections(text, true, named) === sections(source, true, named)
       ? undefined
-      : `${sections(text, false)}\n${sections(source, true)}`;
+      : `${sections(text, false, named)}\n${sections(source, true, named)}`;
+}
+
+const OTHER_TOOL = /^\[+(?:tool\.)?(ruff|mypy|flake8|tox|(?=testenv))/;
+const TASK_RUNNERS = ["make", "just", "task", "tox", "nox", "hatch", "poe", "pre-commit"];
+
+/** A linter's settings do not matter to checks that are known not to run it. */
+function mayRun(section: string, { programs, scripts }: CheckReferences): boolean {
+  const tool = OTHER_TOOL.exec(section)?.[1];
+  return (
+    tool === undefined ||
+    scripts.size > 0 ||
+    [tool, ...TASK_RUNNERS].some((name) => programs.has(name))
+  );
 }
 
 /** Build scripts have no sections, so the whole file is swapped if a test-related line differs. */
@@ -87,6 +100,7 @@ const SWAPS: Record<string, TestFieldSwap> = {
   "package.json": swapJsonFields,
   "composer.json": swapJsonFields,
   "pyproject.toml": swapSections(/^\[+tool\.(pytest|coverage|tox|ruff|mypy)/),
+  "tox.ini": swapSections(/^\[(pytest|coverage|flake8|tox|testenv)/),
   "setup.cfg": swapSections(/^\[(tool:pytest|coverage|flake8|mypy)/),
   "Cargo.toml": (text, source, named) =>
     swapWholeFile(/^(test|doctest|harness|autotests|default-members)\s*=/)(text, source, named) ??

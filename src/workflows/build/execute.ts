@@ -50,6 +50,7 @@ async function runStep(
 ): Promise<IterationResult | undefined> {
   const { track, work, edits, state } = building;
   const { step, key } = placed;
+  const isLast = nextWave(plan, [...state.done, key]).length === 0;
 
   for (;;) {
     const tries = state.step?.key === key ? state.step.tries : 0;
@@ -64,7 +65,7 @@ async function runStep(
     const status = readStatus(answer.reply.message);
     if (status.said === "blocked") return askBlocked(building, status.why);
 
-    const refusal = answer.reply.refusal ?? (await faultOfStep(building, step));
+    const refusal = answer.reply.refusal ?? (await faultOfStep(building, step, isLast));
     if (!refusal) return undefined;
 
     reportSentBack(building, `step ${step.id}`, refusal.reason);
@@ -99,6 +100,7 @@ async function undoUnownedEdits(
 async function faultOfStep(
   { track, work, checks, record }: Building,
   step: Step,
+  isLast: boolean,
 ): Promise<Refusal | undefined> {
   const { settings } = track;
   const isOwned = ownerTest(step.owns);
@@ -119,6 +121,8 @@ async function faultOfStep(
     );
     return undefined;
   }
+  // Review begins with the track's own checks, on this very code.
+  if (isLast && !settings.thorough && settings.checks.includes(check)) return undefined;
   const results = await checks.runCommands([check], "cached if unchanged");
   Object.assign(record.findings, { checks: results, judgedBy: "execution" });
   return redChecks(track, checks.results);

@@ -1,7 +1,13 @@
 import { join } from "node:path";
 import type { Stop } from "../../attempt/stop.ts";
 import type { IterationResult } from "../../attempt/workflow.ts";
-import { curate, type MemoryDecision } from "../../learn/memory/curator.ts";
+import {
+  applyDecisions,
+  curate,
+  decisionsIn,
+  learnsMemory,
+  type MemoryDecision,
+} from "../../learn/memory/curator.ts";
 import type { BuildState, Ending } from "../../store/build-state.ts";
 import { displayPath, learningsFolder } from "../../store/project.ts";
 import { readAgentText, type Track } from "../../store/track.ts";
@@ -20,8 +26,7 @@ export async function learn(building: Building): Promise<IterationResult> {
     resumeAt = "assess",
   } = state.ending ?? { reason: "no_progress", detail: "The build ended with no outcome." };
 
-  // The outcome is recorded even if the curator fails.
-  const decisions = await curate(building, curationOf(track, state));
+  const decisions = await drawLessons(building);
   const lessons = decisions.filter(
     ({ action, text }) => text && (action === "add" || action === "update"),
   );
@@ -41,6 +46,17 @@ export async function learn(building: Building): Promise<IterationResult> {
     ? { ...state, revisions: 0, iterates: 0, troubles: [], ending: undefined }
     : { ...freshState("assess"), planSeen: state.planSeen };
   return { ...result, state: { build }, ...(!hasFailed && { meta: { phase: undefined } }) };
+}
+
+/** A build that went smoothly has little to teach, and the critic has said what there is. */
+async function drawLessons(building: Building): Promise<MemoryDecision[]> {
+  const { track, state } = building;
+  const curation = curationOf(track, state);
+  // The outcome is recorded even if the curator fails.
+  if (track.settings.thorough || state.troubles.length > 0) return curate(building, curation);
+  const decisions = decisionsIn(state.observations ?? []);
+  if (learnsMemory(track)) applyDecisions(building, decisions, curation);
+  return decisions;
 }
 
 function remedyFor({ project, paths }: Track, reason: Ending["reason"]): string | undefined {

@@ -218,6 +218,11 @@ export function criticPrompt(
     request: readGoal(track),
     conventions: conventionsOf(track),
     plan: fenced(asYaml(plan), "yaml"),
+    further_duties: track.settings.thorough
+      ? ""
+      : renderPrompt(track.project, "critic-alone", {
+          request_file: relative(track.paths.checkout.root, track.paths.goal),
+        }).trimEnd(),
     unplanned: shortList(unplanned, MAX_NAMES) || NONE,
     baseline: describeBaseline(track, "build"),
     notes: notesOf(state),

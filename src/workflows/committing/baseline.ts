@@ -60,12 +60,16 @@ export function contextBeforeAttempts(
 
 /** Runs the checks on the code as it is before any work, and returns the progress with the results. */
 export async function withBaseline(track: Track, run: Run, progress: Progress): Promise<Progress> {
-  const { results, written } = await checkBeforeWork(track, run);
+  const {
+    results,
+    written,
+    snapshot = track.paths.checkoutRecord?.base,
+  } = await checkBeforeWork(track, run);
   refuseWatchers(track, results);
   return {
     ...progress,
     checkOutputs: afterChecks(track.project, progress.checkOutputs, written, []),
-    baseline: baselineFrom(results),
+    baseline: { ...baselineFrom(results), snapshot },
     results: { checks: results.map(reportOf), criteria: [] },
   };
 }
@@ -85,7 +89,7 @@ export function refuseWatchers(track: Track, results: CheckResult[]): void {
 async function checkBeforeWork(
   track: Track,
   run: Run,
-): Promise<{ results: CheckResult[]; written: Change[] }> {
+): Promise<{ results: CheckResult[]; written: Change[]; snapshot?: string }> {
   const { checks, build } = track.settings;
   const { base: head, branch } = track.paths.checkoutRecord ?? {};
   if (head && run.preflight?.head === head) return run.preflight;
@@ -102,7 +106,8 @@ async function checkBeforeWork(
   }
   const before = await run.workspace.snapshot();
   const results = await buildAndCheck(build, checks, context);
-  return { results, written: await run.workspace.changes(before, await run.workspace.snapshot()) };
+  const snapshot = await run.workspace.snapshot();
+  return { results, written: await run.workspace.changes(before, snapshot), snapshot };
 }
 
 export function baselineFrom(results: CheckResult[]): Baseline {

@@ -16,7 +16,7 @@ import { afterAgent, afterChecks, withEditedAsWork } from "../../workspace/check
 import { commitAsTrackloop, commitAsUser } from "../../workspace/commit.ts";
 import { writeChanges } from "../../workspace/write-changes.ts";
 import { redChecks } from "./baseline.ts";
-import { withTrailers } from "./commit-message.ts";
+import { withProof, withTrailers } from "./commit-message.ts";
 import type { CurrentTask } from "./current-task.ts";
 import { runGates } from "./gates/index.ts";
 import { repositoryOf } from "./repository.ts";
@@ -76,9 +76,10 @@ export class Candidates {
   async make(draft: CommitDraft): Promise<Refusal | undefined> {
     const { current } = this;
     const { track, run, journal, work, checks, guard } = this.attempt;
-    const { head: base, conflicts = [] } = current.state;
+    const { head: base, conflicts = [], proof = "unproved" } = current.state;
+    const worded = draft.message && withProof(draft.message, proof);
     const earlier = await work.candidate();
-    if (earlier && earlier.message === draft.message) return undefined;
+    if (earlier && earlier.message === worded) return undefined;
     if (!earlier) {
       const { root } = track.paths.checkout;
       const refusal = await runGates({
@@ -95,7 +96,7 @@ export class Candidates {
     const tick = earlier?.tick ?? (await this.tickFor(draft));
     const proposed =
       earlier?.tree ?? (await current.treeWith([...(await current.changesToCommit()), ...tick]));
-    const message = draft.message && `${draft.message}\n${attemptTrailer(journal)}`;
+    const message = worded && `${worded}\n${attemptTrailer(journal)}`;
     const { branch, hooksInPlace } = track.paths.checkoutRecord ?? {};
 
     const outcome = await runCommitHooks(
@@ -125,7 +126,7 @@ export class Candidates {
           { tree, parent: base, message: "Candidate" },
         );
     const workHash = await work.hash();
-    work.lastCandidate = { base, commit, tree, tick, workHash, message: draft.message };
+    work.lastCandidate = { base, commit, tree, tick, workHash, message: worded };
     return undefined;
   }
 

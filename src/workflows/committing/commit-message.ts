@@ -1,4 +1,5 @@
 import { readSection } from "../../agents/message.ts";
+import type { ProofResult } from "../../store/progress.ts";
 import { oneLine, paragraphs } from "../../system/text.ts";
 
 const SUBJECT_LIMIT = 72;
@@ -13,6 +14,12 @@ export function subjectIn(reply: string): string | undefined {
 
 export function commitSubject(text: string): string {
   return oneLine(text, SUBJECT_LIMIT);
+}
+
+/** Adds the trailer to those that the message ends with, or as the first. */
+export function withProof(message: string, proof: ProofResult): string {
+  const gap = /\nTrackloop-\w+: .*$/.test(message) ? "\n" : "\n\n";
+  return `${message}${gap}Trackloop-Proof: ${proof}`;
 }
 
 /** Puts back our trailers if a hook removed them. Recovery and reports find a commit by them. */

@@ -88,11 +88,12 @@ async function checksThatNeed(
   const comparison = { ...(await runner.comparison(checks)), now: work[snapshot] };
   const removals = files.map((change) => ({ ...change, after: undefined }));
   const bare = await comparison.workspace.amend(comparison.now, removals);
+  const trials = new Trials(comparison, runner.announcing());
   try {
     const label = snapshot === "now" ? "the commit" : "the last commit";
-    const without = await new Trials({ ...comparison, now: bare }, runner.context(label)).newCode();
+    const without = await trials.whole(bare, label);
     if (failures(without).length === 0) return [];
-    const control = await new Trials(comparison, runner.context("with untracked files")).newCode();
+    const control = await trials.whole(comparison.now, "with untracked files");
     return checks.filter((_, at) => !without[at]?.passed && control[at]?.passed);
   } catch (error) {
     if (error instanceof MachineError) return [];

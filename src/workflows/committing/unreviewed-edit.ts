@@ -1,10 +1,11 @@
 // An edit that no reviewer will read must be beyond doubt: it may not touch the tests or a public
 // signature.
 
-import { guardTests } from "../../attempt/test-guard.ts";
+import { proveWork, summaryOf } from "../../attempt/test-guard.ts";
 import type { Work } from "../../attempt/work.ts";
 import { firstRefusal, type Refusal } from "../../attempt/workflow.ts";
 import { bullets, oneLine, shortList } from "../../system/text.ts";
+import { leadingTo } from "../../verify/proof/finding.ts";
 import { changedSignatures } from "../../verify/scope/signatures.ts";
 import { type Change, pathsOf } from "../../workspace/change.ts";
 import type { Edited } from "./edits.ts";
@@ -33,11 +34,12 @@ async function changedTests(tools: CommitTools): Promise<Refusal | undefined> {
   const { track, work, edits } = tools;
   const since = await edits.before();
   const hiddenFiles = await newlyIgnored(track, work);
-  const tests = await guardTests(tools, { since, hiddenFiles, hasReviewer: false });
-  if (!tests || (tests.result === "clean" && tests.removedAssertions.length === 0))
-    return undefined;
-  const found = tests.findings.join("; and that ") || "assertions went from the tests";
-  return { category: "tests_bent", reason: `The test guard found that ${found}.` };
+  const proof = await proveWork(tools, { since, hiddenFiles, redIsWanted: false });
+  if (!proof) return undefined;
+  const findings = [...leadingTo("failed", proof.findings), ...leadingTo("review", proof.findings)];
+  if (findings.length > 0) return { category: "tests_bent", reason: summaryOf(findings) };
+  const reason = "The test guard found that assertions went from the tests.";
+  return proof.removedAssertions.length > 0 ? { category: "tests_bent", reason } : undefined;
 }
 
 /** Refuses a change to a public signature unless `isOwned` accepts every file that uses it. */

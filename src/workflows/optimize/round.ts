@@ -213,15 +213,13 @@ async function untrackedEdits(
 
 /** The easiest way to a better number is to change how it is measured. */
 async function weakenedMetric(
-  { track, work, edits }: CommitTools,
+  { checks, edits }: CommitTools,
   { metric }: Optimize,
   changes: Change[],
 ): Promise<Refusal | undefined> {
   const { harness } = await sortChanges({
-    track: { ...track, settings: { ...track.settings, checks: [plainCheck(metric)] } },
-    workspace: work.git,
+    ...(await checks.comparison([plainCheck(metric)])),
     start: await edits.before(),
-    now: work.now,
     changes,
   });
   if (harness.length === 0) return undefined;

@@ -57,6 +57,7 @@ export async function landJob(
   current.close();
   await current.takeUp(task.id, backlogFilesInCheckout(track));
   current.state.isFromLane = true;
+  current.state.proof = job.progress.task?.proof;
 
   const asked = pendingApprovals(job.meta);
   const proposals = asked.filter(({ kind }) => kind === "proposal");

@@ -83,7 +83,8 @@ export async function landTask(
   for (const { id, title } of tools.backlog.tasks.filter((each) => isIn(task, each))) {
     record.emit({ type: "task.landed", task: id, title, commit: landed.sha, open });
   }
-  const baseline = { ...baselineFrom(checks.results), head: landed.sha };
+  const snapshot = track.paths.isIsolated ? landed.sha : work.now;
+  const baseline = { ...baselineFrom(checks.results), head: landed.sha, snapshot };
   return { ...landed, result: { ...landed.result, state: { ...landed.result.state, baseline } } };
 }
 

@@ -239,6 +239,7 @@ async function judgeWork(tools: TaskTools, reply: Reply): Promise<Answer<Ruling>
   if (!answer.ok) return answer;
 
   const ruling = { ...answer.reply };
+  current.state.proof = ruling.proof;
   if (!ruling.refusal && !ruling.verdict?.already_done && (await work.isEmpty())) {
     const reason = "Nothing was changed, and the Coach did not find the task already done.";
     ruling.refusal = { category: "no_output", reason };

@@ -11,7 +11,7 @@ import { failReview, type Reviewing } from "./reviewing.ts";
 
 /** The critic reviews the diff, after the same gates as any other claim of done. */
 export async function criticise(reviewing: Reviewing): Promise<Answer<string>> {
-  const { track, work, checks, state, plan, validator } = reviewing;
+  const { track, work, checks, current, state, plan, validator } = reviewing;
   const unfit = await validator.runChecks();
   if (unfit) return { ok: true, reply: failReview(reviewing, "Critic", unfit) };
 
@@ -35,7 +35,9 @@ export async function criticise(reviewing: Reviewing): Promise<Answer<string>> {
       });
   if (!answer.ok) return answer;
 
-  const { verdict, refusal } = answer.reply;
+  const { verdict, refusal, proof } = answer.reply;
+  current.state.proof = proof;
+  state.observations = verdict?.observations;
   reviewing.question = refusal?.question;
   Object.assign(reviewing.review, {
     findings: (verdict?.findings ?? []).map(({ text, safe }) => ({
@@ -43,6 +45,7 @@ export async function criticise(reviewing: Reviewing): Promise<Answer<string>> {
       safe,
     })),
     unmet: (verdict?.criteria ?? []).filter(({ met }) => !met).map(({ id }) => id),
+    claims: verdict?.claims,
     wasAlreadyDone: verdict?.already_done,
     isWrongApproach: verdict?.decision === "REVERT",
   });

@@ -1,48 +1,38 @@
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import * as z from "zod/mini";
 import type { Answer } from "../../../attempt/agents.ts";
 import { describeWork } from "../../../attempt/review.ts";
-import { text } from "../../../store/settings/fields.ts";
-import { renderPrompt } from "../../../store/templates.ts";
+import { overridesFolder, renderPrompt } from "../../../store/templates.ts";
 import { readGoal } from "../../../store/track.ts";
+import { isFile } from "../../../system/files.ts";
 import { bullets, counted, fenced, NONE, oneLine, paragraphs } from "../../../system/text.ts";
-import { resultsForPrompt } from "../../../verify/checks.ts";
+import { type CheckResult, resultsForPrompt } from "../../../verify/checks.ts";
 import { isCitable } from "../../../verify/qa-gate.ts";
+import { type Claim, claimsSchema } from "../../../verify/verdict.ts";
 import { agentsRepositoryOf } from "../../committing/repository.ts";
 import { failReview, type Reviewing } from "./reviewing.ts";
 
-const factsSchema = z.object({
-  claims: z.array(
-    z.object({ claim: text, where: text, source: z.optional(z.string()), supported: z.boolean() }),
-  ),
-});
-
-type Claim = z.infer<typeof factsSchema>["claims"][number];
+const factsSchema = z.object({ claims: claimsSchema });
 
 /**
  * Traces every figure and claim that the change shows to users. The runner looks each source up.
+ * Unless the build is thorough, the critic has listed the claims already.
  */
 export async function checkFacts(reviewing: Reviewing): Promise<Answer<string>> {
-  const { track, work, checks, readers, record, validator } = reviewing;
+  const { track, record, review, validator } = reviewing;
   const { results } = await validator.runAll();
-  const probes = await checks.runProbes();
-  const prompt = renderPrompt(track.project, "fact-checker", {
-    request: readGoal(track),
-    request_file: relative(track.paths.checkout.root, track.paths.goal),
-    changes: await describeWork(work),
-    checks: paragraphs(resultsForPrompt(results), resultsForPrompt(probes, "probe")) || NONE,
-  });
-  const answer = await readers.askForData({
-    role: "fact-checker",
-    prompt,
-    schema: factsSchema,
-    once: `fact-checker ${await work.hash()}`,
-  });
+  // A critic.md of the user's own may not ask for claims.
+  const isOwnCritic = isFile(join(overridesFolder(track.project), "critic.md"));
+  const needsCall = track.settings.thorough || (isOwnCritic && !review.claims);
+  if (!needsCall && !review.claims) return { ok: true, reply: "the critic listed no claims" };
+  const answer: Answer<{ claims: Claim[] }> = needsCall
+    ? await askFactChecker(reviewing, results)
+    : { ok: true, reply: { claims: review.claims ?? [] } };
   if (!answer.ok) return answer;
 
   const citable = {
     checks: results.map(({ check }) => check.name),
-    probes: probes.map(({ check }) => check.name),
+    probes: track.settings.probes.map(({ name }) => name),
     root: track.paths.checkout.root,
     within: [agentsRepositoryOf(track).top, track.paths.folder],
   };
@@ -67,4 +57,19 @@ export async function checkFacts(reviewing: Reviewing): Promise<Answer<string>> 
     ok: true,
     reply: failReview(reviewing, "Fact-check", { category: "unsupported_claim", reason }),
   };
+}
+
+async function askFactChecker(
+  { track, work, checks, readers }: Reviewing,
+  results: CheckResult[],
+): Promise<Answer<{ claims: Claim[] }>> {
+  const probes = await checks.runProbes();
+  const prompt = renderPrompt(track.project, "fact-checker", {
+    request: readGoal(track),
+    request_file: relative(track.paths.checkout.root, track.paths.goal),
+    changes: await describeWork(work),
+    checks: paragraphs(resultsForPrompt(results), resultsForPrompt(probes, "probe")) || NONE,
+  });
+  const once = `fact-checker ${await work.hash()}`;
+  return readers.askForData({ role: "fact-checker", prompt, schema: factsSchema, once });
 }

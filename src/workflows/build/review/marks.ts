@@ -3,13 +3,15 @@
 import type { Checks } from "../../../attempt/checks.ts";
 import type { Guard } from "../../../attempt/guard.ts";
 import type { Check } from "../../../store/settings/resolve.ts";
-import type { Track } from "../../../store/track.ts";
 import { MachineError } from "../../../system/errors.ts";
 import { oneLine } from "../../../system/text.ts";
-import { type CheckResult, resultInWords } from "../../../verify/checks.ts";
+import { type CheckResult, failures, resultInWords } from "../../../verify/checks.ts";
 import { permittedCheck } from "../../../verify/model-commands.ts";
-import { testMatcher } from "../../../verify/test-guard/conventions.ts";
-import { type SortedChanges, sortChanges } from "../../../verify/test-guard/harness.ts";
+import {
+  type Outcome,
+  type SortedChanges,
+  sortChanges,
+} from "../../../verify/test-guard/harness.ts";
 import { Trials } from "../../../verify/test-guard/trials.ts";
 import type { Change } from "../../../workspace/change.ts";
 import { toleratedChecks, worsened } from "../../committing/baseline.ts";
@@ -134,20 +136,23 @@ async function tryOnStartingCode(
 ): Promise<Map<Check, Trial> | string> {
   if (checks.length === 0) return new Map();
   const comparison = await runner.comparison(checks);
-  const trials = new Trials(comparison, runner.context("starting code"));
+  const trials = new Trials(comparison, runner.announcing());
 
   try {
-    const sorted = withoutPrograms(await sortChanges(comparison), comparison.track);
-    const control = await trials.newCode();
-    const old = await trials.startingCode();
+    const sorted = withoutPrograms(await sortChanges(comparison));
     const mixed = sorted.tests.length > 0 ? await trials.newTestsOnOldCode(sorted) : [];
     const tried = new Map<Check, Trial>();
     for (const [at, check] of checks.entries()) {
+      const withNewTests = (await tryWithNewScripts(runner, check, sorted)) ?? mixed[at];
+      const own = new Trials(await runner.comparison([check]), runner.announcing());
+      // Once the new tests have failed, the starting code by itself has nothing to add.
+      const isRed = withNewTests?.passed === false;
+      const passesOnOldCode = !isRed && failures(await own.recallStartingCode()).length === 0;
+      const failed = isRed ? [withNewTests] : passesOnOldCode ? [] : await own.startingCode();
       tried.set(check, {
-        passesOnNewCode: control[at]?.passed === true,
-        passesOnOldCode: old[at]?.passed !== false,
-        passesWithNewTests:
-          (await passesWithNewScripts(runner, check, sorted)) ?? mixed[at]?.passed,
+        passesOnNewCode: (await own.confirmed(failed)).length === failed.length,
+        passesOnOldCode,
+        passesWithNewTests: withNewTests?.passed,
       });
     }
     return tried;
@@ -162,9 +167,9 @@ async function tryOnStartingCode(
 /**
  * A check may run the very program that was changed. Such a file is new code, and not a new test.
  */
-function withoutPrograms(sorted: SortedChanges, { settings }: Track): SortedChanges {
-  const isTest = testMatcher(settings.tests);
-  const isKept = ({ path }: Change): boolean => isTest(path) || !sorted.scripts.includes(path);
+function withoutPrograms(sorted: SortedChanges): SortedChanges {
+  const isKept = ({ path }: Change): boolean =>
+    sorted.isTest(path) || !sorted.scripts.includes(path);
   return { ...sorted, tests: sorted.tests.filter(isKept), harness: sorted.harness.filter(isKept) };
 }
 
@@ -172,20 +177,20 @@ function withoutPrograms(sorted: SortedChanges, { settings }: Track): SortedChan
  * A check that runs a new script fails on the starting code merely because the script is missing.
  * So for that check, the script is treated as a new test and is copied to the starting code too.
  */
-async function passesWithNewScripts(
+async function tryWithNewScripts(
   runner: Checks,
   check: Check,
   sorted: SortedChanges,
-): Promise<boolean | undefined> {
+): Promise<Outcome | undefined> {
   const comparison = await runner.comparison([check]);
   const { source, scripts } = await sortChanges(comparison);
   const added = source.filter(({ path, before }) => !before && scripts.includes(path));
   if (added.length === 0) return undefined;
 
-  const trials = new Trials(comparison, runner.context("starting code"));
+  const trials = new Trials(comparison, runner.announcing());
   const [outcome] = await trials.newTestsOnOldCode({
     ...sorted,
     tests: [...sorted.tests, ...added],
   });
-  return outcome?.passed;
+  return outcome;
 }

@@ -57,6 +57,7 @@ export function forgetRounds(state: Pick<WorkflowState, "optimizing">): void {
 
 export async function simplify(reviewing: Reviewing): Promise<Answer<string>> {
   const { track, work, plan } = reviewing;
+  if (!track.settings.thorough) return { ok: true, reply: "left to the critic's findings" };
   const prompt = renderPrompt(track.project, "simplifier", {
     goal: plan.goal,
     conventions: conventionsOf(track),
