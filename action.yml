@@ -2,6 +2,15 @@ name: trackloop
 description: Drives a coding agent toward a track's goal, and reports how it ended.
 
 inputs:
+  mode:
+    description: With verify, judge the checked-out change with no agent, and run no track.
+    default: run
+  base:
+    description: For verify, where the change began. By default, the pull request's base branch.
+  check:
+    description: For verify, the command that must pass. By default, from the settings, or detected.
+  allow:
+    description: For verify, the findings to excuse, as KIND or KIND:PATH, separated by spaces.
   track:
     description: The track to run. By default, the active one.
   directory:
@@ -28,7 +37,7 @@ inputs:
 
 outputs:
   exit-code:
-    description: trackloop's exit code. 0 means that the track is complete.
+    description: trackloop's exit code. 0 means that the track is complete, or that the change needs no review.
     value: ${{ steps.loop.outputs.exit-code }}
 
 runs:
@@ -38,6 +47,10 @@ runs:
       shell: bash
       # Inputs travel as variables, so that none is ever read as shell.
       env:
+        INPUT_MODE: ${{ inputs.mode }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_CHECK: ${{ inputs.check }}
+        INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_TRACK: ${{ inputs.track }}
         INPUT_DIRECTORY: ${{ inputs.directory }}
         INPUT_AGENT: ${{ inputs.agent }}
@@ -49,6 +62,26 @@ runs:
         INPUT_REQUIRE_VERIFIED: ${{ inputs.require-verified }}
         INPUT_OK_EXIT_CODES: ${{ inputs.ok-exit-codes }}
       run: |
+        if [[ $INPUT_MODE == verify ]]; then
+          flags=(
+            -C "$INPUT_DIRECTORY"
+            ${INPUT_TRACK:+--track "$INPUT_TRACK"}
+            ${INPUT_BASE:+--base "$INPUT_BASE"}
+            ${INPUT_CHECK:+--check "$INPUT_CHECK"}
+          )
+          set -f
+          for allowed in $INPUT_ALLOW; do flags+=(--allow "$allowed"); done
+          code=0
+          report=$(bash "$GITHUB_ACTION_PATH/loop" verify --markdown "${flags[@]}") || code=$?
+          echo "$report" >> "$GITHUB_STEP_SUMMARY"
+          echo "exit-code=$code" >> "$GITHUB_OUTPUT"
+          [[ " $INPUT_OK_EXIT_CODES " == *" $code "* ]] || exit "$code"
+          exit 0
+        elif [[ ${INPUT_MODE:-run} != run ]]; then
+          echo "::error::mode must be run or verify."
+          exit 1
+        fi
+
         flags=(
           -C "$INPUT_DIRECTORY"
           ${INPUT_TRACK:+--track "$INPUT_TRACK"}

@@ -79,7 +79,14 @@ export const STOPS: Record<StopReason, StopRule> = {
 };
 
 /** The exit codes that do not come from a stop reason. */
-export const EXIT = { ok: 0, badInput: 1, locked: 9, alreadyComplete: 10, fault: 70 };
+export const EXIT = {
+  ok: 0,
+  badInput: 1,
+  locked: 9,
+  alreadyComplete: 10,
+  checksFailed: 11,
+  fault: 70,
+};
 
 export function isVerified(meta: Meta): boolean {
   return isComplete(meta) && meta.termination_reason === "completed";

@@ -94,6 +94,12 @@ test("the action's script passes its inputs on, and gives the exit code as an ou
   await act(1, { track: "$(touch pwned)" });
   assert.equal(p.read(join(p.out, "output")), "exit-code=2\nexit-code=2\nexit-code=1\n");
   assert.deepEqual([p.exists("../out/my report.xml"), p.exists("pwned")], [true, false]);
+
+  p.env.GITHUB_STEP_SUMMARY = join(p.out, "summary");
+  await act(11, { mode: "verify", check: "false" });
+  await act(0, { mode: "verify", check: "true", allow: "no_test:src/* not_red" });
+  assert.match(p.read("../out/summary"), /trackloop: failed[\s\S]*trackloop: unproved/);
+  await act(1, { mode: "verfy" });
 });
 
 test("the shipped JSON Schemas are up to date (`npm run schemas` writes them)", () => {

@@ -1,5 +1,14 @@
 import { type Command, Option } from "commander";
-import { atLeastOne, type RunOptions, someText, withChecks, withRunFlags } from "../flags.ts";
+import {
+  atLeastOne,
+  collect,
+  duration,
+  type RunOptions,
+  someText,
+  withBackgroundJobFlags,
+  withChecks,
+  withRunFlags,
+} from "../flags.ts";
 import { refusingWords } from "../usage.ts";
 import { add } from "./add.ts";
 
@@ -58,6 +67,21 @@ export function addRunning(program: Command): void {
     "run the checks, with no agent",
     async () => (await import("../commands/check.ts")).check,
   ).option("--junit <file>", "write the results as JUnit XML", someText);
+
+  const verify = add(
+    program,
+    "verify",
+    "judge any change in any repository, with no agent",
+    async () => (await import("../commands/verify.ts")).verify,
+  ).option("--base <ref>", "where the change began; by default, the default branch", someText);
+  withChecks(verify)
+    .option("--allow <kind[:path]>", "excuse a finding; may be repeated", collect)
+    .option("--markdown", "print Markdown, for a pull request or a CI summary")
+    .option("--mutate", "also put faults into the changed lines, and see if the checks notice")
+    .option("--mutate-time <time>", "the time for --mutate; by default 2m", duration)
+    .addOption(new Option("--hook <agent>", "answer as this agent's Stop hook").choices(["claude"]))
+    .option("--review", "also ask a Coach");
+  withBackgroundJobFlags(verify);
 }
 
 /** Picks the handler for `run`. A dry run of a single track has a handler of its own. */

@@ -52,6 +52,6 @@ function append(...parts: Parameters<typeof paragraphs>): void {
 }
 
 /** Escapes text so that it cannot become markup or leave its table cell. */
-function escapeMarkdown(text: string): string {
+export function escapeMarkdown(text: string): string {
   return oneLine(text, 300).replace(/[\\`*_[\]<>|&$~]/g, "\\$&");
 }
