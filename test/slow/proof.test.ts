@@ -36,7 +36,7 @@ for (const isolate of [true, false]) {
       [fullRuns(p), proofs(p)],
       [(isolate ? 2 : 1) + 3, ["proved", "proved", "proved"]],
     );
-    assert.match(p.history("iter-003"), /the result is: proved/);
+    assert.match(p.history("iter-003"), /the result is: clean, and proved/);
   });
 }
 

@@ -20,6 +20,14 @@ export function inBrief({ result, findings, hasChecks }: Proof): string {
   return `${meaning}${kinds.length > 0 ? ` (${kinds.join(", ")})` : ""}`;
 }
 
+/** Records call a change clean if nothing in it needs a look. */
+const IN_RECORDS: Record<Proof["result"], string> = {
+  failed: "failed",
+  review: "review",
+  unproved: "clean, but unproved",
+  proved: "clean, and proved",
+};
+
 const MOST_FILES_LISTED = 20;
 
 export function describeFindings(findings: Finding[]): string {
@@ -49,7 +57,7 @@ export function describeProof({
   removedAssertions,
 }: Proof): string {
   return paragraphs(
-    `Compared with where the work started, the result is: ${result}.`,
+    `Compared with where the work started, the result is: ${IN_RECORDS[result]}.`,
     describeFindings(findings),
     bullets([...remarks, ...describeUnexamined(unexamined)]),
     removedAssertions.length > 0 &&
