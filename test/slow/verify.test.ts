@@ -242,3 +242,12 @@ test("a change cannot choose its own checks by adding settings", async (t) => {
   p.write("tracks.yaml", 'version: 1\nchecks: ["true"]\n');
   assert.match(await verified(p, 7), /^review check_changed/);
 });
+
+test("an edit to the program that a check runs is no change to the check", async (t) => {
+  const p = repository(t, { "app.js": "", "check.js": "" });
+  const checks = ["--check", "node app.js", "--check", "node check.js"];
+  p.write("app.js", "console.log(1);\n");
+  assert.equal(await verified(p, 0, ...checks), "unproved");
+  p.write("check.js", "console.log(1);\n");
+  assert.equal(await verified(p, 7, ...checks), "review check_changed");
+});

@@ -3,6 +3,7 @@
 import { KIB } from "../../system/text.ts";
 import { type Change, DEPENDENCY_FOLDERS } from "../../workspace/change.ts";
 import type { Comparison, SortedChanges } from "../test-guard/harness.ts";
+import { NAMED_LIKE_A_CHECK } from "../test-guard/named-by-checks.ts";
 import { Code, type Test } from "./code.ts";
 import type { Finding } from "./finding.ts";
 import { languageOf, OTHER_CODE } from "./languages/index.ts";
@@ -81,6 +82,8 @@ export async function readDiff(comparison: Comparison, sorted: SortedChanges): P
 
   const configuration: Diff["configuration"] = [];
   for (const change of sorted.harness.filter(({ isConfiguration }) => isConfiguration)) {
+    // A check may simply run the program, as `node app.js` does. Only the runs judge that file.
+    if (sorted.scripts.includes(change.path) && !NAMED_LIKE_A_CHECK.test(change.path)) continue;
     configuration.push({ ...(await textsOf(change)), withOldTests: change.swapped?.oldOnNew });
   }
   return {

@@ -21,7 +21,7 @@ const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all)$/;
 const WRAPPER =
   /^(\w+=.*|!|env|exec|time|timeout|\d+[smh]?|npx|cross-env|uv|poetry|bundle|run|if|then|do|\{|-.*)$/s;
 const JUDGING_PROGRAM = /^(grep|egrep|diff|cmp|jq|awk|wc|test|\[)$/;
-const NAMED_LIKE_A_CHECK = /check|test|spec|verif|valid|lint|assert|smoke|\bci\b/i;
+export const NAMED_LIKE_A_CHECK = /check|test|spec|verif|valid|lint|assert|smoke|\bci\b/i;
 const NAMED_LIKE_AN_ANSWER = /expected|golden|baseline/i;
 const SUBSTITUTION = /\$\(([^()]*)\)/g;
 
