@@ -245,7 +245,9 @@ export class Sandbox {
 
   /** Waits until trackloop has read `text` from the agent, and so would not lose it in a crash. */
   journalHas(text) {
-    const output = () => this.sh(`find . "$HOME" -path '*/attempt/*.stdout' -exec cat {} +`);
+    // `find` fails if a file vanishes while it looks, as the running loop's temporary files do.
+    const output = () =>
+      this.sh(`find . "$HOME" -path '*/attempt/*.stdout' -exec cat {} + || true`);
     return until(() => output().includes(text), `"${text}" to reach the journal`);
   }
 
