@@ -3,8 +3,8 @@
 import { answerFor } from "../store/approvals.ts";
 import type { TestGuardState } from "../store/progress.ts";
 import type { Track } from "../store/track.ts";
-import { fenced, paragraphs, shortList } from "../system/text.ts";
-import { describeFindings, describeProof } from "../verify/proof/describe.ts";
+import { paragraphs, shortList } from "../system/text.ts";
+import { describeFailures, describeFindings, describeProof } from "../verify/proof/describe.ts";
 import {
   condensed,
   type Finding,
@@ -64,11 +64,7 @@ export function applyTestPolicy(
   { hasReviewer, record, state }: { hasReviewer: boolean; record: Recorder; state: TestGuardState },
 ): { refusal?: Refusal; toExcuse?: Finding[] } {
   if (proof.result === "failed") {
-    const reason = leadingTo("failed", proof.findings).flatMap(({ message, evidence }) => [
-      message,
-      fenced(evidence.join("\n")),
-    ]);
-    return { refusal: { category: "checks_failed", reason: paragraphs(...reason) } };
+    return { refusal: { category: "checks_failed", reason: describeFailures(proof.findings) } };
   }
   if (settings.require_red && proof.red === false) {
     const reason =

@@ -7,8 +7,8 @@ import type { Project } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
 import { readJson, remove, writeJson } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
-import { fenced, paragraphs } from "../../system/text.ts";
-import { describeFindings, inBrief } from "../../verify/proof/describe.ts";
+import { paragraphs } from "../../system/text.ts";
+import { describeFailures, describeFindings, inBrief } from "../../verify/proof/describe.ts";
 import { leadingTo } from "../../verify/proof/finding.ts";
 import type { Verification } from "./verify-change.ts";
 
@@ -83,10 +83,7 @@ export class StopHook {
     }
     const reason = paragraphs(
       `trackloop verified the work: ${inBrief(verification)}.`,
-      ...leadingTo("failed", findings).flatMap(({ message, evidence }) => [
-        message,
-        fenced(evidence.join("\n")),
-      ]),
+      describeFailures(findings),
       describeFindings(leadingTo("review", findings)),
       "Fix the cause, without weakening a test. If the request calls for this, or you cannot fix it, tell the user so and stop.",
     );

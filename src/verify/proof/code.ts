@@ -1,14 +1,13 @@
 // One version of one file, read for its tests and their assertions.
 
 import type { SyntaxNode } from "@lezer/common";
-import { childrenOf, type Source } from "../scope/source.ts";
+import { blanked, childrenOf, type Source } from "../scope/source.ts";
 import type { DeclaredTest, TestLanguage } from "./languages/language.ts";
 
 export interface Assertion {
   text: string;
   /** The text without its layout. */
   shape: string;
-  line: number;
   /** It compares only constants, or a thing with itself. */
   isVacuous: boolean;
 }
@@ -45,15 +44,6 @@ export function shapeOf(code: string): string {
 
 export function wordsIn(code: string): string[] {
   return code.match(/[A-Za-z_$][\w$]*/g) ?? [];
-}
-
-/** The code with these nodes turned into spaces, so that positions stay true. */
-function blanked(code: string, nodes: SyntaxNode[]): string {
-  let kept = "";
-  for (const { from, to } of nodes) {
-    if (from >= kept.length) kept += code.slice(kept.length, from) + " ".repeat(to - from);
-  }
-  return kept + code.slice(kept.length);
 }
 
 export class Code {
@@ -118,7 +108,7 @@ export class Code {
         ASSERTION_WORD.test(word),
       );
       const isVacuous = isConstant || SELF_COMPARISON.test(shape);
-      return { text, shape, line: this.source.lineAt(node.from), isVacuous };
+      return { text, shape, isVacuous };
     });
   }
 

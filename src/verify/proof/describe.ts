@@ -41,6 +41,16 @@ export function describeFindings(findings: Finding[]): string {
     .join("\n");
 }
 
+/** Each failed check, with its output. */
+export function describeFailures(findings: Finding[]): string {
+  return paragraphs(
+    ...leadingTo("failed", findings).flatMap(({ message, evidence }) => [
+      message,
+      fenced(evidence.join("\n")),
+    ]),
+  );
+}
+
 /** A line for each reason why the static rules passed over some files. */
 export function describeUnexamined(unexamined: Proof["unexamined"]): string[] {
   return [...new Set(unexamined.map(({ reason }) => reason))].map((reason) => {

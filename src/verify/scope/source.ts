@@ -21,7 +21,7 @@ export class Source {
     this.text = text;
     this.top = syntax.topNode;
     syntax.iterate({ enter: ({ node }) => void this.nodes.push(node) });
-    this.code = withoutComments(text, this.nodes);
+    this.code = blanked(text, this.nodes.filter(isComment));
     this.hasErrors = this.nodes.some((node) => node.type.isError);
     this.lineAt = lineFinder(text);
   }
@@ -108,9 +108,10 @@ function isComment(node: SyntaxNode): boolean {
   return node.name.endsWith("Comment");
 }
 
-function withoutComments(text: string, nodes: SyntaxNode[]): string {
+/** The text with these nodes turned into spaces, so that positions stay true. */
+export function blanked(text: string, nodes: SyntaxNode[]): string {
   let code = "";
-  for (const { from, to } of nodes.filter(isComment)) {
+  for (const { from, to } of nodes) {
     const isNested = from < code.length;
     if (!isNested) code += text.slice(code.length, from) + " ".repeat(to - from);
   }
