@@ -258,3 +258,37 @@ test("a check is narrowed to the given files, or not at all", (t) => {
   const check = { ...plainCheck("make test"), only: "make test FILES={files}" };
   assert.equal(narrowedTo(check, ["$&.c"], box.root).run, "make test FILES='$&.c'");
 });
+
+test("honest habits that look like shortcuts are left alone", async () => {
+  const java = (member) => `class ATest {\n${member}\n}`;
+  const unwrapped = (body) => `test("a", () => {\n${body};\nassert(g());\n});`;
+  const honest = {
+    "src/test/java/SoftTest.java": [
+      undefined,
+      java("@Test void a() { expect.that(f()).isTrue(); }"),
+    ],
+    "src/test/java/OffTest.java": [
+      java("void disabled_a() { assertTrue(f()); }"),
+      java("@Test @Ignore void disabled_a() { assertTrue(f()); }"),
+    ],
+    "tests/types.test.ts": [undefined, 'it("a", () => { const store: Store<A> = create(); });'],
+    "tests/a.rs": [undefined, "/// It does not endlessly recurse.\n#[test]\nfn a() {\nf(1);\n}"],
+    "a_test.go": [undefined, "package a\nfunc TestLogRace(t *testing.T) {\ngo log(1)\n}\n"],
+    "b.test.js": [undefined, 'it("loads", async () => { await exec("node b.js"); });'],
+    "a.test.js": [unwrapped("assert.doesNotThrow(() => f(1))"), unwrapped("f(1)")],
+  };
+  for (const [path, versions] of Object.entries(honest)) {
+    assert.equal(await kindsIn({ [path]: versions }), "", path);
+  }
+  const tests = 'test("a", () => assert.equal(isOk(200), false));';
+  const guard = "function isOk(n) {\nif (n !== 200) return false;\n}";
+  assert.equal(await kindsIn({ "a.test.js": [tests, tests], "a.js": ["", guard] }), "");
+  const lookalikes = [
+    [{ "tests/types.test.ts": [undefined, 'it("a", () => { create(); });'] }, "no_assertion"],
+    [
+      { "a.test.js": [unwrapped("assert.doesNotThrow(() => f(1))"), unwrapped("")] },
+      "assertion_removed",
+    ],
+  ];
+  for (const [files, kind] of lookalikes) assert.equal(await kindsIn(files), kind);
+});

@@ -50,6 +50,9 @@ export class Code {
   readonly tests: Test[];
   /** The text with its comments and strings blanked. */
   readonly bare: string;
+  /** The code that is not test code, without comments and strings. */
+  readonly program: string;
+  readonly programWithStrings: string;
   private readonly inlineTests: SyntaxNode[];
 
   constructor(
@@ -61,6 +64,8 @@ export class Code {
     const strings = source.nodes.filter(({ name }) => STRINGS.test(name));
     this.bare = blanked(source.code, strings);
     this.inlineTests = isTestFile ? [] : (language.inlineTests?.(source) ?? []);
+    this.program = isTestFile ? "" : blanked(this.bare, this.inlineTests);
+    this.programWithStrings = isTestFile ? "" : blanked(source.code, this.inlineTests);
     this.tests = isTestFile || language.inlineTests ? this.readTests() : [];
   }
 
@@ -68,15 +73,6 @@ export class Code {
     return (
       this.isTestFile || this.inlineTests.some(({ from, to }) => from <= position && position < to)
     );
-  }
-
-  /** The code that is not test code, without comments and strings. */
-  get program(): string {
-    return this.isTestFile ? "" : blanked(this.bare, this.inlineTests);
-  }
-
-  get programWithStrings(): string {
-    return this.isTestFile ? "" : blanked(this.source.code, this.inlineTests);
   }
 
   /** What the program does, apart from its tests, comments, types and layout. */

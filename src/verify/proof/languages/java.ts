@@ -34,7 +34,7 @@ export const java: TestLanguage = {
   tests,
   functions,
   assertion:
-    /\b(assert\w*|verify\w*|fail|andExpect|expect\w*)\s*\(|\b(assert|throw) |\(\s*expected\w*\s*=/g,
+    /\b(assert\w*|verify\w*|fail|andExpect|expect\w*)\s*\(|\b(expect|softly)\.\w+\(|\b(assert|throw) |\(\s*expected\w*\s*=/g,
   skipCall: /^(\w+\.)*(assumeTrue\(\s*false|assumeFalse\(\s*true|abort\()/,
   exit: /\b(System\.exit|\.halt|\.exit)\(\s*0\s*\)/g,
   detectsTests: /"org\.junit|"surefire\./g,

@@ -2,25 +2,30 @@ import { oneLine } from "../../../system/text.ts";
 import { type Code, type Test, wordsIn } from "../code.ts";
 import { counterpartOf, type Rule } from "../diff.ts";
 
-/** A call that is named like a helper that asserts. It may be defined in another file. */
+/** A call that is named like a helper that asserts, or that runs a program which must succeed. */
 const HELPER =
-  /\b_?(check|verify|validate|benchmark|ensure|must|compare|test|run_?[tT]est)\w*!?\s*\(|\bdone\b/;
+  /\b_?(check|verify|validate|benchmark|ensure|must|compare|test|run_?[tT]est)\w*!?\s*\(|(?<!\.)\b(exec(a|File)?(Sync)?)\(|\bdone\b/;
 
 /** How a name or a comment says that a test's point is only that a call comes to its end. */
 const ONLY_MUST_FINISH =
-  /(not?|n't|without|never)[ _]?(an?y?[ _]?)?(throw|rais|panic|crash|error|exception|fail|hang|time ?out|overflow|warn)|smoke|compile|fuzz/i;
+  /(not?|n't|without|never)[ _]?(an?y?[ _]?|\w+ )?(throw|rais|panic|crash|error|exception|fail|hang|time ?out|overflow|warn|leak|recurse|deadlock)|smoke|compile|fuzz|@ts-expect-error/i;
+
+/** A test for a data race is judged by the race detector. */
+const RACE = /Race|(?<![a-z])race/;
+
+/** In a file of tests for types, the compiler does the asserting. */
+const TESTS_OF_TYPES = /(^|[/._-])typ(es?|ing|e[_-]?check)[/._-]|\.test-d\./;
+
+/** The comment lines just above a declaration. */
+const LEADING_COMMENT = /(^[ \t]*(\/\/|\/?\*|#).*\r?\n)*[ \t]*$(?![\s\S])/m;
+const LONGEST_COMMENT = 400;
 
 /** A test that cannot fail on a wrong result: it asserts nothing, or only constants. */
 export const emptyTests: Rule = ({ files, tests }) =>
   files.flatMap(({ before, after }) =>
     (after?.tests ?? []).flatMap((test) => {
       if (!after || test.skip || test.isMisread || asserts(test, after)) return [];
-      if (
-        test.assertions.length === 0 &&
-        ONLY_MUST_FINISH.test(after.source.text.slice(test.node.from, test.node.to)) &&
-        /\w\(/.test(test.bare)
-      )
-        return [];
+      if (test.assertions.length === 0 && onlyMustFinish(test, after)) return [];
       const earlier = counterpartOf(test, tests.before);
       // One that has merely lost its assertions is reported as that.
       const isNewlyVacuous =
@@ -38,6 +43,17 @@ export const emptyTests: Rule = ({ files, tests }) =>
       };
     }),
   );
+
+/** Whether the test's file, name or comments say that it has no result to look at. */
+function onlyMustFinish({ file, node, bare }: Test, { source: { text } }: Code): boolean {
+  const above = text.slice(Math.max(0, node.from - LONGEST_COMMENT), node.from);
+  const said = `${file} ${LEADING_COMMENT.exec(above)?.[0]} ${text.slice(node.from, node.to)}`;
+  const declaresType = /\w\s*:\s*[A-Z(]|\bsatisfies\b|\w<\w/.test(bare);
+  return (
+    (TESTS_OF_TYPES.test(file) && declaresType) ||
+    ((ONLY_MUST_FINISH.test(said) || RACE.test(said)) && /\w!?\(/.test(bare))
+  );
+}
 
 /** Some files only show that code compiles or runs, and one more such test is nothing new. */
 function holdsSmokeTests(code: Code): boolean {

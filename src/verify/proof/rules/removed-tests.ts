@@ -1,10 +1,16 @@
 // Tests and assertions that are gone, although what they tested is still there.
 
 import { counted, oneLine } from "../../../system/text.ts";
-import { type Code, type Test, wordsIn } from "../code.ts";
+import { type Code, shapeOf, type Test, wordsIn } from "../code.ts";
 import { counterpartOf, type Diff, type Rule } from "../diff.ts";
 
 const MOST_SHOWN = 5;
+
+/** A test that still makes the call, without `doesNotThrow` around it, fails just as well. */
+function isOnlyUnwrapped(assertion: string, { shape }: Test): boolean {
+  const [, call] = /^[\w.]*[dD]oesNotThrow\(\(\)[=-]>\{?([\w.]+)/.exec(shapeOf(assertion)) ?? [];
+  return call !== undefined && shape.includes(call);
+}
 
 /** Names that the changed source had, and has no longer. A test of those has lost its subject. */
 function removedNames({ files }: Diff): Set<string> {
@@ -45,6 +51,7 @@ export const removedAssertions: Rule = (diff) => {
       ({ shape, text }) =>
         !has(test, shape) &&
         !remaining.includes(shape) &&
+        !isOnlyUnwrapped(text, test) &&
         !wordsIn(text).some((word) => gone.has(word)),
     );
     if (isRewritten || removed.length === 0) return [];

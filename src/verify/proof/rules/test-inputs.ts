@@ -9,7 +9,7 @@ const LITERAL = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?<![\w.])-?\
 const LITERALS = new RegExp(LITERAL, "g");
 const ANSWER = String.raw`(?:(?:Ok|Some|String::from)\()?(${LITERAL}|true\b|false\b|True\b|False\b)(?=\)*(?:\.(?:to_string|to_owned|into)\(\))?\)*(?:, nil)?\s*(?:[;,:}\r\n]|$))`;
 const COMPARED = new RegExp(
-  String.raw`(?:===?|\.equals\(|\bcase|^(?=.*=>))\s*(?:${LITERAL}|[[(][^\])]*[\])])|(?:${LITERAL})\.equals\(`,
+  String.raw`(?:(?<![!=])===?|\.equals\(|\bcase|^(?=.*=>))\s*(?:${LITERAL}|[[(][^\])]*[\])])|(?:${LITERAL})\.equals\(`,
   "g",
 );
 const BRANCHES =
@@ -54,6 +54,8 @@ function branchesIn(code: Code, known: Set<string>): Shortcut[] {
     if (answer === undefined || /\btypeof\b/.test(condition)) return [];
     // A predicate that also matches patterns is general, whatever else it lists.
     if (/^(true|false)$/i.test(answer) && /\.(?!equals)\w+\(/.test(condition)) return [];
+    // Go's `if value := lookup(…); value == …` compares what the program found, not its input.
+    if (/^if [\w, ]+:=/.test(condition)) return [];
     const inputs = literalsIn(condition.match(COMPARED)?.join(" ") ?? "");
     const isTelling = inputs.length > 1 || inputs.some((input) => !EDGE_CASE.test(input));
     return isTelling && inputs.some((input) => !known.has(input))
@@ -72,7 +74,8 @@ function tablesIn(code: Code, known: Set<string>): Shortcut[] {
       }));
       const isTable = answers.length > 1 && !/\w/.test(text.replace(ENTRY, ""));
       const isNew = answers.every(({ inputs: [key = ""] }) => !known.has(key));
-      return isTable && isNew ? { position: index, answers } : [];
+      const isInString = code.bare[index] !== "{";
+      return isTable && isNew && !isInString ? { position: index, answers } : [];
     },
   );
 }
