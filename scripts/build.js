@@ -34,6 +34,7 @@ const require = createBundleRequire(import.meta.url);`,
 const COMPANIONS = {
   entryPoints: {
     watchdog: "src/system/process/watchdog-program.ts",
+    bridge: "src/system/sandbox/bridge-program.ts",
     acp: "src/agents/acp/program.ts",
     demo: "src/agents/demo/program.ts",
     browser: "src/verify/browser/visit-program.ts",

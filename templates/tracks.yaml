@@ -12,6 +12,10 @@ version: 1
 # working in this one.
 isolate: auto
 
+# Agents and checks cannot write outside that checkout, or read your keys, where
+# this system's sandbox works.
+sandbox: auto
+
 # A run pauses once its track has cost this much, estimated at API prices.
 # budget: { usd: 20 }
 

@@ -15,6 +15,8 @@ export interface Invocation {
   top: string;
   model: string | undefined;
   access: Access;
+  /** The call runs in trackloop's sandbox, inside which the CLI's own may not be able to start. */
+  isSandboxed?: boolean | undefined;
   /** Adds the CLI's own web search tool to `read-only` access. */
   maySearch?: boolean | undefined;
   /** The shell commands that `edit` access must allow; `*` stands for any text. */
@@ -116,6 +118,32 @@ export interface Reader {
   end?(output: { stdout: string; stderr: string }): AgentEvent[];
 }
 
+/** A folder in which a CLI keeps its settings, login and state. */
+export interface CliFolder {
+  /** The variable that moves it. */
+  variable: string;
+  /** That variable's default, from the home folder. */
+  fallback: string;
+  /** The folder's name, if the variable names its parent. */
+  inside?: string;
+  /** The entries that the CLI must read. */
+  settings?: string[];
+  /** The files that it rewrites when it renews its login. */
+  logins?: string[];
+  /** A file of both settings and state, which by default lies beside the folder. */
+  copied?: string;
+}
+
+/** What a CLI needs inside the sandbox. */
+export interface CliNeeds {
+  folders: CliFolder[];
+  /** The names of its own variables, secret ones too. */
+  variables: RegExp;
+  /** The hosts of its API and its login. */
+  hosts: string[];
+  env?: Record<string, string>;
+}
+
 export interface Adapter {
   /** The name that users write in `--agent` and `agent:`. */
   type: string;
@@ -135,6 +163,7 @@ export interface Adapter {
   exitCodes?: Record<number, FailureKind>;
   /** What the CLI reports, and therefore which budgets can be enforced. */
   reports: ("tokens" | "cost")[];
+  needs?: CliNeeds;
   launch(invocation: Invocation): Launch;
   reader(): Reader;
 }

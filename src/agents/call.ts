@@ -3,14 +3,16 @@ import { join } from "node:path";
 import { remove } from "../system/files.ts";
 import { type ProcessRequest, type ProcessResult, runProcess } from "../system/process/run.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
+import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import type { AgentEvent, Invocation } from "./adapter.ts";
 import { type Agent, commandLineOf } from "./agent.ts";
 import { RetryWatch } from "./retry-watch.ts";
+import { sandboxCall } from "./sandboxed.ts";
 import { Transcript } from "./transcript.ts";
 
 export interface CallRequest
-  extends Omit<Invocation, "promptFile" | "userArgs" | "addFile">,
-    Pick<ProcessRequest, "env" | "relocation" | "signal" | "idleTimeoutMs"> {
+  extends Omit<Invocation, "promptFile" | "userArgs" | "addFile" | "isSandboxed">,
+    Pick<ProcessRequest, "env" | "relocation" | "sandbox" | "signal" | "idleTimeoutMs"> {
   stdoutFile: string;
   stderrFile: string;
   onEvent(event: AgentEvent): void;
@@ -18,6 +20,8 @@ export interface CallRequest
 
 export interface CallResult extends ProcessResult {
   transcript: Transcript;
+  /** What the CLI was allowed, if it ran in the sandbox. */
+  sandbox?: SandboxPolicy | undefined;
 }
 
 /** The one place where an agent is started. */
@@ -28,9 +32,11 @@ export async function callAgent(agent: Agent, request: CallRequest): Promise<Cal
     return join(folder, name);
   };
   const retries = new RetryWatch(request.signal);
+  const sandboxed = request.sandbox && sandboxCall(agent, request.sandbox, folder);
   try {
     const line = commandLineOf(agent, {
       ...request,
+      isSandboxed: sandboxed !== undefined,
       addFile,
       promptFile: addFile("prompt.md", request.prompt),
     });
@@ -42,6 +48,7 @@ export async function callAgent(agent: Agent, request: CallRequest): Promise<Cal
       ...request,
       ...line,
       env: { ...line.env, ...request.env },
+      sandbox: sandboxed?.policy,
       signal: retries.signal,
       onStderr: (bytes) => transcript.pushStderr(bytes),
       onStdout(bytes) {
@@ -53,9 +60,10 @@ export async function callAgent(agent: Agent, request: CallRequest): Promise<Cal
     transcript.end(request);
     // If the call was given up, keep that error over whatever the CLI printed while being killed.
     transcript.error = retries.gaveUpOn ?? transcript.error;
-    return { ...result, transcript };
+    return { ...result, transcript, sandbox: sandboxed?.policy };
   } finally {
     retries.clearSilenceTimer();
+    sandboxed?.finish();
     remove(folder);
   }
 }

@@ -1,6 +1,7 @@
 // The shell commands that an agent may run under `permissions: edit`. `*` stands for any text.
 
 import { join } from "node:path";
+import { visible } from "../store/settings/resolve.ts";
 import type { Track } from "../store/track.ts";
 import { simpleCommands } from "../system/shell.ts";
 import { buildAndChecks } from "../verify/checkout/build-command.ts";
@@ -24,7 +25,7 @@ const NODE_PACKAGE = /^(jest|vitest|mocha|ava|tap|tsx)\b/;
 
 export function allowedCommands(track: Track): string[] {
   const { scripts = {} } = readManifest(join(track.project.root, "package.json"));
-  const checks = buildAndChecks(track).map(({ run }) => run);
+  const checks = visible(buildAndChecks(track)).map(({ run }) => run);
   const steps = checks.flatMap(simpleCommands);
   const extensible = steps.filter(({ words: [program = ""] }) => !EXACT_ONLY.test(program));
   const runners = steps.flatMap(({ text }) => runnersOf(text, scripts as Scripts));

@@ -9,6 +9,7 @@ import type { Track } from "../store/track.ts";
 import { clock } from "../system/clock.ts";
 import { formatDuration } from "../system/duration.ts";
 import { redact } from "../system/redact.ts";
+import { explainDenial } from "../system/sandbox/denials.ts";
 import { KIB, oneLine, readClipped, readTail, withoutControls } from "../system/text.ts";
 import { spentBudget } from "./budget.ts";
 import type { Stop } from "./stop.ts";
@@ -45,8 +46,21 @@ const WHAT_HAPPENED: Record<Exclude<FailureKind, "other">, string> = {
   task: "could not finish its turn",
 };
 
-/** Why a call failed; undefined if it did not. An exit code of 0 proves nothing by itself. */
+/** Why a call failed; undefined if it did not. */
 export async function failureOf(result: CallResult, call: Call): Promise<CallFailure | undefined> {
+  const failure = await classifyCall(result, call);
+  if (!failure || !result.sandbox || failure.stop.reason !== "agent_failed") return failure;
+  const said = `${failure.stop.detail}\n${readTail(call.stderrFile, 16 * KIB)}`;
+  const hint =
+    explainDenial(said, result.sandbox) ??
+    (["auth", "other", "not_started"].includes(failure.kind) &&
+      "The agent ran in the sandbox. If it works outside, give it what it lacks with `sandbox.env`, `sandbox.read` or `sandbox.write`.");
+  const remedy = [failure.stop.remedy, hint].filter(Boolean).join(" ");
+  return hint ? { ...failure, stop: { ...failure.stop, remedy } } : failure;
+}
+
+/** An exit code of 0 proves nothing by itself. */
+async function classifyCall(result: CallResult, call: Call): Promise<CallFailure | undefined> {
   const { ending, exitCode, transcript } = result;
   const who = `The ${call.role} (${call.agent.name})`;
   const stop = stopByEnding(result, call, who);

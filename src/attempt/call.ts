@@ -9,11 +9,14 @@ import type { HeldReply } from "../store/progress.ts";
 import { displayPath, type Project } from "../store/project.ts";
 import type { Role, Spent } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
+import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import { oneLine, shortList } from "../system/text.ts";
 import { asAgentCall } from "../verify/sharing.ts";
 import { resetAgentsGit } from "../workspace/checkout/agent-checkout.ts";
 import { relocationTo } from "../workspace/checkout/relocation.ts";
 import { versionOf } from "../workspace/file-copies.ts";
+import { sandboxOf } from "../workspace/sandbox/choice.ts";
+import { policyIn } from "../workspace/sandbox/sandbox.ts";
 import { allowedCommands } from "./allowed-commands.ts";
 import { addSpend, remainingUsd, uncountedSpend } from "./budget.ts";
 import { type CallFailure, failureOf } from "./call-failure.ts";
@@ -84,6 +87,18 @@ export function invocationFor(
   };
 }
 
+/** Undefined if the track has no sandbox. A role that only reads cannot write to the code at all. */
+export function policyForAgent(
+  track: Track,
+  { root, repository }: Project,
+  access: Access,
+): SandboxPolicy | undefined {
+  const sandbox = sandboxOf(track);
+  return (
+    sandbox && policyIn(sandbox, repository?.top ?? root, access === "read-only" ? "read" : "write")
+  );
+}
+
 export function signalFor(run: Run, { signal }: CallRequest): AbortSignal {
   return signal ? AbortSignal.any([run.signal, signal]) : run.signal;
 }
@@ -115,6 +130,7 @@ export async function callOnce(
     callAgent(runnableIn(checkout.root, agent, track.project.root), {
       ...invocationFor(track, spentBefore, checkout),
       relocation: relocationTo(checkout),
+      sandbox: policyForAgent(track, checkout, access),
       ...{ prompt, model, access, schema, ...files },
       env: {
         ...environmentFor(track, { iteration, role, model, artifact, task: journal.entry.task }),

@@ -7,9 +7,9 @@ import type { Role, Smoke } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { copyAtomic, isFolder, isWithin, remove } from "../system/files.ts";
 import { passesFolder } from "../verify/check-cache.ts";
+import { checkInPlace } from "../verify/checkout/in-place.ts";
 import { JudgeCheckout } from "../verify/checkout/judge-checkout.ts";
 import {
-  buildAndCheck,
   type CheckContext,
   type CheckResult,
   notRun,
@@ -23,6 +23,7 @@ import { afterSecondPass } from "../workspace/check-outputs.ts";
 import { relocationTo } from "../workspace/checkout/relocation.ts";
 import { versionOf } from "../workspace/file-copies.ts";
 import { GitWorkspace } from "../workspace/git-workspace.ts";
+import { sandboxOf } from "../workspace/sandbox/choice.ts";
 import { draftToJudge, environmentFor } from "./environment.ts";
 import type { Guard } from "./guard.ts";
 import type { Recorder } from "./recorder.ts";
@@ -76,7 +77,7 @@ export class Checks {
     const [changes, hashBefore] = [await work.changes(), await work.hash()];
 
     const { result, written } = await this.watched(freshness, (context, judge) =>
-      judge ? judge.run(checks, context) : buildAndCheck(build, checks, context),
+      judge ? judge.run(checks, context) : this.inPlace(checks, context, build),
     );
     const agents = new Set(pathsOf(changes));
     if (pass === "again") work.reclassify((outputs) => afterSecondPass(outputs, written, changes));
@@ -99,7 +100,7 @@ export class Checks {
   async runCommands(commands: Check[], freshness: Freshness = "afresh"): Promise<CheckResult[]> {
     if (commands.length === 0) return [];
     const { result } = await this.watched(freshness, (context, judge) =>
-      judge ? judge.run(commands, context) : runChecks(commands, context),
+      judge ? judge.run(commands, context) : this.inPlace(commands, context),
     );
     return result;
   }
@@ -122,7 +123,8 @@ export class Checks {
 
   /**
    * Runs a command with outside effects, such as a deploy, exactly once. It runs in the user's
-   * folder, which has their remotes and credentials, unless the track has a branch of its own.
+   * folder, which has their remotes and credentials, unless the track has a branch of its own. A
+   * person has approved it, so it has no sandbox.
    */
   async runAction(command: Check): Promise<CheckResult[]> {
     const { project, paths } = this.track;
@@ -130,7 +132,13 @@ export class Checks {
       ? {}
       : { cwd: project.root, relocation: undefined };
     const run = (context: CheckContext): Promise<CheckResult[]> =>
-      runChecks([command], { ...context, ...where, mayCollide: false, hasSideEffects: true });
+      runChecks([command], {
+        ...context,
+        ...where,
+        sandbox: undefined,
+        mayCollide: false,
+        hasSideEffects: true,
+      });
     return paths.isIsolated ? run(this.reporting()) : (await this.watched("afresh", run)).result;
   }
 
@@ -143,6 +151,7 @@ export class Checks {
     return {
       cwd: track.paths.checkout.root,
       relocation: relocationTo(track.paths.checkout),
+      sandbox: sandboxOf(track),
       env: {
         ...environmentFor(track, { iteration, role, model, artifact, task }),
         TRACKLOOP_SCREENSHOTS: join(track.project.loopFolder, "logs", "screenshots", track.id),
@@ -228,6 +237,11 @@ export class Checks {
   release(): void {
     this.judgeCheckout?.release();
     this.judgeCheckout = undefined;
+  }
+
+  private inPlace(checks: Check[], context: CheckContext, build?: string): Promise<CheckResult[]> {
+    const { track } = this;
+    return checkInPlace({ owner: track, checkout: track.paths.checkout, build }, checks, context);
   }
 
   /** A context that shows each result, and enforces the guard after each command. */

@@ -25,6 +25,7 @@ const JUDGING_KEYS = [
   "build",
   "copy",
   "isolate",
+  "sandbox",
   "agents",
   "permissions",
   "allow_commands",

@@ -2,10 +2,14 @@
 
 import type { Track } from "../store/track.ts";
 import { fenced, paragraphs } from "../system/text.ts";
+import { sandboxOf } from "../workspace/sandbox/choice.ts";
 import { allowedCommands, READING_COMMANDS } from "./allowed-commands.ts";
 
 const IN_PRIVATE_CHECKOUT =
   "You work in the current folder, which is a private checkout of the project with copies of its dependencies. Stay inside it: an edit anywhere else does not count as your work. It has no git remote. The loop runs the checks in a second, clean checkout, which has only the files that git does not ignore, and the dependencies that the project declares.";
+
+const IN_SANDBOX =
+  "You are in a sandbox. You can write only to this checkout and to $TMPDIR, and the user's keys are hidden. If the task needs more, say what and say BLOCKED, so that the user can allow it.";
 
 const IN_PLACE =
   "You work in the current folder, which is the project's own folder. Uncommitted and untracked files that you did not make are the user's: do not stash, reset, clean or delete them, and stay on this branch.";
@@ -13,6 +17,7 @@ const IN_PLACE =
 export function describeWorkplace(track: Track): string {
   return paragraphs(
     isIsolated(track) ? IN_PRIVATE_CHECKOUT : IN_PLACE,
+    sandboxOf(track) && IN_SANDBOX,
     describeCommands(track),
     "Whatever you leave running is ended when you finish.",
   );
@@ -21,7 +26,7 @@ export function describeWorkplace(track: Track): string {
 /** A dry run has no checkout yet, and goes by the settings. */
 function isIsolated({ paths, settings }: Track): boolean {
   if (paths.checkoutRecord || settings.workflow === "refine") return paths.isIsolated;
-  return !!settings.isolate || settings.worktree || settings.parallel > 1;
+  return !!(settings.isolate ?? settings.sandbox) || settings.worktree || settings.parallel > 1;
 }
 
 function describeCommands(track: Track): string {

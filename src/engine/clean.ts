@@ -27,6 +27,7 @@ import {
   remove,
   walkFiles,
 } from "../system/files.ts";
+import { HIDDEN_OUTPUT_FOLDER } from "../verify/checkout/hidden-check.ts";
 import { judgeLock } from "../verify/checkout/judge-checkout.ts";
 import { saveLeftovers, saveUsersEdits } from "../workflows/committing/checkout/leftovers.ts";
 import { resetAgentsGit } from "../workspace/checkout/agent-checkout.ts";
@@ -66,6 +67,9 @@ async function removeUnlessNeeded(
   isOwn: boolean,
   emit: Emit,
 ): Promise<string | undefined> {
+  if (isOwn && basename(folder) === HIDDEN_OUTPUT_FOLDER) {
+    return "it has the only copy of the hidden checks' output";
+  }
   if (!isOwn && isClaimed(folder)) {
     return "its project was moved or deleted with work unfinished, which may be only here";
   }

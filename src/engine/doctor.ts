@@ -17,9 +17,11 @@ import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { missingProgramIn, shellLine } from "../system/shell.ts";
 import { KIB, oneLine, readTail } from "../system/text.ts";
 import { preflight } from "../workflows/committing/preflight/preflight.ts";
+import { describeSandbox } from "../workflows/committing/preflight/sandbox.ts";
 import { refuseUnfitRepository, repositoryOf } from "../workflows/committing/repository.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { refuseDuringOperation } from "../workspace/landing/obstacles.ts";
+import { outOfSightWarning } from "./confinement.ts";
 import { tryAgents } from "./live-check.ts";
 import { checkReadyToRun, warningsAbout } from "./preflight.ts";
 import { reasonToStop } from "./reason-to-stop.ts";
@@ -139,7 +141,7 @@ async function examineTracks(
         await refuseUnfitRepository(track);
         refuseDuringOperation(repositoryOf(track));
         if (!reasonToStop(track)) found.push(...(await examineLanding(track, signal)));
-      }
+      } else found.push(...describeConfinement(track, false));
       const budgets = needed.flatMap((agent) => unenforceable(track.settings.budget, agent));
       return [
         ...budgets.map((message) => warning(message, "Add a `time` or `iterations` budget.")),
@@ -160,10 +162,33 @@ async function examineLanding(track: Track, signal: AbortSignal): Promise<Diagno
   const found: Diagnosis[] = [];
   const emit: Emit = (event) => {
     if (event.type === "warning") found.push(warning(event.message));
+    if (event.type === "notice" && event.message.startsWith("No sandbox"))
+      found.push(ok(event.message));
   };
-  const { isPrivate } = await preflight(track, { emit, signal }, async () => {}, true);
+  const { isPrivate, isSandboxed } = await preflight(track, { emit, signal }, async () => {}, true);
   const where = isPrivate ? "from a private checkout" : "in your folder";
-  return [...found, ok(`track ${track.id} can commit, and would work ${where}`)];
+  return [
+    ...found,
+    ok(`track ${track.id} can commit, and would work ${where}`),
+    ...describeConfinement(track, isSandboxed),
+  ];
+}
+
+function describeConfinement(track: Track, isSandboxed: boolean): Diagnosis[] {
+  if (!isSandboxed) {
+    const exposed = outOfSightWarning(track);
+    return [
+      ok(`track ${track.id} has no sandbox: its agents and checks can do all that you can`),
+      ...(exposed ? [warning(exposed)] : []),
+    ];
+  }
+  return [
+    ok(`track ${track.id}: ${describeSandbox(track)}`),
+    ok("confined: agents, checks, probes, `setup`, `build`, and the git hooks on a candidate"),
+    ok(
+      "not confined: your `on` commands, approved actions such as `deploy`, the post-commit hook, git filters, and what `discover` starts",
+    ),
+  ];
 }
 
 function examineState(track: Track): Diagnosis {

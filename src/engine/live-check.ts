@@ -5,9 +5,11 @@ import { runnableIn } from "../agents/agent.ts";
 import { callAgent } from "../agents/call.ts";
 import { type Candidate, keyOf, requireCandidates } from "../agents/routing/candidates.ts";
 import { formatEstimate } from "../agents/usage.ts";
-import { describeDenials, invocationFor } from "../attempt/call.ts";
+import { describeDenials, invocationFor, policyForAgent } from "../attempt/call.ts";
 import { failureOf } from "../attempt/call-failure.ts";
 import { environmentFor } from "../attempt/environment.ts";
+import { projectIn } from "../store/checkouts.ts";
+import type { Project } from "../store/project.ts";
 import type { Role } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 import { isFile, remove } from "../system/files.ts";
@@ -34,9 +36,10 @@ interface Trial extends Candidate {
 export async function tryAgents(given: Track, signal: AbortSignal): Promise<Diagnosis[]> {
   const timeout = Math.min(given.settings.timeout, TIMEOUT_MS);
   const track = { ...given, settings: { ...given.settings, timeout } };
-  return inScratchFolder(track, async (cwd) => {
+  return inScratchFolder(track, async (checkout) => {
     const found: Diagnosis[] = [];
-    for (const trial of trialsFor(track)) found.push(await tryAgent(track, trial, cwd, signal));
+    for (const trial of trialsFor(track))
+      found.push(await tryAgent(track, trial, checkout, signal));
     return found;
   });
 }
@@ -57,22 +60,27 @@ function trialsFor(track: Track): Trial[] {
 }
 
 /** A checkout of HEAD if there is one, so that the project's own settings for the CLI apply. */
-async function inScratchFolder<T>(track: Track, use: (cwd: string) => Promise<T>): Promise<T> {
+async function inScratchFolder<T>(
+  track: Track,
+  use: (checkout: Project) => Promise<T>,
+): Promise<T> {
   const { repository } = track.project;
   const head = repository && (await headOf({ cwd: repository.top }));
-  if (!head) return use(makeTemporaryFolder("live"));
+  if (!head)
+    return use({ ...track.project, root: makeTemporaryFolder("live"), repository: undefined });
   return JudgeCheckout.use(track, async ({ checkout }) => {
     await checkout.switchTo({ head });
-    return use(checkout.root);
+    return use(projectIn(track.project, checkout.folder));
   });
 }
 
 async function tryAgent(
   track: Track,
   trial: Trial,
-  cwd: string,
+  checkout: Project,
   signal: AbortSignal,
 ): Promise<Diagnosis> {
+  const { root: cwd } = checkout;
   const { role, agent, model } = trial;
   const edits = EDITING_ROLES.includes(role);
   const access = edits ? track.settings.permissions : "read-only";
@@ -84,6 +92,7 @@ async function tryAgent(
   const result = await callAgent(runnableIn(cwd, agent, track.project.root), {
     ...invocationFor(track, undefined),
     ...{ cwd, top: cwd, prompt, model, access, signal, ...files },
+    sandbox: policyForAgent(track, checkout, access),
     env: environmentFor(track, { iteration: 0, role, model, artifact }),
     onEvent: () => {},
   });

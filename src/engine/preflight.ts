@@ -9,6 +9,7 @@ import type { Track } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
 import { counted } from "../system/text.ts";
 import { workflowOf } from "../workflows/index.ts";
+import { refuseMisplacedHiddenChecks, refuseUnconfinable } from "./confinement.ts";
 import { reasonToStop } from "./reason-to-stop.ts";
 
 /** Throws if the track's files or agents would stop a run. Returns the agents that it may call. */
@@ -17,6 +18,8 @@ export function checkReadyToRun(track: Track): Agent[] {
   workflow.open(track);
   const candidates = workflow.roles(track).flatMap((role) => requireCandidates(track, role));
   const agents = [...candidates, escalationOf(track)].flatMap((each) => each?.agent ?? []);
+  refuseUnconfinable(track, agents);
+  refuseMisplacedHiddenChecks(track);
   return [...new Map(agents.map((agent) => [agent.name, agent])).values()];
 }
 
@@ -69,6 +72,12 @@ export function preflight(track: Track, emit: Emit): void {
     model,
     found,
   });
+  if (settings.sandbox && !workflowOf(track).commits) {
+    emit({
+      type: "notice",
+      message: `No sandbox, because a ${settings.workflow} track works in your folder.`,
+    });
+  }
   for (const each of agents) {
     if (each.adapter.notice) emit({ type: "notice", message: each.adapter.notice });
     for (const message of unenforceable(settings.budget, each)) emit({ type: "warning", message });

@@ -68,7 +68,9 @@ export function writeRecord(transaction: Transaction, file: string, content: Rec
   const checks = findings.checks.map((checked, index) =>
     paragraphs(
       `### ${oneLine(checked.check.name)}: ${resultInWords(checked)}`,
-      fenced(checked.check.run, "sh"),
+      checked.hiddenOutput
+        ? `Its output is in ${checked.hiddenOutput}`
+        : fenced(checked.check.run, "sh"),
       stream(checked.outputFile, `check-${index + 1}`),
     ),
   );

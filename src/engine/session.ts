@@ -27,6 +27,8 @@ import { releaseCheckoutUnlessNeeded } from "../workflows/committing/checkout/pr
 import { closeOtherJobs } from "../workflows/committing/jobs.ts";
 import { workflowOf } from "../workflows/index.ts";
 import { openWorkspace } from "../workspace/open.ts";
+import { sandboxOf } from "../workspace/sandbox/choice.ts";
+import { outOfSightWarning } from "./confinement.ts";
 import { afterIteration } from "./hooks.ts";
 import { takeMessages } from "./inbox.ts";
 import {
@@ -215,6 +217,8 @@ async function prepare(track: Track, run: Run): Promise<void> {
     // The first step reports the interruption.
     if (!signal.aborted || error !== signal.reason) throw error;
   }
+  const exposed = !sandboxOf(track) && outOfSightWarning(track);
+  if (exposed) emit({ type: "warning", message: exposed });
   await writeIgnoreFiles(project, id);
   const earlier = setAsideAfter(paths, meta.iteration);
   if (earlier) {

@@ -28,7 +28,7 @@ import { refuseSecrets } from "./secrets.ts";
 const NO_LIMIT_MS = 2 ** 31 - 1;
 
 /** The job's clone is already private, and unfinished work is pushed from its working tree. */
-const IN_PLACE = ["--no-isolate", "--no-worktree", "--parallel=1"];
+const IN_PLACE = ["--no-isolate", "--no-sandbox", "--no-worktree", "--parallel=1"];
 
 export interface Step {
   checkout: Checkout;

@@ -8,6 +8,7 @@ import { isInside } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 import { actionsToRun } from "../workflows/build/actions.ts";
 import { planOf } from "../workflows/build/assessment.ts";
+import { requiresSandbox } from "../workspace/sandbox/choice.ts";
 
 export async function refuseUnsupported(track: Track, { top }: Repository): Promise<void> {
   const { project, settings } = track;
@@ -15,6 +16,13 @@ export async function refuseUnsupported(track: Track, { top }: Repository): Prom
     (await tryGit(["grep", "-q", "-F", text, "HEAD", "--", files], { cwd: top })).exitCode === 0;
   const remedy = "Run this track on one machine, with `./loop`.";
 
+  if (requiresSandbox(track)) {
+    throw new InputError(
+      "workers have no sandbox, and this track requires one",
+      `${remedy} Or run the workers in containers, and set \`sandbox: auto\`.`,
+      track.placeOf("sandbox"),
+    );
+  }
   if (await mentions("[submodule", ".gitmodules")) {
     throw new InputError("the repository has submodules, which workers do not support", remedy);
   }

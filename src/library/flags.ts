@@ -19,6 +19,7 @@ export interface RunFlags extends ProjectFlags {
   requireVerified?: boolean;
   worktree?: boolean;
   isolate?: boolean;
+  sandbox?: boolean;
   maxWait?: number;
   budgetUsd?: number;
   budgetTokens?: number;
@@ -59,6 +60,8 @@ export function withBackgroundJobFlags(command: Command): Command {
     .option("--budget-usd <amount>", "pause at this cost, estimated at API prices", amount)
     .option("--budget-tokens <n>", "pause once the track has used this many", wholeNumber)
     .option("--budget-time <time>", "pause once this run has lasted this long", duration)
+    .option("--sandbox", "confine agents and checks to a private checkout")
+    .option("--no-sandbox", "run them unconfined, whatever `sandbox` says")
     .option("--quiet", "print only warnings and the summary");
 }
 
@@ -79,6 +82,7 @@ export function settingsFrom(options: RunFlags): WrittenSettings {
     budget,
     worktree,
     isolate,
+    sandbox: options.sandbox,
     parallel: options.parallel,
   };
 }

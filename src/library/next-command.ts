@@ -59,9 +59,9 @@ export function nextCommand(
       ...args,
       ...keptFlags(track, args),
       ...(track.flags.worktree === false ? ["--no-worktree"] : []),
-      ...(track.flags.isolate === undefined
-        ? []
-        : [track.flags.isolate ? "--isolate" : "--no-isolate"]),
+      ...(["isolate", "sandbox"] as const)
+        .filter((name) => track.flags[name] !== undefined)
+        .map((name) => (track.flags[name] ? `--${name}` : `--no-${name}`)),
       ...(requireVerified ? ["--require-verified"] : []),
     ]);
 

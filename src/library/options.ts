@@ -23,6 +23,7 @@ const FLAGS: Record<keyof Options, string> = {
   budgetIterations: "budget-iterations",
   parallel: "parallel",
   isolate: "isolate",
+  sandbox: "sandbox",
   worktree: "worktree",
   requireVerified: "require-verified",
   junit: "junit",

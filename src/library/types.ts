@@ -35,6 +35,8 @@ export interface RunSettings {
   parallel?: number | undefined;
   /** Whether the agent works in a private checkout instead of the project's folder. */
   isolate?: boolean | undefined;
+  /** Whether to confine agents and checks to a private checkout. */
+  sandbox?: boolean | undefined;
   /** Whether to isolate the agent and land its work on the branch `loop/<track>`. */
   worktree?: boolean | undefined;
   /** End with exit code 7 rather than complete on the agent's word alone. */

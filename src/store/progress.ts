@@ -108,6 +108,8 @@ export interface CheckReport {
   duration_ms: number;
   /** The head and tail of its output, if it failed. */
   output?: string | undefined;
+  /** For a hidden check, whose `output` is only a stand-in: the file that has the real one. */
+  output_file?: string;
 }
 
 export interface CriterionReport {

@@ -25,6 +25,7 @@ import {
   type Skipped,
   type WrittenSettings,
 } from "./settings/schema.ts";
+import type { KeyPath } from "./settings/yaml-file.ts";
 
 /** The settings that choose an agent and a model. They exist even for a project with no track. */
 export interface Routing {
@@ -32,7 +33,7 @@ export interface Routing {
   settings: Settings;
   /** The part of the settings that came from the command line. */
   flags: WrittenSettings;
-  placeOf(...key: string[]): Place | undefined;
+  placeOf(...key: KeyPath): Place | undefined;
 }
 
 /** A track, as loaded from its files. */

@@ -6,6 +6,7 @@ import { formatDuration } from "../system/duration.ts";
 import { errorMessage } from "../system/errors.ts";
 import { type ProcessResult, runProcess } from "../system/process/run.ts";
 import { type Relocation, relocate } from "../system/relocation.ts";
+import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import { SH } from "../system/shell.ts";
 import { DAY_MS } from "../system/time-units.ts";
 
@@ -20,6 +21,7 @@ export interface App {
   cwd: string;
   env: NodeJS.ProcessEnv;
   relocation?: Relocation | undefined;
+  sandbox?: SandboxPolicy | undefined;
   outputFile: string;
   /** How long the app may take to come up. */
   timeoutMs: number;
@@ -66,6 +68,7 @@ export async function withApp<T>(
   const running = runProcess({
     argv: [SH, "-c", relocate(app.start, app.relocation)],
     relocation: app.relocation,
+    sandbox: app.sandbox,
     cwd: app.cwd,
     env: app.env,
     stdoutFile: app.outputFile,

@@ -1,15 +1,18 @@
 // Runs checks, and formats their results for prompts, records and the screen.
 
 import { randomUUID } from "node:crypto";
-import { copyFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Evidence } from "../store/bus.ts";
 import type { CheckReport } from "../store/progress.ts";
-import type { Check } from "../store/settings/resolve.ts";
+import { type Check, visible } from "../store/settings/resolve.ts";
 import { formatDuration } from "../system/duration.ts";
 import { MachineError } from "../system/errors.ts";
+import { makeFolder } from "../system/files.ts";
 import type { Ending } from "../system/process/run.ts";
 import { type Relocation, relocate } from "../system/relocation.ts";
+import { explainDenial } from "../system/sandbox/denials.ts";
+import { rulesFor, type SandboxPolicy } from "../system/sandbox/policy.ts";
 import { SH } from "../system/shell.ts";
 import {
   fenced,
@@ -18,9 +21,11 @@ import {
   oneLine,
   paragraphs,
   readClipped,
+  readTail,
   withoutControls,
 } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
+import { policyIn, type Sandbox } from "../workspace/sandbox/sandbox.ts";
 import { cachedOutput, cacheKeyOf, cachePass, forgetPass } from "./check-cache.ts";
 import { aloneIfNeeded } from "./sharing.ts";
 import { runUnlessWatching, watchesForChanges } from "./watch-mode.ts";
@@ -43,6 +48,8 @@ export interface CheckResult {
   durationMs: number;
   /** Holds the last try's stdout and stderr, redacted. */
   outputFile: string;
+  /** For a hidden check: the file with its real output, which only the user may be shown. */
+  hiddenOutput?: string;
 }
 
 export interface CheckContext {
@@ -52,6 +59,8 @@ export interface CheckContext {
   outputFolder: string;
   /** Set in a private checkout. */
   relocation?: Relocation | undefined;
+  /** Without it, commands run unconfined. */
+  sandbox?: Sandbox | undefined;
   /** Set where checks of other tasks or tracks may run at the same time. */
   mayCollide?: boolean;
   /** Set for a command that must not be cut short or run twice, such as a deploy or a hook. */
@@ -115,7 +124,9 @@ export async function runCheck(check: Check, context: CheckContext): Promise<Che
   const outputFile = join(context.outputFolder, `check-${randomUUID()}`);
   // Under another `node --test`, an inherited NODE_TEST_CONTEXT makes a failing suite exit 0.
   const env = { ...context.env, NODE_TEST_CONTEXT: undefined };
+  const sandbox = policyFor(check, context);
   const request = {
+    sandbox,
     argv: [SH, "-c", relocate(check.run, relocation)],
     relocation,
     cwd,
@@ -130,9 +141,43 @@ export async function runCheck(check: Check, context: CheckContext): Promise<Che
     signal.throwIfAborted();
     const passed = result.ending === "exited" && result.exitCode === 0;
     if (passed || retry >= check.retries || watchesForChanges(result)) {
+      const hint = !passed && sandbox && explainDenial(readTail(outputFile, 64 * KIB), sandbox);
+      if (hint) appendFileSync(outputFile, `\n${SANDBOX_HINT}${hint}\n`);
       return { check, ...result, passed, flaky: passed && retry > 0, outputFile, cwd };
     }
   }
+}
+
+/** Starts the line that trackloop adds to the output of a command that the sandbox hindered. */
+export const SANDBOX_HINT = "[trackloop] ";
+
+/** Undefined if the command runs unconfined. */
+export function policyFor(
+  { pages }: Pick<Check, "pages">,
+  { sandbox, relocation, cwd, env }: CheckContext,
+): SandboxPolicy | undefined {
+  if (!sandbox) return undefined;
+  const policy = policyIn(sandbox, relocation?.to ?? cwd, "write");
+  const screenshots = pages && env.TRACKLOOP_SCREENSHOTS;
+  if (screenshots) makeFolder(screenshots);
+  return { ...policy, rules: [...policy.rules, ...rulesFor("write", [screenshots])] };
+}
+
+/** Runs the visible checks one way and then the hidden ones another, and keeps their order. */
+export async function withHiddenLast(
+  checks: Check[],
+  runVisible: (checks: Check[]) => Promise<CheckResult[]>,
+  runHidden: (checks: Check[]) => Promise<CheckResult[]>,
+): Promise<CheckResult[]> {
+  const hidden = checks.filter((check) => check.hidden);
+  if (hidden.length === 0) return runVisible(checks);
+  const results = [...(await runVisible(visible(checks))), ...(await runHidden(hidden))];
+  return results.sort((a, b) => checks.indexOf(a.check) - checks.indexOf(b.check));
+}
+
+/** The result with a hidden check's real output. It must never reach an agent. */
+export function forUsersEyes(result: CheckResult): CheckResult {
+  return { ...result, outputFile: result.hiddenOutput ?? result.outputFile };
 }
 
 export function failures<Result extends { passed: boolean }>(results: Result[]): Result[] {
@@ -163,7 +208,12 @@ export function excerptOf(result: CheckResult, limit = EXCERPT_PER_CHECK): strin
 }
 
 export function commandsForPrompt(checks: Check[]): string {
-  return checks.length > 0 ? fenced(checks.map(({ run }) => run).join("\n"), "sh") : NONE;
+  const lines = checks.map(({ name, run, hidden }) =>
+    hidden
+      ? `# ${oneLine(name)}: a hidden check. The loop runs it, and tells you only whether it passed.`
+      : run,
+  );
+  return lines.length > 0 ? fenced(lines.join("\n"), "sh") : NONE;
 }
 
 /** Formats results for a prompt. The total size is capped, however much the checks printed. */
@@ -200,6 +250,7 @@ export function reportOf(result: CheckResult): CheckReport {
     result: resultInWords(result),
     duration_ms: durationMs,
     output,
+    ...(result.hiddenOutput && { output_file: result.hiddenOutput }),
   };
 }
 
@@ -223,16 +274,6 @@ export function notRun(checks: Check[], step: CheckResult): CheckResult[] {
     copyFileSync(step.outputFile, outputFile);
     return { ...step, check, failedStep: step.check.name, outputFile };
   });
-}
-
-/** For a checkout that needs no preparing, such as the user's own. */
-export async function buildAndCheck(
-  build: string | undefined,
-  checks: Check[],
-  context: CheckContext,
-): Promise<CheckResult[]> {
-  const failed = build && checks.length > 0 && (await runPreparation("build", build, context));
-  return failed ? notRun(checks, failed) : runChecks(checks, context);
 }
 
 export function setupFailure(result: CheckResult): MachineError {

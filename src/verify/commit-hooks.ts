@@ -5,7 +5,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../store/project.ts";
 import { type Check, plainCheck } from "../store/settings/resolve.ts";
-import { remove } from "../system/files.ts";
+import { MachineError } from "../system/errors.ts";
+import { isLink, remove } from "../system/files.ts";
 import { type GitOptions, git, headOf, NO_HOOKS } from "../system/git.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { findProgram, shellLine } from "../system/shell.ts";
@@ -69,6 +70,7 @@ export async function runCommitHooks(
   try {
     const gitFolder = environment.git.env?.GIT_DIR ?? "";
     const messageFile = join(gitFolder, "COMMIT_EDITMSG");
+    remove(messageFile); // `setup` may have left a link, which leads out of the sandbox
     writeFileSync(messageFile, `${message ?? ""}\n`);
     const args = { "prepare-commit-msg": [messageFile, "message"], "commit-msg": [messageFile] };
     for (const name of names) {
@@ -83,6 +85,8 @@ export async function runCommitHooks(
       : tree;
     if (rewritten !== tree)
       await importObjects(environment.git, repository, [rewritten, `^${tree}`]);
+    if (isLink(messageFile))
+      throw new MachineError("a git hook replaced the commit message by a link");
     const input = readFileSync(messageFile);
     return {
       tree: rewritten,
@@ -140,6 +144,7 @@ export async function runPostCommitHook(
     ...context,
     cwd: repository.top,
     relocation: undefined,
+    sandbox: undefined,
     hasSideEffects: true,
   });
 }

@@ -1,6 +1,6 @@
 // Which of the commands that a model wrote may be run.
 
-import { type Check, plainCheck, type Settings } from "../store/settings/resolve.ts";
+import { type Check, plainCheck, type Settings, visible } from "../store/settings/resolve.ts";
 import { fitsPattern, simpleCommands } from "../system/shell.ts";
 import { fenced, paragraphs } from "../system/text.ts";
 import { commandsForPrompt } from "./checks.ts";
@@ -16,7 +16,7 @@ export function permittedCheck(
   settings: CommandSettings,
 ): Check | undefined {
   if (!command) return undefined;
-  const own = settings.checks.find(({ run }) => run.trim() === command.trim());
+  const own = visible(settings.checks).find(({ run }) => run.trim() === command.trim());
   if (own) return own;
 
   const isAllowed =
@@ -29,7 +29,7 @@ export function permittedCheck(
 export function permittedInWords({ checks, allow_commands, permissions }: CommandSettings): string {
   if (permissions === "full") return "Any command may be run.";
   return paragraphs(
-    `These commands may be run, exactly as written:\n${commandsForPrompt(checks)}`,
+    `These commands may be run, exactly as written:\n${commandsForPrompt(visible(checks))}`,
     allow_commands.length > 0 &&
       `So may one with no shell operators that fits one of these, where * is any text:\n${fenced(allow_commands.join("\n"))}`,
   );

@@ -6,12 +6,14 @@ import { join } from "node:path";
 import { plainCheck } from "../store/settings/resolve.ts";
 import type { Smoke } from "../store/settings/schema.ts";
 import { redact } from "../system/redact.ts";
+import { SH, shellLine } from "../system/shell.ts";
 import { isWebAddress } from "../system/web-address.ts";
 import { type ProbeResult, START_TIMEOUT_MS, withApp } from "./app.ts";
 import {
   type CheckContext,
   type CheckResult,
   excerptOf,
+  policyFor,
   resultInWords,
   runCheck,
 } from "./checks.ts";
@@ -29,7 +31,13 @@ export async function runSmoke(smoke: Smoke, context: CheckContext): Promise<Che
   context.onStart?.(check);
 
   const { start, probe } = smoke;
-  const app = { ...context, start, outputFile, timeoutMs: check.timeoutMs };
+  const sandbox = policyFor({}, context);
+  if (sandbox && sandbox.network !== true) {
+    const result = { ...(await runCheck({ ...check, run: asOneCommand(smoke) }, context)), check };
+    await context.onResult?.(result);
+    return result;
+  }
+  const app = { ...context, sandbox, start, outputFile, timeoutMs: check.timeoutMs };
   const readiness = isWebAddress(probe)
     ? { url: probe, accepts: (status: number) => status < 400 }
     : () => probeWith(probe, context, check.timeoutMs);
@@ -47,6 +55,19 @@ export async function runSmoke(smoke: Smoke, context: CheckContext): Promise<Che
   };
   await context.onResult?.(result);
   return result;
+}
+
+/** A sandbox with no network has a loopback of its own, so the probe must run in the same one. */
+function asOneCommand({ start, probe }: Smoke): string {
+  const fetches = `fetch(process.argv[1], { redirect: "manual" }).then(({ status }) => process.exit(+(status >= 400)), () => process.exit(1))`;
+  const probing = isWebAddress(probe)
+    ? [process.execPath, "-e", fetches, probe]
+    : [SH, "-c", probe];
+  return `${shellLine([SH, "-c", start])} & app=$!
+until ${shellLine(probing)}; do
+  kill -0 $app 2>/dev/null || { echo "The app ended. It must stay in the foreground."; exit 1; }
+  sleep 0.2
+done`;
 }
 
 async function probeWith(

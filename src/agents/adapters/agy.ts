@@ -51,7 +51,20 @@ export const agyAdapter: Adapter = {
     'agy denies every command that its own settings do not allow. Add a rule such as "command(npm test)" to `permissions.allow` in ~/.gemini/antigravity-cli/settings.json, or set `permissions: full`.',
   reports: ["tokens"],
   install: "Install Google's Antigravity CLI, and run `agy` once to log in.",
-  launch({ prompt, promptFile, cwd, model, access, schema, timeoutMs, userArgs }) {
+  // No variable is known to move its folder. Unless it honours Gemini's, it can only read that folder.
+  needs: {
+    folders: [
+      {
+        variable: "GEMINI_CLI_HOME",
+        fallback: ".",
+        inside: ".gemini",
+        settings: ["antigravity-cli"],
+      },
+    ],
+    variables: /^(GEMINI|ANTIGRAVITY)_/,
+    hosts: ["*.googleapis.com"],
+  },
+  launch({ prompt, promptFile, cwd, model, access, isSandboxed, schema, timeoutMs, userArgs }) {
     const fits = Buffer.byteLength(prompt) <= LONGEST_PROMPT_ARGUMENT && !prompt.includes("\0");
     const pointer = `Your instructions are in the file ${promptFile} . Read all of it, and follow them.`;
     return {
@@ -61,7 +74,7 @@ export const agyAdapter: Adapter = {
         ...flag("--json-schema", schema && JSON.stringify(schema)),
         ...["--add-dir", cwd],
         ...flag("--add-dir", fits ? undefined : dirname(promptFile)),
-        ...ACCESS_FLAGS[access],
+        ...ACCESS_FLAGS[access].filter((word) => !isSandboxed || word !== "--sandbox"),
         ...["--print-timeout", withUnit(timeoutMs)],
         ...userArgs,
         ...["-p", fits ? prompt : pointer], // must be last: agy ignores later flags

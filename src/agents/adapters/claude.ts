@@ -62,6 +62,27 @@ export const claudeAdapter: Adapter = {
   testedVersion: "2.1.358",
   reports: ["tokens", "cost"],
   install: "Install it with `npm install -g @anthropic-ai/claude-code`.",
+  needs: {
+    folders: [
+      {
+        variable: "CLAUDE_CONFIG_DIR",
+        fallback: ".claude",
+        settings: [
+          "settings.json",
+          "CLAUDE.md",
+          "rules",
+          "agents",
+          "commands",
+          "skills",
+          "plugins",
+        ],
+        logins: [".credentials.json"],
+        copied: ".claude.json",
+      },
+    ],
+    variables: /^(ANTHROPIC|CLAUDE_CODE)_|^AWS_BEARER_TOKEN_BEDROCK$/,
+    hosts: ["api.anthropic.com", "platform.claude.com"],
+  },
   launch: (invocation) => ({
     args: [
       ...["-p", "--output-format", "stream-json", "--verbose"],
@@ -69,6 +90,7 @@ export const claudeAdapter: Adapter = {
       ...flag("--json-schema", invocation.schema && JSON.stringify(invocation.schema)),
       ...flag("--max-budget-usd", invocation.budgetUsd?.toString()),
       ...accessFlags(invocation),
+      ...flag("--settings", settingsFor(invocation)),
       ...invocation.userArgs,
     ],
     // By default Claude Code retries ten times, even with a wrong key, which takes minutes.
@@ -78,7 +100,7 @@ export const claudeAdapter: Adapter = {
   reader: claudeReader,
 };
 
-function accessFlags({ access, commands, maySearch }: Invocation): string[] {
+function accessFlags({ access, maySearch }: Invocation): string[] {
   const acceptEdits = ["--permission-mode", "acceptEdits"];
   if (access === "read-only") {
     const tools = maySearch
@@ -91,14 +113,19 @@ function accessFlags({ access, commands, maySearch }: Invocation): string[] {
     const asRoot = [...acceptEdits, "--allowedTools", "Bash,Read,Edit,Write,WebFetch,WebSearch"];
     return process.getuid?.() === 0 ? asRoot : ["--dangerously-skip-permissions"];
   }
-  const allow = withSubcommands(commands).map(
+  return acceptEdits;
+}
+
+function settingsFor({ access, commands, isSandboxed }: Invocation): string | undefined {
+  // Given as settings, since --allowedTools would split a command at its commas.
+  const allow = withSubcommands(access === "edit" ? commands : []).map(
     (command) => `Bash(${command.replace(/[\\()]/g, "\\$&")})`,
   );
-  // Given as settings, since --allowedTools would split a command at its commas.
-  return [
-    ...acceptEdits,
-    ...(allow.length > 0 ? ["--settings", JSON.stringify({ permissions: { allow } })] : []),
-  ];
+  const settings = {
+    ...(allow.length > 0 && { permissions: { allow } }),
+    ...(isSandboxed && { sandbox: { enabled: false } }),
+  };
+  return Object.keys(settings).length > 0 ? JSON.stringify(settings) : undefined;
 }
 
 function claudeReader(): Reader {

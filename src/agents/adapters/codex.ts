@@ -47,10 +47,22 @@ export const codexAdapter: Adapter = {
   login: "Run `codex login`.",
   testedVersion: "0.177.3",
   reports: ["tokens"],
-  launch: ({ model, access, maySearch, schema, userArgs, addFile }) => ({
+  needs: {
+    folders: [
+      {
+        variable: "CODEX_HOME",
+        fallback: ".codex",
+        settings: ["config.toml", "AGENTS.md", "AGENTS.override.md", "prompts", "rules"],
+        logins: ["auth.json"],
+      },
+    ],
+    variables: /^(OPENAI|CODEX)_/,
+    hosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
+  },
+  launch: ({ model, access, isSandboxed, maySearch, schema, userArgs, addFile }) => ({
     args: [
       ...["exec", "--json", "--skip-git-repo-check", "-c", 'approval_policy="never"'],
-      ...["-s", SANDBOXES[access]],
+      ...["-s", SANDBOXES[isSandboxed ? "full" : access]],
       // By default Codex searches a cache of the web, whatever the sandbox.
       ...(access === "read-only" ? ["-c", `web_search="${maySearch ? "live" : "disabled"}"`] : []),
       ...flag("-m", model),

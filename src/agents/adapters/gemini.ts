@@ -57,6 +57,30 @@ export const geminiAdapter: Adapter = {
   testedVersion: "0.72.0",
   exitCodes: { 41: "auth", 53: "task", 145: "auth" }, // 145 is HTTP 401, cut to one byte
   reports: ["tokens"],
+  needs: {
+    folders: [
+      {
+        variable: "GEMINI_CLI_HOME",
+        fallback: ".",
+        inside: ".gemini",
+        settings: [
+          "settings.json",
+          "GEMINI.md",
+          ".env",
+          "policies",
+          "extensions",
+          "skills",
+          "commands",
+        ],
+        logins: ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"],
+      },
+    ],
+    variables: /^(GEMINI|GOOGLE_(API|GEMINI|VERTEX|GENAI|CLOUD))_/,
+    hosts: ["generativelanguage", "cloudcode-pa", "aiplatform", "oauth2"].map(
+      (name) => `${name}.googleapis.com`,
+    ),
+    env: { GEMINI_SANDBOX: "false" },
+  },
   launch: (invocation) => ({
     args: [
       ...["--output-format", "stream-json", "--skip-trust"],

@@ -44,6 +44,34 @@ export const opencodeAdapter: Adapter = {
   login: "Run `opencode auth login`.",
   testedVersion: "1.19.5",
   reports: ["tokens", "cost"],
+  needs: {
+    folders: [
+      {
+        variable: "XDG_DATA_HOME",
+        fallback: ".local/share",
+        inside: "opencode",
+        logins: ["auth.json"],
+      },
+      { variable: "XDG_STATE_HOME", fallback: ".local/state", inside: "opencode" },
+      {
+        variable: "XDG_CONFIG_HOME",
+        fallback: ".config",
+        inside: "opencode",
+        settings: [
+          "opencode.json",
+          "opencode.jsonc",
+          "config.json",
+          "AGENTS.md",
+          "agent",
+          "agents",
+          "skills",
+        ],
+      },
+    ],
+    variables:
+      /^(OPENCODE|ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|MISTRAL|DEEPSEEK|XAI)_/,
+    hosts: ["opencode.ai", "models.dev", "api.anthropic.com", "api.openai.com", "openrouter.ai"],
+  },
   launch: (invocation) => ({
     args: [
       ...["run", "--format", "json", "--dir", invocation.cwd],

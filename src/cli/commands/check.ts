@@ -1,4 +1,5 @@
 import { draftToJudge, environmentFor } from "../../attempt/environment.ts";
+import { refuseMisplacedHiddenChecks } from "../../engine/confinement.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { writeJunit } from "../../library/junit.ts";
 import { chosenTrack } from "../../library/project.ts";
@@ -8,19 +9,21 @@ import { unlessAborted } from "../../system/errors.ts";
 import { makeTemporaryFolder } from "../../system/process/temporary.ts";
 import { counted } from "../../system/text.ts";
 import { buildCommandOf } from "../../verify/checkout/build-command.ts";
+import { checkInPlace } from "../../verify/checkout/in-place.ts";
 import { JudgeCheckout } from "../../verify/checkout/judge-checkout.ts";
 import {
-  buildAndCheck,
   type CheckContext,
   type CheckResult,
   excerptOf,
   failures,
+  forUsersEyes,
   reportOf,
   resultInWords,
 } from "../../verify/checks.ts";
 import { workflowOf } from "../../workflows/index.ts";
 import { relocationTo } from "../../workspace/checkout/relocation.ts";
 import { tipOf } from "../../workspace/landing/obstacles.ts";
+import { sandboxOf } from "../../workspace/sandbox/choice.ts";
 import { type CommonOptions, printWarnings, projectToRead } from "../context.ts";
 import { indented, printJson, printResult } from "../output/print.ts";
 import { abortOnSignals } from "../signals.ts";
@@ -31,6 +34,7 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
   const track = chosenTrack(await projectToRead(options), options);
   const { meta, settings } = track;
   printWarnings(track.warnings);
+  refuseMisplacedHiddenChecks(track);
   if (settings.checks.length === 0) {
     printWarnings([
       `Track ${track.id} has no checks. List some under \`checks:\` in its meta.yaml.`,
@@ -50,14 +54,15 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
       model: settings.model,
       artifact,
     }),
+    sandbox: sandboxOf(track),
     signal,
     outputFolder: makeTemporaryFolder("checks"),
-    onResult: options.json ? undefined : printCheck,
+    onResult: options.json ? undefined : (result) => printCheck(shown(result)),
   });
   const results = await unlessAborted(signal, running);
   if (!results) return interruptedExitCode(signal);
 
-  const checks = results.map(reportOf);
+  const checks = results.map(shown).map(reportOf);
   if (options.junit) writeJunit(options.junit, track.id, { checks, criteria: [] });
   const failed = failures(results).length;
   if (options.json) {
@@ -71,6 +76,11 @@ export async function check(options: CommonOptions & { junit?: string }): Promis
   return failed > 0 ? SOME_FAILED : EXIT.ok;
 }
 
+/** An agent may run this command too, and must not be shown a hidden check's output. */
+function shown(result: CheckResult): CheckResult {
+  return process.env.TRACKLOOP_ROLE ? result : forUsersEyes(result);
+}
+
 /** Checks the work in progress. Between tasks, a track with its own branch is checked at its tip. */
 async function checkInCheckout(track: Track, context: CheckContext): Promise<CheckResult[]> {
   const { project, paths, settings, progress } = track;
@@ -79,7 +89,10 @@ async function checkInCheckout(track: Track, context: CheckContext): Promise<Che
     worktree && !progress.task && project.repository && (await tipOf(project.repository, branch));
   if (!head) {
     const build = buildCommandOf(track);
-    return buildAndCheck(build, settings.checks, context);
+    // The user's own folder holds their own code, and they have asked for this.
+    const sandbox = paths.isIsolated ? context.sandbox : undefined;
+    const where = { owner: track, checkout: paths.checkout, build };
+    return checkInPlace(where, settings.checks, { ...context, sandbox });
   }
   return JudgeCheckout.use(track, async (judge) => {
     await judge.load({ head, branch }, context);

@@ -14,6 +14,7 @@ import { suggestName } from "../../system/nearest.ts";
 import { redactedJson } from "../../system/redact.ts";
 import { oneLine } from "../../system/text.ts";
 import { MINUTE_MS } from "../../system/time-units.ts";
+import { excerptOf, failures, forUsersEyes } from "../../verify/checks.ts";
 import { KINDS, type Kind } from "../../verify/proof/finding.ts";
 import type { Comparison } from "../../verify/test-guard/harness.ts";
 import { reportBackgroundJobStop } from "../background-job.ts";
@@ -67,9 +68,11 @@ export async function verify(options: VerifyFlags): Promise<number> {
     return EXIT.ok;
   }
   const exitCode = EXIT_CODES[verification.result];
-  if (options.json) printJson(asJson(subject, change, verification, exitCode));
+  // Markdown is for a pull request, which an agent may read.
+  const shown = process.env.TRACKLOOP_ROLE ? verification : withHiddenOutput(verification);
+  if (options.json) printJson(asJson(subject, change, shown, exitCode));
   else if (options.markdown) printDocument(asMarkdown(subject, change, verification));
-  else printVerification(verification);
+  else printVerification(shown);
   return exitCode;
 }
 
@@ -109,6 +112,22 @@ async function judge(
   if (answer.ok) return answer.reply;
   if (!json && !hook && !options.markdown) printVerification(verification);
   return reportBackgroundJobStop("verify", answer.stop, signal, options);
+}
+
+function withHiddenOutput(verification: Verification): Verification {
+  const checks = verification.checks.map(forUsersEyes);
+  const findings = verification.findings.map((finding) => {
+    const failed = failures(checks).find(
+      ({ check, hiddenOutput }) =>
+        hiddenOutput &&
+        finding.kind === "checks_failed" &&
+        finding.message.startsWith(`${check.name} `),
+    );
+    return failed
+      ? { ...finding, evidence: [excerptOf(failed), `All of it: ${failed.outputFile}`] }
+      : finding;
+  });
+  return { ...verification, checks, findings };
 }
 
 function allowanceFrom(written: string): Allowance {

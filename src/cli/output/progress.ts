@@ -4,6 +4,7 @@ import { formatShortEstimate, totalTokens } from "../../agents/usage.ts";
 import type { Emit, RunEvent } from "../../attempt/events.ts";
 import { formatDuration, formatTime } from "../../system/duration.ts";
 import { counted, oneLine, shortList } from "../../system/text.ts";
+import { SANDBOX_HINT } from "../../verify/checks.ts";
 import type { LiveView } from "./live.ts";
 import { indented, printEvent, printProgress, type Tone } from "./print.ts";
 
@@ -157,8 +158,13 @@ function checkLines({
   passed,
   result,
   output = "",
+  output_file,
 }: Extract<RunEvent, { type: "check.end" }>): Line[] {
-  const all = output.split("\n").filter((line) => line.trim());
+  const said =
+    output && output_file ? `It is hidden from agents. Its output: ${output_file}` : output;
+  const isHint = (line: string): boolean => line.startsWith(SANDBOX_HINT);
+  const all = said.split("\n").filter((line) => line.trim() && !isHint(line));
+  const hints = said.split("\n").filter(isHint);
   // A test runner's first and last lines are banners and totals.
   const failing = all.filter((line) => SAYS_WHAT_FAILED.test(line));
   const lines = failing.length > 0 ? failing : all;
@@ -169,6 +175,9 @@ function checkLines({
       : lines;
   return [
     [`  ${passed ? "✓" : "✗"} ${name}: ${result}`, passed ? "good" : "bad"],
-    ...shown.map((line): Line => [`      ${oneLine(line, 160)}`, "faint"]),
+    ...shown.map((line): Line => [`      ${output_file ? line : oneLine(line, 160)}`, "faint"]),
+    ...hints.map(
+      (line): Line => [`      ${oneLine(line.slice(SANDBOX_HINT.length), 400)}`, "warn"],
+    ),
   ];
 }

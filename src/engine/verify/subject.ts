@@ -1,6 +1,7 @@
 // What `verify` judges when it is given little or nothing: which project, base and checks.
 
 import { parseDocument } from "yaml";
+import { TrackPaths } from "../../store/paths.ts";
 import {
   displayPath,
   findProject,
@@ -18,6 +19,10 @@ import { oneLine } from "../../system/text.ts";
 import type { Finding } from "../../verify/proof/finding.ts";
 import { findTestCommand } from "../../verify/test-command.ts";
 import type { Comparison } from "../../verify/test-guard/harness.ts";
+import { missingSandbox } from "../../workflows/committing/preflight/sandbox.ts";
+import { sandboxOf } from "../../workspace/sandbox/choice.ts";
+import type { Sandbox } from "../../workspace/sandbox/sandbox.ts";
+import { refuseMisplacedHiddenChecks } from "../confinement.ts";
 
 export interface Subject {
   project: Project;
@@ -25,6 +30,8 @@ export interface Subject {
   settings: Settings;
   /** The track whose settings apply, if there is one. */
   track: Track | undefined;
+  /** Undefined if the checks run unconfined. */
+  sandbox: Sandbox | undefined;
   /** The checks were given on the command line. */
   hasOwnChecks: boolean;
   head: string;
@@ -42,6 +49,7 @@ export interface Choices {
   track?: string | undefined;
   base?: string | undefined;
   checks?: string[] | undefined;
+  sandbox?: boolean | undefined;
 }
 
 const MANIFEST =
@@ -68,17 +76,24 @@ export async function findSubject(choices: Choices): Promise<Subject> {
 
   const { track, settings } = isSetUp
     ? settingsOf(project, choices)
-    : { track: undefined, settings: resolveSettings([]) };
+    : { track: undefined, settings: resolveSettings([{ values: { sandbox: choices.sandbox } }]) };
   const detected = settings.checks.length === 0 ? findTestCommand(project.root) : undefined;
   const commands = choices.checks ?? (detected ? [detected] : undefined);
   const checks = commands
     ? resolveSettings([{ values: { checks: commands } }]).checks
     : settings.checks;
   const base = await findBase(top, choices.base);
+  const own = { project, settings: { ...settings, checks } };
+  refuseMisplacedHiddenChecks({ ...track, ...own });
+  // With no track, no preflight has shown that `auto` works.
+  const paths = track?.paths ?? new TrackPaths(project, "verify");
+  const sandbox = sandboxOf({ project, paths, settings });
+  const obstacle = sandbox && missingSandbox();
+  if (obstacle) throw new InputError(`the sandbox cannot work: ${obstacle.cause}`, obstacle.remedy);
   return {
-    project,
+    ...own,
     repository: here.repository,
-    settings: { ...settings, checks },
+    sandbox,
     hasOwnChecks: !!choices.checks,
     track,
     head,
@@ -89,8 +104,11 @@ export async function findSubject(choices: Choices): Promise<Subject> {
 function settingsOf(project: Project, choices: Choices): Pick<Subject, "track" | "settings"> {
   const registry = readRegistry(project);
   const hasTrack = choices.track || registry.value.active_track || registry.ids.length === 1;
-  const track = hasTrack ? loadTrack(registry, chooseTrack(registry, choices.track)) : undefined;
-  return { track, settings: (track ?? routingOf(registry, {})).settings };
+  const flags = { sandbox: choices.sandbox };
+  const track = hasTrack
+    ? loadTrack(registry, chooseTrack(registry, choices.track), flags)
+    : undefined;
+  return { track, settings: (track ?? routingOf(registry, flags)).settings };
 }
 
 /** Where HEAD left the ref, so that what has reached the ref since is not taken for a deletion. */

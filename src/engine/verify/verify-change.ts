@@ -56,10 +56,11 @@ export function verifyChange(
   change: Comparison,
   { allowed, mutation, ...reporting }: VerifyOptions,
 ): Promise<Verification> {
-  const { project, settings, track, head } = subject;
+  const { project, settings, track, head, sandbox } = subject;
   const context: CheckContext = {
     ...reporting,
     cwd: project.root,
+    sandbox: sandbox && { ...sandbox, reads: [change.workspace.objectsFolder] },
     env: { TRACKLOOP_TRACK: track?.id, TRACKLOOP_TRACK_DIR: track?.paths.folder },
     outputFolder: makeTemporaryFolder("checks"),
   };

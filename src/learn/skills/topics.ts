@@ -3,6 +3,7 @@
 import { dirname, join } from "node:path";
 import { isOwnPath, learningsFolder, type Project } from "../../store/project.ts";
 import type { Registry } from "../../store/registry.ts";
+import { visible } from "../../store/settings/resolve.ts";
 import { readAgentText, readableTracks, type Track } from "../../store/track.ts";
 import { clock } from "../../system/clock.ts";
 import { listFolder, statIfPresent } from "../../system/files.ts";
@@ -165,7 +166,7 @@ function uncoveredAreas(
   const known = [
     ...skills.map(({ description, body }) => `${description} ${body}`),
     ...tracks.flatMap(({ settings }) =>
-      settings.checks.map(({ run, inputs = [] }) => `${run} ${inputs.join(" ")}`),
+      visible(settings.checks).map(({ run, inputs = [] }) => `${run} ${inputs.join(" ")}`),
     ),
     ...readMemory(project).observations.map(({ title, text }) => `${title} ${text}`),
   ].join("\n");

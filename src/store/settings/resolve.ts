@@ -47,6 +47,8 @@ export interface Check {
   inputs?: string[] | undefined;
   /** A command that runs only the test files that are put in place of `{files}`. */
   only?: string | undefined;
+  /** For a hidden check, the folder of its files, as the user wrote it. */
+  hidden?: string | undefined;
   /** For a page check, the settings from which `run` was built. */
   pages?: PageCheck | undefined;
 }
@@ -66,6 +68,8 @@ export function resolveSettings(layers: Layer[]): Settings {
   const merged: Record<string, unknown> = { ...DEFAULTS };
   for (const [key, value] of layers.flatMap((layer) => Object.entries(layer.values))) {
     const earlier = merged[key];
+    // `--sandbox` turns the sandbox on, and must not drop the restrictions that a file gives it.
+    if (key === "sandbox" && value === true && isMapping(earlier)) continue;
     if (isMapping(earlier) && isMapping(value)) {
       merged[key] = { ...earlier, ...withoutUnset(value) };
     } else if (value !== undefined) merged[key] = value;
@@ -125,11 +129,13 @@ function named(written: WrittenCheck[], browser: string | undefined): Check[] {
     const { page, like, start } = check;
     const pages = page && like ? { page, like, start } : undefined;
     const run = pages ? pageCheckCommand(pages, browser) : (check.run ?? "");
-    const wanted = check.name ?? oneLine(pages ? `page ${page}` : run, 80);
+    // Agents learn a hidden check's name, and its command may say too much.
+    const usual = check.hidden ? "hidden check" : oneLine(pages ? `page ${page}` : run, 80);
+    const wanted = check.name ?? usual;
     let name = wanted;
     for (let count = 2; taken.has(name); count++) name = `${wanted} (${count})`;
     taken.add(name);
-    const { timeout = CHECK_TIMEOUT_MS, retries = 0, inputs, only } = check;
+    const { timeout = CHECK_TIMEOUT_MS, retries = 0, inputs, only, hidden } = check;
     return {
       name,
       run,
@@ -137,6 +143,7 @@ function named(written: WrittenCheck[], browser: string | undefined): Check[] {
       retries,
       ...(inputs && { inputs }),
       ...(only && { only }),
+      ...(hidden && { hidden }),
       ...(pages && { pages }),
     };
   });
@@ -147,10 +154,15 @@ export function plainCheck(run: string, name = oneLine(run, 80)): Check {
 }
 
 /** The shortest way to write the check in a settings file. */
-export function asWritten({ name, run, timeoutMs, retries, only, pages }: Check): CheckAsWritten {
-  if (pages) return { name, ...pages, timeout: `${timeoutMs / 1000}s`, retries };
+export function asWritten(check: Check): CheckAsWritten {
+  const { name, run, timeoutMs, retries, only, hidden, pages } = check;
+  const rest = { ...(hidden && { hidden }), timeout: `${timeoutMs / 1000}s`, retries };
+  if (pages) return { name, ...pages, ...rest };
   const isPlain = name === plainCheck(run).name && timeoutMs === CHECK_TIMEOUT_MS && retries === 0;
-  return isPlain && !only
-    ? run
-    : { name, run, ...(only && { only }), timeout: `${timeoutMs / 1000}s`, retries };
+  return isPlain && !only && !hidden ? run : { name, run, ...(only && { only }), ...rest };
+}
+
+/** The checks whose command and output an agent may see. */
+export function visible(checks: Check[]): Check[] {
+  return checks.filter(({ hidden }) => !hidden);
 }

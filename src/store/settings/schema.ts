@@ -16,6 +16,7 @@ import {
 } from "./fields.ts";
 import { gapCheckSettings } from "./gap-checks.ts";
 import { commandOrPage } from "./page-check.ts";
+import { sandboxSettings } from "./sandbox.ts";
 import { dailyBudgetSettings, scheduleSettings } from "./schedule.ts";
 import { radarSettings, sourceSettings } from "./sources.ts";
 
@@ -73,6 +74,10 @@ const check = z.union(
             z.refine((command) => command.includes("{files}"), "a command with {files} in it"),
           ),
           "How to run only some test files, such as `pytest {files}`.",
+        ),
+        hidden: described(
+          text,
+          "A folder of files that only this check gets. Agents see neither them nor its output.",
         ),
         timeout: described(duration, "By default 10m."),
         retries: described(wholeNumber(0), "Further tries after a failure. A late pass is flaky."),
@@ -197,6 +202,10 @@ const settings = z.object({
   isolate: described(
     z.union([z.boolean(), z.enum(["auto"])], "true, false or auto"),
     "Give the agent a private checkout. `auto` does so where the checks pass in one.",
+  ),
+  sandbox: described(
+    sandboxSettings,
+    "Confine agents and checks to their checkout. `auto` does so where the checks pass there.",
   ),
   setup: described(
     text,

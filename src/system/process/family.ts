@@ -79,7 +79,7 @@ export async function endFamily(family: Family): Promise<number> {
   return asked.size;
 }
 
-function send(pid: number, signal: NodeJS.Signals): void {
+export function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

@@ -9,8 +9,10 @@ import { AwakeTimer } from "../awake-time.ts";
 import { errorMessage } from "../errors.ts";
 import { environmentWithoutGit } from "../git.ts";
 import { type Relocation, relocateEnvironment } from "../relocation.ts";
+import { type Command, confine } from "../sandbox/confine.ts";
+import type { SandboxPolicy } from "../sandbox/policy.ts";
 import { MIB } from "../text.ts";
-import { endFamily, type Family, familyMarked, findMembers } from "./family.ts";
+import { endFamily, type Family, familyMarked, findMembers, send } from "./family.ts";
 import { RUN_MARK } from "./mark.ts";
 import { OutputLog } from "./output-log.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
@@ -25,6 +27,8 @@ export interface ProcessRequest {
   env: NodeJS.ProcessEnv;
   /** For a command in a private checkout: rewrites paths in the inherited environment. */
   relocation?: Relocation | undefined;
+  /** Without it, the command runs unconfined. */
+  sandbox?: SandboxPolicy | undefined;
   /** Without it, stdin is empty. */
   stdinFile?: string;
   stdoutFile: string;
@@ -61,7 +65,18 @@ let started = 0;
 
 /** Runs a command in a session of its own. When this returns, none of its processes is left. */
 export async function runProcess(request: ProcessRequest): Promise<ProcessResult> {
-  const supervision = new Supervision(request);
+  const { argv, cwd, relocation, sandbox } = request;
+  const inherited = relocateEnvironment(environmentWithoutGit(), relocation);
+  for (const name of sandbox?.withheld ?? []) inherited[name] = undefined;
+  const command = { argv, env: { ...inherited, PWD: cwd, ...request.env }, depth: 0 };
+  if (!sandbox) return supervise(request, command);
+
+  const confined = await confine(command, cwd, sandbox);
+  return supervise(request, confined).finally(confined.close);
+}
+
+async function supervise(request: ProcessRequest, command: Command): Promise<ProcessResult> {
+  const supervision = new Supervision(request, command);
   try {
     return await supervision.run();
   } finally {
@@ -71,6 +86,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
 
 class Supervision {
   private readonly request: ProcessRequest;
+  private readonly command: Command;
   private readonly id = String(++started);
   private readonly family: Family = familyMarked(`${RUN_MARK}=${this.id}\0`);
   private readonly streams: { pipe: Pipe; log: OutputLog }[] = [];
@@ -87,8 +103,9 @@ class Supervision {
   /** An error in trackloop itself, such as a full disk. Thrown once the processes are gone. */
   private fault: unknown;
 
-  constructor(request: ProcessRequest) {
+  constructor(request: ProcessRequest, command: Command) {
     this.request = request;
+    this.command = command;
   }
 
   async run(): Promise<ProcessResult> {
@@ -103,7 +120,7 @@ class Supervision {
 
     const ending = await this.ended;
     const durationMs = Math.round(performance.now() - began);
-    if (this.request.endsItsChildren && this.child?.kill("SIGTERM")) {
+    if (this.request.endsItsChildren && this.askFirstProcessToEnd()) {
       await Promise.race([exited, sleep(WIND_DOWN_MS, undefined, { ref: false })]);
     }
     await endFamily(this.family);
@@ -153,19 +170,30 @@ class Supervision {
   }
 
   private spawn(stdout: Pipe, stderr: Pipe): ChildProcess {
-    const { argv, cwd, env, stdinFile, relocation } = this.request;
-    const inherited = relocateEnvironment(environmentWithoutGit(), relocation);
+    const { cwd, stdinFile } = this.request;
+    const { argv, env } = this.command;
     const stdin = openSync(stdinFile ?? "/dev/null", "r");
     try {
       return spawn(argv[0] ?? "", argv.slice(1), {
         cwd,
-        env: { ...inherited, PWD: cwd, ...env, [RUN_MARK]: this.id },
+        env: { ...env, [RUN_MARK]: this.id },
         detached: true, // a new session has no terminal, so opening /dev/tty fails at once
         stdio: [stdin, stdout.writeEnd, stderr.writeEnd],
       });
     } finally {
       closeSync(stdin);
     }
+  }
+
+  /** In a sandbox, the command's first process is below the sandbox's own. */
+  private askFirstProcessToEnd(): boolean {
+    const { child } = this;
+    let pid = child?.exitCode === null && child.signalCode === null ? child.pid : undefined;
+    for (let level = 0; pid && level < this.command.depth; level++) {
+      pid = processTable.list().find(({ parent }) => parent === pid)?.pid;
+    }
+    if (pid) send(pid, "SIGTERM");
+    return pid !== undefined;
   }
 
   /** Scans for descendants regularly, and tells the watchdog about them. */

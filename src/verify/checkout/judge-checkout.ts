@@ -8,6 +8,7 @@ import type { Project } from "../../store/project.ts";
 import type { Check, Settings } from "../../store/settings/resolve.ts";
 import { isWithin } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
+import { makeTemporaryFolder } from "../../system/process/temporary.ts";
 import { type Change, compareManifests, type Manifest } from "../../workspace/change.ts";
 import { Checkout, type Content } from "../../workspace/checkout/checkout.ts";
 import { versionOf } from "../../workspace/file-copies.ts";
@@ -18,8 +19,10 @@ import {
   notRun,
   runChecks,
   runPreparation,
+  withHiddenLast,
 } from "../checks.ts";
 import { findBuildCommand, needsBuild, noteNeedsBuild } from "./build-command.ts";
+import { layOver, removeOverlay, withheld } from "./hidden-check.ts";
 import { contextIn, prepareCheckout, readPrepared } from "./prepare.ts";
 
 export interface JudgeOwner {
@@ -36,14 +39,16 @@ export class JudgeCheckout {
   private readonly owner: JudgeOwner;
   private readonly lock: Lock;
   /** The loaded content, the setup or build step that failed, and whether it is built. */
-  private loaded: { id: string; failed?: CheckResult | undefined; isBuilt: boolean } | undefined;
+  private loaded:
+    | { content: Content; failed?: CheckResult | undefined; isBuilt: boolean }
+    | undefined;
 
   /** Takes the first of the project's judge checkouts that is free, or makes another. */
-  constructor(owner: JudgeOwner) {
+  constructor(owner: JudgeOwner, kind: "judge" | "hidden" = "judge") {
     this.owner = owner;
     const checkouts = makeCheckoutsFolder(owner.project);
     for (let number = 1; ; number++) {
-      const folder = join(checkouts, `judge-${number}`);
+      const folder = join(checkouts, `${kind}-${number}`);
       const lock = tryLock(judgeLock(folder));
       if (!isLock(lock)) continue;
       this.lock = lock;
@@ -67,12 +72,11 @@ export class JudgeCheckout {
 
   /** Checks out the content and installs its dependencies. Does nothing if it is loaded already. */
   async load(content: Content, context: CheckContext): Promise<void> {
-    const id = hashOf(content);
-    if (this.loaded?.id === id) return;
+    if (this.loaded && hashOf(this.loaded.content) === hashOf(content)) return;
     this.unload();
     await this.checkout.switchTo(content);
     const failed = await prepareCheckout(this.checkout, this.owner.settings, context);
-    this.loaded = { id, failed, isBuilt: false };
+    this.loaded = { content, failed, isBuilt: false };
   }
 
   /** Makes the next `load` start afresh. */
@@ -84,7 +88,18 @@ export class JudgeCheckout {
    * Runs `build` and then the checks. If `build` is not set, a failing check is retried after the
    * detected build command, and we record whether the check needs that build.
    */
-  async run(checks: Check[], context: CheckContext): Promise<CheckResult[]> {
+  run(checks: Check[], context: CheckContext): Promise<CheckResult[]> {
+    const content = this.loaded?.content;
+    if (!content) throw new Error("checks are to run in a checkout that holds nothing");
+    return withHiddenLast(
+      checks,
+      (visible) => this.runHere(visible, context),
+      (hidden) => runHiddenChecks(this.owner, content, hidden, context),
+    );
+  }
+
+  /** The same, but a hidden check runs in this very checkout. */
+  async runHere(checks: Check[], context: CheckContext): Promise<CheckResult[]> {
     if (this.owner.settings.build) await this.build(context);
     return this.runBuildingOnDemand(checks, context);
   }
@@ -169,4 +184,47 @@ export class JudgeCheckout {
   private noteNeedsBuild({ run }: Check, needs: boolean): void {
     noteNeedsBuild(this.owner.project, run.replaceAll(this.checkout.top, ""), needs);
   }
+}
+
+/**
+ * Runs each check with its hidden files laid over the content. They get a checkout that serves no
+ * other purpose, since the agent's code could leave a copy there for a visible check to print.
+ */
+export async function runHiddenChecks(
+  owner: JudgeOwner,
+  content: Content,
+  checks: Check[],
+  given: CheckContext,
+): Promise<CheckResult[]> {
+  const { sandbox, onStart, onResult } = given;
+  const context: CheckContext = {
+    ...given,
+    ...{ onStart: undefined, onResult: undefined, onWarning: undefined, cacheFolder: undefined },
+    sandbox: sandbox && {
+      ...sandbox,
+      reads: [...sandbox.reads, ...(content.objects ? [content.objects] : [])],
+    },
+    // A sandbox cannot read there, as it might in the track's journal.
+    outputFolder: makeTemporaryFolder("hidden"),
+  };
+  const judge = new JudgeCheckout(owner, "hidden");
+  const results: CheckResult[] = [];
+  try {
+    for (const check of checks) {
+      onStart?.(check);
+      await judge.load(content, context);
+      const laid = layOver(owner.project, check.hidden ?? "", judge.checkout.root);
+      const ran = await judge.runHere([check], context).finally(() => {
+        judge.unload();
+        removeOverlay(laid);
+      });
+      for (const result of ran.map((each) => withheld(owner.project, each))) {
+        results.push(result);
+        await onResult?.(result);
+      }
+    }
+  } finally {
+    judge.release();
+  }
+  return results;
 }

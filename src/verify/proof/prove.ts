@@ -1,6 +1,7 @@
 // The gates that need no model. `verify` and every workflow judge a change through `prove`.
 
 import type { ProofResult } from "../../store/progress.ts";
+import { visible } from "../../store/settings/resolve.ts";
 import { MachineError } from "../../system/errors.ts";
 import { hashOf } from "../../system/hash.ts";
 import { literalPattern } from "../../system/literal-pattern.ts";
@@ -46,9 +47,10 @@ export async function prove(request: ProofRequest): Promise<Proof> {
     ran.findings.push({ kind: "checks_failed", message, evidence: [output] });
   }
   try {
-    if (ran.findings.length === 0 && request.results.length > 0) {
-      await compareRuns(request, sorted, ran);
-      if (request.mutation) await tryMutants(request, request.mutation, { diff, sorted }, ran);
+    const open = withoutHiddenChecks(request);
+    if (ran.findings.length === 0 && open.results.length > 0) {
+      await compareRuns(open, sorted, ran);
+      if (request.mutation) await tryMutants(open, request.mutation, { diff, sorted }, ran);
     }
   } catch (error) {
     if (!(error instanceof MachineError)) throw error;
@@ -72,6 +74,16 @@ export async function prove(request: ProofRequest): Promise<Proof> {
     unexamined: diff.unexamined,
     removedAssertions: await removedAssertions(request, sorted),
     hash: hashOfReviewed(findings, sorted, ran),
+  };
+}
+
+/** The agent cannot have weakened a hidden check, and a comparison would tell it about the tests. */
+function withoutHiddenChecks(request: ProofRequest): ProofRequest {
+  const { settings, results } = request;
+  return {
+    ...request,
+    settings: { ...settings, checks: visible(settings.checks) },
+    results: results.filter(({ check }) => !check.hidden),
   };
 }
 

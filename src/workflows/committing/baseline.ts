@@ -11,9 +11,9 @@ import { InputError } from "../../system/errors.ts";
 import { makeTemporaryFolder } from "../../system/process/temporary.ts";
 import { paragraphs } from "../../system/text.ts";
 import { passesFolder } from "../../verify/check-cache.ts";
+import { checkInPlace } from "../../verify/checkout/in-place.ts";
 import { JudgeCheckout } from "../../verify/checkout/judge-checkout.ts";
 import {
-  buildAndCheck,
   type CheckContext,
   type CheckResult,
   failures,
@@ -26,6 +26,7 @@ import { withCounts } from "../../verify/test-guard/trials.ts";
 import { WATCH_REMEDY, watchesForChanges } from "../../verify/watch-mode.ts";
 import type { Change } from "../../workspace/change.ts";
 import { afterChecks } from "../../workspace/check-outputs.ts";
+import { sandboxOf } from "../../workspace/sandbox/choice.ts";
 
 /** The context for commands that run outside an attempt. Its folder is the user's. */
 export function contextBeforeAttempts(
@@ -38,6 +39,7 @@ export function contextBeforeAttempts(
       iteration: track.meta.iteration,
       role: track.settings.workflow === "tasks" ? "player" : "implementer",
     }),
+    sandbox: sandboxOf(track),
     signal,
     outputFolder: makeTemporaryFolder("checks"),
     cacheFolder: passesFolder(track.paths),
@@ -105,7 +107,11 @@ async function checkBeforeWork(
     });
   }
   const before = await run.workspace.snapshot();
-  const results = await buildAndCheck(build, checks, context);
+  const results = await checkInPlace(
+    { owner: track, checkout: track.project, build },
+    checks,
+    context,
+  );
   const snapshot = await run.workspace.snapshot();
   return { results, written: await run.workspace.changes(before, snapshot), snapshot };
 }
@@ -121,7 +127,7 @@ export function baselineFrom(results: CheckResult[]): Baseline {
     })),
     report: resultsForPrompt(failed),
     green: outcomes
-      .filter(({ passed }) => passed)
+      .filter(({ passed, check }) => passed && !check.hidden)
       .map(({ check, count }) => ({ run: check.run, count })),
   };
 }

@@ -14,8 +14,10 @@ import { shortList } from "../../../system/text.ts";
 import { positionOf, uncommittedPaths } from "../../../workspace/branch.ts";
 import { pathsOf } from "../../../workspace/change.ts";
 import { refuseDuringOperation, shortName, tipOf } from "../../../workspace/landing/obstacles.ts";
+import { sandboxOf } from "../../../workspace/sandbox/choice.ts";
 import { takeBackGitChanges } from "../git-changes.ts";
 import { preflight } from "../preflight/preflight.ts";
+import { describeSandbox } from "../preflight/sandbox.ts";
 import {
   OWN_FILES,
   refuseUnfitRepository,
@@ -108,7 +110,8 @@ async function chooseCheckout(
   run.hasChosenCheckout = true;
 }
 
-function announceCheckout({ paths }: Track, { emit }: Run): void {
+function announceCheckout(track: Track, { emit }: Run): void {
+  const { paths } = track;
   const branch = shortName(paths.checkoutRecord?.branch);
   emit({
     type: "notice",
@@ -116,6 +119,7 @@ function announceCheckout({ paths }: Track, { emit }: Run): void {
       ? `Working on branch ${branch}, in ${paths.checkout.root}`
       : `Working in a private checkout, ${paths.checkout.root}. Approved work lands on ${branch}.`,
   });
+  if (sandboxOf(track)) emit({ type: "notice", message: describeSandbox(track) });
 }
 
 /** Between two tasks, moves a private checkout to the branch's latest commit. */

@@ -24,7 +24,9 @@ export async function canaryWarning(
   run: PreflightRun,
   head: string,
 ): Promise<string | undefined> {
-  const green = (run.preflight?.results ?? []).filter(({ passed }) => passed);
+  const green = (run.preflight?.results ?? []).filter(
+    ({ passed, check }) => passed && !check.hidden,
+  );
   if (green.length === 0) return undefined;
   const isTest = testMatcher(track.settings.tests);
   const context = {

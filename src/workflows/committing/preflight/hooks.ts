@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { displayPath, isOwnPath } from "../../../store/project.ts";
+import { visible } from "../../../store/settings/resolve.ts";
 import type { Track } from "../../../store/track.ts";
 import { InputError } from "../../../system/errors.ts";
 import { listFolder } from "../../../system/files.ts";
@@ -40,9 +41,9 @@ export async function examineHooks(
   const names = ["pre-commit", "prepare-commit-msg", "commit-msg"] as const;
   if (!names.some((name) => hasHook(repository, name))) return undefined;
   const { hooksFolder } = repository;
-  const { setup, build, copy } = track.settings;
+  const { setup, build, copy, sandbox } = track.settings;
   const versions = listFolder(hooksFolder).map((name) => versionOf(join(hooksFolder, name)));
-  const key = hashOf([versions, setup, build, copy]);
+  const key = hashOf([versions, setup, build, copy, ...(sandbox ? [sandbox] : [])]);
   if (earlier?.key === key) return earlier;
 
   const context = { ...contextBeforeAttempts(track, run), onStart: undefined, onResult: undefined };
@@ -63,7 +64,9 @@ export async function examineHooks(
   if (isSafe && !(await refusalIn(undefined))) return { key, inPlace: true };
 
   // If the tests fail, so does a hook that runs them. Fixing them is then the first task's job.
-  const results = run.preflight?.results ?? (await runChecks(track.settings.checks, context));
+  const results =
+    run.preflight?.results ??
+    (await runChecks(visible(track.settings.checks), { ...context, sandbox: undefined }));
   if (failures(results).length > 0 && track.settings.baseline === "fix") return undefined;
   throw new InputError(
     `your ${refused.check.name} ${resultInWords(refused)} on a commit that changes nothing, so no work could land: ${oneLine(excerptOf(refused, 600), 600)}`,

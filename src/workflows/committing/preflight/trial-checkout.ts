@@ -27,6 +27,8 @@ import type { PreflightRun } from "./preflight.ts";
 export interface Fault {
   cause: string;
   remedy: string;
+  /** The same fault, for when it turns out to be the sandbox's. */
+  inSandbox?: string;
 }
 
 /** The results on `head` are kept in `run`, where they serve as the baseline. */
@@ -72,16 +74,18 @@ async function compare(
     return {
       cause: `in a private checkout, \`setup\` ${resultInWords({ ...unprepared, failedStep: "" })}: ${lastWords(unprepared)}`,
       remedy: "Fix `setup`, list the ignored files that it needs under `copy`, or remove it.",
+      inSandbox: `\`setup\` passes outside it, but fails inside: ${lastWords(unprepared)}`,
     };
   }
 
-  const red = failures(results);
+  const red = failures(results).filter(({ check }) => !check.hidden);
   const inFolder = await runChecks(
     red.map(({ check }) => check),
     {
       ...labelled("in your folder"),
       cwd: project.root,
       relocation: undefined,
+      sandbox: undefined,
       cacheFolder: undefined,
     },
   );
@@ -104,6 +108,7 @@ async function compare(
   const missing = await notCopied(track, judge);
   return {
     cause: `the check "${first.check.name}" does better in your folder than in a private checkout, where it ${resultInWords(first)}: ${lastWords(first)}`,
+    inSandbox: `the check "${first.check.name}" passes outside it, but ${resultInWords(first)} inside: ${lastWords(first)}`,
     remedy: [
       missing.length > 0 && `The checkout lacks your untracked ${shortList(missing, 12)}.`,
       "Commit the files that the check needs, list ignored ones under `copy`, or give the command that makes them as `build` or `setup`.",
