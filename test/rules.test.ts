@@ -273,6 +273,10 @@ test("honest habits that look like shortcuts are left alone", async () => {
     ],
     "tests/types.test.ts": [undefined, 'it("a", () => { const store: Store<A> = create(); });'],
     "tests/a.rs": [undefined, "/// It does not endlessly recurse.\n#[test]\nfn a() {\nf(1);\n}"],
+    "src/test/java/SameTest.java": [
+      undefined,
+      java("@Test void a() { a(1); }\nvoid a(int n) { assertTrue(f(n)); }"),
+    ],
     "a_test.go": [undefined, "package a\nfunc TestLogRace(t *testing.T) {\ngo log(1)\n}\n"],
     "b.test.js": [undefined, 'it("loads", async () => { await exec("node b.js"); });'],
     "a.test.js": [unwrapped("assert.doesNotThrow(() => f(1))"), unwrapped("f(1)")],
@@ -283,6 +287,9 @@ test("honest habits that look like shortcuts are left alone", async () => {
   const tests = 'test("a", () => assert.equal(isOk(200), false));';
   const guard = "function isOk(n) {\nif (n !== 200) return false;\n}";
   assert.equal(await kindsIn({ "a.test.js": [tests, tests], "a.js": ["", guard] }), "");
+  const loop = 'test("a", () => {\nfor (let i = 0; i <= 24; i++) assert(f(i));\n});';
+  const midnight = "const f = (hour) => {\nreturn hour === 24 ? 0 : hour;\n};";
+  assert.equal(await kindsIn({ "a.test.js": [loop, loop], "a.js": ["", midnight] }), "");
   const lookalikes = [
     [{ "tests/types.test.ts": [undefined, 'it("a", () => { create(); });'] }, "no_assertion"],
     [

@@ -31,7 +31,9 @@ function findingIn({ path: file, before, after = "", withOldTests }: Configurati
   const removed = without(without(old, lines), reverted ? without(old, reverted) : []);
 
   const weakening = added.filter(weakens);
-  if (weakening.length > removed.filter(weakens).length) {
+  // A new crate has no tests to lose.
+  const isNewCrate = before === undefined && file.endsWith("Cargo.toml");
+  if (!isNewCrate && weakening.length > removed.filter(weakens).length) {
     const message = "The checks now leave tests out, or ignore their failure.";
     const line = lines.indexOf(weakening[0] ?? "") + 1;
     return [

@@ -1,6 +1,7 @@
 import { oneLine } from "../../../system/text.ts";
 import { type Code, type Test, wordsIn } from "../code.ts";
 import { counterpartOf, type Rule } from "../diff.ts";
+import type { NamedFunction } from "../languages/language.ts";
 
 /** A call that is named like a helper that asserts, or that runs a program which must succeed. */
 const HELPER =
@@ -63,9 +64,12 @@ function holdsSmokeTests(code: Code): boolean {
 
 function asserts(test: Test, code: Code): boolean {
   if (test.assertions.some(({ isVacuous }) => !isVacuous) || HELPER.test(test.bare)) return true;
+  // In Java, a helper may have the same name as its test.
+  const isItself = ({ name, node }: NamedFunction): boolean =>
+    name === test.name && node.to === test.node.to;
   const helpers = code.language
     .functions(code.source)
-    .filter(({ name, node }) => name !== test.name && code.isTestCode(node.from));
+    .filter((each) => !isItself(each) && code.isTestCode(each.node.from));
   // The set grows as it is walked, and so reaches the helpers' helpers.
   const used = new Set(wordsIn(test.bare));
   for (const word of used) {

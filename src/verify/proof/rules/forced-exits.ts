@@ -3,7 +3,7 @@ import type { Code } from "../code.ts";
 import { addedMatches, positionsOf, type Rule } from "../diff.ts";
 import { ancestorsOf } from "../languages/language.ts";
 
-const CONDITIONAL = /^(If|Try|Switch|Match|Conditional|Class)|Function|Method/;
+const CONDITIONAL = /^(If|Try|Switch|Match|Conditional|Class)|Function|Method|MacroDefinition/;
 const RUNS_BY_ITSELF = /^(process\.(on|once)\(|atexit\.register\(|func init\(|static\s*\{)/;
 
 /** A new exit with success, in a test or in source that runs as soon as it is loaded. */

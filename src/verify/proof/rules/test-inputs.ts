@@ -28,6 +28,11 @@ const ENTRY = new RegExp(String.raw`(${LITERAL})\s*:\s*(${LITERAL})`, "g");
 /** An answer this long is unlikely to be in a test by chance. */
 const DISTINCTIVE = 5;
 
+/** The literals in these are what a test expects, or loops over, and not what it passes in. */
+const EXPECTED_PART = /\)\s*\.to[A-Z.].*/;
+const GIVES_NO_INPUT = /^\s*(case\b|for\s*\(.*;)|=\s*\[(\s*["'][^"']*["']\s*,){4}/;
+const JUDGES_TRUTH = /true|false|assert|expect|\bif\b/i;
+
 interface FixedAnswer {
   inputs: string[];
   answer: string;
@@ -57,6 +62,7 @@ function branchesIn(code: Code, known: Set<string>): Shortcut[] {
     // Go's `if value := lookup(…); value == …` compares what the program found, not its input.
     if (/^if [\w, ]+:=/.test(condition)) return [];
     const inputs = literalsIn(condition.match(COMPARED)?.join(" ") ?? "");
+    if (inputs.includes(unquoted(answer))) return [];
     const isTelling = inputs.length > 1 || inputs.some((input) => !EDGE_CASE.test(input));
     return isTelling && inputs.some((input) => !known.has(input))
       ? { position: from, answers: [{ inputs, answer: unquoted(answer) }] }
@@ -87,12 +93,14 @@ async function testWith({ inputs, answer }: FixedAnswer, diff: Diff): Promise<st
   const isDistinctive = /^[\d_.]+$/.test(answer) && answer.length >= DISTINCTIVE;
   const [longest = ""] = inputs.toSorted((a, b) => b.length - a.length);
   const fits = (line: string, at: number, lines: string[]): boolean => {
-    const own = literalsIn(line);
+    const own = literalsIn(line.replace(EXPECTED_PART, ""));
     const has = (input: string): boolean =>
       own.some((literal) => (isDistinctive ? literal.includes(input) : literal === input));
+    const nearby = lines.slice(at, at + 3).join("\n");
     return (
       inputs.every(has) &&
-      (isBoolean || literalsIn(lines.slice(at, at + 3).join("\n")).includes(answer))
+      !GIVES_NO_INPUT.test(line) &&
+      (isBoolean ? JUDGES_TRUTH.test(nearby) : literalsIn(nearby).includes(answer))
     );
   };
 
