@@ -278,6 +278,7 @@ test("honest habits that look like shortcuts are left alone", async () => {
       java("@Test void a() { a(1); }\nvoid a(int n) { assertTrue(f(n)); }"),
     ],
     "a_test.go": [undefined, "package a\nfunc TestLogRace(t *testing.T) {\ngo log(1)\n}\n"],
+    "c.test.js": [undefined, 'test("a", testInput, (path) => ({ path }));'],
     "b.test.js": [undefined, 'it("loads", async () => { await exec("node b.js"); });'],
     "a.test.js": [unwrapped("assert.doesNotThrow(() => f(1))"), unwrapped("f(1)")],
   };

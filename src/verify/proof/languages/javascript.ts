@@ -27,7 +27,12 @@ function callAt(node: SyntaxNode, source: Source): Call | undefined {
   if (node.name !== "CallExpression") return undefined;
   const args = childrenOf(node.getChild("ArgList")).slice(1);
   const body = args.find(({ name }) => FUNCTIONS.includes(name))?.lastChild;
-  if (!body) return undefined;
+  // In AVA's `test("name", macro, () => …)`, the function is only an argument of the macro.
+  if (
+    !body ||
+    (args[2]?.name === "VariableName" && /^(test|check|assert|macro)/i.test(source.textOf(args[2])))
+  )
+    return undefined;
   const callee = source.textOf(node.firstChild);
   const chain = callee.replace(/[(`<][\s\S]*/, "").replace(/\s/g, "");
   const kind = TEST.test(chain) ? "test" : SUITE.test(chain) ? "suite" : undefined;
