@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { blocksOf, sectionsOf } from "../src/engine/history/blocks.ts";
 import { parseDiff } from "../src/serve/dashboard/parse-diff.ts";
-import { blocksOf, sectionsOf } from "../src/serve/views/blocks.ts";
 import { servedJson } from "../src/serve/views/response.ts";
 import { fenced } from "../src/system/text.ts";
 

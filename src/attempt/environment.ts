@@ -1,4 +1,5 @@
 import { latestDraft } from "../store/history.ts";
+import { variableIn } from "../store/settings/notify.ts";
 import type { Role } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 
@@ -15,7 +16,10 @@ export function environmentFor(
   track: Track,
   { iteration, role, model, artifact, task }: Situation,
 ): NodeJS.ProcessEnv {
+  const { ntfy, webhook } = track.settings.notify ?? {};
+  const ownSecrets = [ntfy, webhook].flatMap((written) => variableIn(written) ?? []);
   return {
+    ...Object.fromEntries(ownSecrets.map((name) => [name, undefined])),
     TRACKLOOP_TRACK: track.id,
     TRACKLOOP_TRACK_DIR: track.paths.parent.folder,
     TRACKLOOP_ITERATION: String(iteration),

@@ -1,4 +1,4 @@
-import type { CriterionReport } from "../store/progress.ts";
+import type { CheckReport, CriterionReport } from "../store/progress.ts";
 import type { CheckResult } from "../verify/checks.ts";
 import { describeChange } from "../workspace/change.ts";
 import type { Undone } from "../workspace/undo.ts";
@@ -20,6 +20,8 @@ export interface Findings {
   sections: Section[];
   reversals: Reversal[];
   checks: CheckResult[];
+  /** A build's planned checks, `smoke` and `deploy_check`. */
+  furtherChecks?: CheckReport[];
   /** Files outside the work that the checks wrote as they last ran. No commit gets them. */
   writtenByChecks?: string[];
   /** What the reviewer said of each criterion. */

@@ -4,6 +4,7 @@ import type {
   EditState,
   HeldReply,
   MemoryTrial,
+  Results,
   TaskState,
   WorkflowState,
 } from "../store/progress.ts";
@@ -24,6 +25,8 @@ export interface Opening {
   draft?: string;
   /** With `isNew`, the work starts from the workspace as it is now. */
   task?: { id: string; title: string; isNew: boolean };
+  /** The name of a build's phase. */
+  phase?: string;
   /** Further files to protect, as absolute paths. */
   guarded?: string[];
   recalled?: Recalled;
@@ -90,6 +93,8 @@ export interface CountedResult {
   files?: { file: string; text: string }[];
   /** No check ran, so reports go on showing the last results. */
   keepsResults?: boolean;
+  /** The evidence, if it comes from a parallel job and not from this attempt. */
+  results?: Results | undefined;
   /** What the next prompt should say about this iteration. By default, what it said before. */
   feedback?: string[];
   /** Changes to progress.json that are written with the record, and never without it. */

@@ -39,6 +39,12 @@ export const SIGNS: [State, string][] = [
   ["held", "[⛔🚫🛑⏸]"],
 ];
 
+/** Finds each sign and word that may say "done". */
+export const DONE_MARK = new RegExp(
+  `(?:${SIGNS[0]?.[1]})\\uFE0F?|(?<![\\p{L}\\p{N}_-])(?:${WORDS.at(-1)?.[1]})(?![\\p{L}\\p{N}_-])`,
+  "giu",
+);
+
 const ANY_SIGN = `(?:${SIGNS.map(([, sign]) => sign).join("|")}|\\p{Extended_Pictographic})\\uFE0F?`;
 const LEAD = new RegExp(`^([\\s*_\`"'~]*)(${ANY_SIGN})?[\\s*_\`[]*`, "u");
 const PATTERNS = WORDS.map(

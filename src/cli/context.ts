@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import type { Emit } from "../attempt/events.ts";
 import type { ProjectFlags } from "../library/flags.ts";
 import { openProject } from "../library/project.ts";
+import { recallSecrets } from "../store/known-secrets.ts";
 import { TrackPaths } from "../store/paths.ts";
 import { findProject, type Project } from "../store/project.ts";
 import { chooseTrack, type Registry, readRegistry } from "../store/registry.ts";
@@ -19,16 +20,20 @@ export interface CommonOptions extends ProjectFlags {
 }
 
 /** For commands that write nothing. */
-export function projectToRead({ directory = "." }: CommonOptions): Promise<Project> {
-  return findProject(directory);
+export async function projectToRead({ directory = "." }: CommonOptions): Promise<Project> {
+  const project = await findProject(directory);
+  recallSecrets(project);
+  return project;
 }
 
 /** For commands that write. It runs crash recovery first. */
-export function projectToChange(
+export async function projectToChange(
   { directory = "." }: CommonOptions,
   emit: Emit = reportPlainly,
 ): Promise<Project> {
-  return openProject(directory, emit);
+  const project = await openProject(directory, emit);
+  recallSecrets(project);
+  return project;
 }
 
 /** For commands that have --dry-run. A dry run skips crash recovery, because that writes files. */

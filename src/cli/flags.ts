@@ -40,3 +40,15 @@ export function span(written: string): number {
 export function collect(written: string, earlier: string[] = []): string[] {
   return [...earlier, someText(written)];
 }
+
+/** A span back from now, or a date with or without its time. */
+export function instant(written: string): number {
+  const span = parseSpan(written);
+  if (span !== undefined) return Date.now() - span;
+  // Without a time, JavaScript would take midnight in UTC.
+  const date =
+    /^\d{4}-\d\d-\d\d/.test(written) &&
+    Date.parse(written.length === 10 ? `${written}T00:00` : written);
+  if (date) return date;
+  throw new InvalidArgumentError("Write a span such as 12h or 3d, or a date such as 2026-03-01.");
+}

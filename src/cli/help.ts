@@ -11,7 +11,7 @@ const FIRST_COMMANDS = [
   ["./loop doctor", "find problems that would stop a run"],
   ["./loop --dry-run", "print the next prompt, and call no agent"],
   ["./loop --budget-usd 5", "work until done, or until about $5 is spent"],
-  ["./loop status", "show how far the work has come"],
+  ["./loop report", "show what needs you, and what landed"],
   ['./loop resume "Use the v2 API"', "give a stuck run a hint, and continue"],
 ];
 

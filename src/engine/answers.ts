@@ -1,5 +1,7 @@
+import { openTasks } from "../backlog/order.ts";
 import { pendingApprovals } from "../store/approvals.ts";
-import { addNote } from "../store/notes.ts";
+import type { Message } from "../store/inbox.ts";
+import { addNote, readNotes } from "../store/notes.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import type { Approval } from "../store/settings/schema.ts";
 import { isComplete, readMeta, type Track } from "../store/track.ts";
@@ -7,7 +9,9 @@ import { updateMeta } from "../store/transaction.ts";
 import { InputError } from "../system/errors.ts";
 import { redact } from "../system/redact.ts";
 import { paragraphs } from "../system/text.ts";
+import { backlogOf } from "../workflows/tasks/backlog-file.ts";
 import { appendTask } from "../workflows/tasks/proposed-tasks.ts";
+import { requireTasks, taskNamed } from "./history/task-history.ts";
 import { metaAfter } from "./stops.ts";
 
 // Applies a person's answers to a track. The caller holds the track's lock.
@@ -71,9 +75,11 @@ export function answerApproval(
  * Makes a stuck or blocked track active, and gives parked tasks a new start. A complete track
  * reopens only if `text` gives the agent a new instruction.
  */
-export function reopen(paths: TrackPaths, text: string | undefined): void {
+export function reopen(paths: TrackPaths, text: string | undefined, { answers = true } = {}): void {
   const meta = readMeta(paths).value;
-  const question = pendingApprovals(meta).find(({ kind }) => kind === "question");
+  const question = answers
+    ? pendingApprovals(meta).find(({ kind }) => kind === "question")
+    : undefined;
   if (text) addNote(paths, paragraphs(question && askedBefore(question), text), question?.task);
   if (
     meta.status !== "stuck" &&
@@ -93,6 +99,46 @@ export function reopen(paths: TrackPaths, text: string | undefined): void {
     parked: unlessEmpty(parked),
     ...metaAfter(undefined),
   });
+}
+
+/** Opens one task again, whether it is parked, skipped or asks a question. All others stay as they are. */
+export function reopenTask(
+  paths: TrackPaths,
+  { task, answer, note }: Extract<Message, { reopen: object }>["reopen"],
+): void {
+  const meta = readMeta(paths).value;
+  const question = pendingApprovals(meta).find(
+    (each) => each.kind === "question" && each.task === task,
+  );
+  const text = paragraphs(answer && question && askedBefore(question), answer, note);
+  if (text && !readNotes(paths).some((each) => each.task === task && each.text === text))
+    addNote(paths, text, task);
+  const others = <T extends { task: string }>(list: T[] | undefined): T[] | undefined =>
+    unlessEmpty(list?.filter((each) => each.task !== task));
+  updateMeta(paths, {
+    approvals: unlessEmpty(meta.approvals?.filter((approval) => approval !== question)),
+    parked: others(meta.parked),
+    skipped: others(meta.skipped),
+    ...metaAfter(undefined),
+  });
+}
+
+/** Throws unless `resume --task` has something to reopen. */
+export function refuseUnlessWaiting(track: Track, id: string): void {
+  requireTasks(track);
+  const { tasks } = backlogOf(track);
+  const task = taskNamed(tasks, id);
+  if (task.done)
+    throw new InputError(
+      `task ${id} is done`,
+      `\`./loop redo ${id} "advice"\` takes it back, and opens it again.`,
+    );
+  if (!openTasks(tasks).includes(task)) {
+    throw new InputError(
+      `task ${id} is skipped`,
+      `\`./loop redo ${id}\` opens it again, and \`./loop tasks\` says why it was set aside.`,
+    );
+  }
 }
 
 function unlessEmpty<T>(list: T[] | undefined): T[] | undefined {

@@ -6,8 +6,10 @@ import type { Opening } from "../attempt/workflow.ts";
 import { noteTrial } from "../learn/memory/pending.ts";
 import { appendEvent, type BusEvent } from "../store/bus.ts";
 import { Journal } from "../store/journal.ts";
+import { rememberSecrets } from "../store/known-secrets.ts";
 import type { Track } from "../store/track.ts";
 import { makeFolder } from "../system/files.ts";
+import { knownSecrets } from "../system/redact.ts";
 import { raiseGuard } from "../verify/guard.ts";
 import { versionOf } from "../workspace/file-copies.ts";
 import { withStart } from "./start.ts";
@@ -15,6 +17,7 @@ import { withStart } from "./start.ts";
 /** Opens the journal and raises the guard. Once this returns, any crash can be recovered from. */
 export async function beginAttempt(track: Track, run: Run, opening: Opening): Promise<Attempt> {
   const { paths, meta, settings } = track;
+  rememberSecrets(track.project, knownSecrets());
   let progress = structuredClone(track.progress);
   if (opening.task?.isNew) {
     run.workspace.refresh();
@@ -47,6 +50,7 @@ export async function beginAttempt(track: Track, run: Run, opening: Opening): Pr
     protect: settings.protect,
     guarded: opening.guarded ?? [],
     task: opening.task?.id,
+    phase: opening.phase,
     skills: opening.recalled?.skills,
     skillsFor: opening.recalled?.skillsFor,
     calls: [],

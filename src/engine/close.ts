@@ -59,7 +59,7 @@ export async function closeCounted(
 
   const feedback = (result.feedback ?? closing.progress.feedback).map(redact);
   const results = {
-    checks: closing.findings.checks.map(reportOf),
+    checks: [...closing.findings.checks.map(reportOf), ...(closing.findings.furtherChecks ?? [])],
     criteria: closing.findings.criteria ?? [],
   };
   const progress: Progress = {
@@ -67,7 +67,7 @@ export async function closeCounted(
     ...result.state,
     iteration,
     feedback,
-    results: result.keepsResults ? closing.progress.results : results,
+    results: result.keepsResults ? closing.progress.results : (result.results ?? results),
     held: result.held && { ...result.held, message: redact(result.held.message) },
     lastFailure: undefined,
   };
@@ -80,7 +80,9 @@ export async function closeCounted(
   transaction.write(paths.progress, JSON.stringify(progress));
   transaction.write(iterationSnapshotFile(paths, iteration), JSON.stringify(snapshot));
   transaction.append(paths.steps, stepLine({ iteration, fingerprint: result.fingerprint }));
-  for (const note of used.notes) transaction.remove(note.file);
+  // Each call starts afresh, so a note about a task stays until the work on that task has ended.
+  const goesOn = !progress.handedIn && !result.meta?.parked && progress.task?.id;
+  for (const note of used.notes) if (!goesOn || note.task !== goesOn) transaction.remove(note.file);
 
   const asked = [...(result.question ? [result.question] : []), ...(result.proposals ?? [])];
   const approvals = approvalsAfter(

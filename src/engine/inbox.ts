@@ -9,7 +9,7 @@ import { loadTrack, type Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { remove } from "../system/files.ts";
 import { appendTask, asQuestion } from "../workflows/tasks/proposed-tasks.ts";
-import { answerApproval } from "./answers.ts";
+import { answerApproval, reopenTask } from "./answers.ts";
 import { metaAfter } from "./stops.ts";
 import { withTrackLock } from "./track-lock.ts";
 
@@ -65,6 +65,7 @@ function applyMessage(track: Track, message: Message): void {
     const approval = pendingApprovals(meta).find((each) => each.id === id);
     if (approval) answerApproval(track, approval, given, text);
   } else if ("proposals" in message) holdProposals(track, message.proposals);
+  else if ("reopen" in message) reopenTask(paths, message.reopen);
   else if ("add" in message) {
     appendTask(track, message.add, "for the user");
     updateMeta(paths, metaAfter(undefined));

@@ -106,13 +106,16 @@ export function leadCall(calls: CallEntry[]): CallEntry | undefined {
 }
 
 function header({ journal, result, durationMs }: RecordContent): string[] {
-  const { id, startedAt, iteration, calls, held } = journal.entry;
+  const { id, startedAt, iteration, calls, held, task, phase } = journal.entry;
   const first = leadCall(calls);
   const { usage, costUsd } = sumSpend(calls);
   return [
     `timestamp: ${startedAt}`,
     `iteration: ${iteration}`,
     `attempt: ${id}`,
+    ...(task ? [`task: ${oneLine(task, 2000)}`] : []),
+    ...(phase ? [`phase: ${phase}`] : []),
+    ...(first ? [`role: ${first.role}`] : []),
     ...callFacts({ ...first, ...held }),
     `elapsed seconds: ${(durationMs / 1000).toFixed(1)}`,
     `tokens: ${usage ? `${totalTokens(usage)} (${usage.input} in, ${usage.output} out, ${usage.cache_read + usage.cache_write} cached)` : "unknown"}`,
@@ -131,7 +134,11 @@ function callFacts({ agent, model, exitCode, failure }: Partial<CallEntry>): str
 
 function outcomeSections(result: IterationResult): Section[] {
   if (result.counts) {
-    return result.refusal ? [{ title: "Refused", body: fenced(result.refusal.reason) }] : [];
+    const { refusal, question } = result;
+    return [
+      ...(refusal ? [{ title: "Refused", body: fenced(refusal.reason) }] : []),
+      ...(question ? [{ title: "Question", body: fenced(question.question) }] : []),
+    ];
   }
   const { reason, detail, remedy = STOPS[reason].advice ?? "Run again." } = result.stop;
   return [

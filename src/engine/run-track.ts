@@ -5,6 +5,7 @@ import { requestedStop } from "../store/stop-request.ts";
 import { isComplete, loadTrack, type Track } from "../store/track.ts";
 import type { Outcome } from "./iteration.ts";
 import { refill } from "./refill.ts";
+import { RunWatch } from "./report/run-watch.ts";
 import { type Session, type SessionRequest, withSession } from "./session.ts";
 
 export interface RunEnding {
@@ -13,8 +14,24 @@ export interface RunEnding {
   track: Track;
 }
 
-/** Runs a track. With `discover: true`, a finished backlog gets new tasks once, and the run goes on. */
+/** Runs a track, and tells whoever `notify` names how that goes. */
 export async function runTrack(
+  request: SessionRequest,
+  drive: (session: Session) => Promise<Outcome>,
+): Promise<RunEnding> {
+  const watch = RunWatch.start(request);
+  const ending = await runAndRefill({ ...request, emit: watch?.emit ?? request.emit }, drive).catch(
+    async (error) => {
+      await watch?.failed(error).catch(() => {}); // the first error is the one to report
+      throw error;
+    },
+  );
+  await watch?.ended(ending.track, ending.outcome);
+  return ending;
+}
+
+/** With `discover: true`, a finished backlog gets new tasks once, and the run goes on. */
+async function runAndRefill(
   request: SessionRequest,
   drive: (session: Session) => Promise<Outcome>,
 ): Promise<RunEnding> {

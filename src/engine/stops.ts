@@ -98,3 +98,14 @@ export function metaAfter(stop: Stop | undefined): Pick<Meta, "status" | "termin
     termination_reason: stop?.reason ?? "",
   };
 }
+
+/** The rule of the stop that the track is in, if it is in one. */
+export function stopRuleOf({ status, termination_reason }: Meta): StopRule | undefined {
+  return Object.entries(STOPS).find(
+    ([reason, rule]) => reason === termination_reason && rule.status === status,
+  )?.[1];
+}
+
+export function headlineOf(meta: Meta): string {
+  return stopRuleOf(meta)?.headline ?? (meta.status === "active" ? "ready" : meta.status);
+}

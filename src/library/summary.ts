@@ -1,12 +1,12 @@
 import { constants } from "node:os";
 import { factsOf } from "../engine/facts.ts";
 import type { Outcome } from "../engine/iteration.ts";
+import { type NextCommandOptions, nextCommand, trackCommandIn } from "../engine/next-command.ts";
 import { STOPS } from "../engine/stops.ts";
 import { latestDraft } from "../store/history.ts";
 import { displayPath } from "../store/project.ts";
 import { isComplete, type Track } from "../store/track.ts";
 import { JSON_VERSION } from "./json.ts";
-import { type NextCommandOptions, nextCommand, trackCommandIn } from "./next-command.ts";
 import type { Summary } from "./types.ts";
 
 /** 128 plus the number of the signal that aborted the run. Any other abort counts as Ctrl-C. */

@@ -1,23 +1,18 @@
 // What the dashboard's buttons do. Each does what the command of the same name does.
 
-import { once } from "node:events";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { refuseInsideAgent } from "../engine/answers.ts";
 import { deliver } from "../engine/inbox.ts";
-import { checkReadyToRun } from "../engine/preflight.ts";
+import { addTask, drop, redo, type Steered, skipTask } from "../engine/steer.ts";
 import { pendingApprovals } from "../store/approvals.ts";
-import { listRecords } from "../store/history.ts";
-import { Journal } from "../store/journal.ts";
-import { ownerOf } from "../store/lock.ts";
+import { LockHeldError, ownerOf } from "../store/lock.ts";
 import { addNote } from "../store/notes.ts";
 import type { TrackPaths } from "../store/paths.ts";
 import { requestStop } from "../store/stop-request.ts";
 import type { Track } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
-import { KIB, readTail, sizeOf } from "../system/text.ts";
-import { spawnSelf } from "./spawn-self.ts";
+import { oneLine } from "../system/text.ts";
+import { resume } from "./resume.ts";
 import type { ProjectReader } from "./views/project-reader.ts";
 
 const track = z.string().check(z.minLength(1));
@@ -26,13 +21,19 @@ const text = z.optional(z.string().check(z.trim(), z.regex(/^[^\0]*$/)));
 export const actionSchema = z.discriminatedUnion("action", [
   z.object({ action: z.literal("note"), track, text }),
   z.object({ action: z.literal("stop"), track, now: z.optional(z.boolean()) }),
-  z.object({ action: z.literal("resume"), track, text, cap: z.optional(z.int().check(z.gte(1))) }),
+  z.object({
+    action: z.literal("resume"),
+    track,
+    text,
+    task: z.optional(z.string()),
+    raise: z.optional(z.boolean()),
+    cap: z.optional(z.int().check(z.gte(1))),
+  }),
   z.object({ action: z.enum(["approve", "reject"]), track, id: z.string(), text }),
+  z.object({ action: z.literal("add"), track, text }),
+  z.object({ action: z.enum(["skip", "drop", "redo"]), track, task: z.string(), text }),
 ]);
 export type Action = z.infer<typeof actionSchema>;
-
-const START_TIMEOUT_MS = 10_000;
-const POLL_MS = 50;
 
 /** Returns the message to show to the user. */
 export async function perform(reader: ProjectReader, request: Action): Promise<string> {
@@ -42,10 +43,34 @@ export async function perform(reader: ProjectReader, request: Action): Promise<s
     case "stop":
       return stop(reader.paths(request.track), request.now);
     case "resume":
-      return resume(reader.track(request.track), request.text, request.cap);
-    default:
+      return resume(reader.track(request.track), request);
+    case "approve":
+    case "reject":
       return answer(reader.track(request.track), request);
+    default:
+      return steer(reader.track(request.track), request);
   }
+}
+
+async function steer(
+  chosen: Track,
+  request: Extract<Action, { action: "add" | "skip" | "drop" | "redo" }>,
+): Promise<string> {
+  const run = { emit: () => {}, signal: new AbortController().signal };
+  const words = request.text || undefined;
+  const steering = (): Promise<Steered> => {
+    if (request.action === "add") return addTask(chosen, words ?? "", undefined, run);
+    if (request.action === "drop") return drop(chosen, request.task, run);
+    return (request.action === "redo" ? redo : skipTask)(chosen, request.task, words, run);
+  };
+  const { said, exitCode } = await steering().catch((error) => {
+    throw error instanceof LockHeldError
+      ? new InputError(`${chosen.id} is running`, "Stop it first.")
+      : error;
+  });
+  if (!exitCode) return said;
+  const [cause = "", ...remedy] = said.split("\n");
+  throw new InputError(cause.replace(/\.$/, ""), remedy.join(" "));
 }
 
 function note(paths: TrackPaths, words: string | undefined): string {
@@ -66,7 +91,8 @@ async function answer(
   { action, id, text: message }: Extract<Action, { id: string }>,
 ): Promise<string> {
   refuseInsideAgent(action);
-  if (!pendingApprovals(meta).some((approval) => approval.id === id)) {
+  const approval = pendingApprovals(meta).find((each) => each.id === id);
+  if (!approval) {
     throw new InputError(
       `nothing with the id "${id}" waits for a person`,
       "It has been answered, or later work has outdated it.",
@@ -78,38 +104,10 @@ async function answer(
     { answer: { id, given, message: message || undefined } },
     () => {},
   );
+  const word =
+    approval.kind === "question" ? `answered with ${action === "approve" ? "yes" : "no"}` : given;
+  const named = `“${oneLine(approval.question, 120)}” is ${word}.`;
   return delivery === "queued"
-    ? `It is ${given}. ${paths.id} takes that up after this iteration.`
-    : `It is ${given}. The next run of ${paths.id} goes on from there.`;
-}
-
-/** Waits until the new run begins an attempt, so that an immediate stop can be reported. */
-async function resume(
-  chosen: Track,
-  words: string | undefined,
-  cap: number | undefined,
-): Promise<string> {
-  const { id, paths, project } = chosen;
-  refuseInsideAgent("resume");
-  if (ownerOf(paths.lock)) {
-    throw new InputError(`${id} is running already`, "Send it a note, or stop it first.");
-  }
-  checkReadyToRun(chosen);
-
-  const logFile = join(paths.state, "resume.log");
-  const before = { log: sizeOf(logFile), records: listRecords(paths).length };
-  const flags = ["--quiet", `--track=${id}`, ...(cap ? [`--max-iterations=${cap}`] : [])];
-  const args = ["resume", ...flags, ...(words ? ["--", words] : [])];
-  const child = spawnSelf(args, { cwd: project.root, logFile });
-  await once(child, "spawn");
-
-  const hasEnded = (): boolean => child.exitCode !== null || child.signalCode !== null;
-  const isAtWork = (): boolean => ownerOf(paths.lock) !== undefined && !!Journal.find(paths);
-  const deadline = Date.now() + START_TIMEOUT_MS;
-  while (!hasEnded() && !isAtWork() && Date.now() < deadline) await sleep(POLL_MS);
-  if (!hasEnded() || listRecords(paths).length > before.records) return `${id} is resumed.`;
-
-  const output = readTail(logFile, Math.min(sizeOf(logFile) - before.log, KIB)).trim();
-  if (child.exitCode === 0) return output;
-  throw new InputError(`${id} stopped again at once`, output);
+    ? `${named} ${paths.id} takes that up after this iteration.`
+    : `${named} The next run of ${paths.id} goes on from there.`;
 }

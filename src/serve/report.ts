@@ -9,10 +9,11 @@ import { learningView } from "./views/learning.ts";
 import { ProjectReader } from "./views/project-reader.ts";
 import { recordView } from "./views/record.ts";
 import { problemOf } from "./views/response.ts";
+import { tasksOf, taskView } from "./views/tasks.ts";
 import { trackView } from "./views/track.ts";
 import { type PageData, type Query, queryString, type Views } from "./views/types.ts";
 
-export interface Report {
+export interface HtmlReport {
   html: string;
   tracks: number;
   records: number;
@@ -21,14 +22,9 @@ export interface Report {
 /** No more records are added beyond this, so that a browser can still open the file. */
 const SIZE_BUDGET = 16 * MIB;
 
-export async function makeReport(project: Project, onlyTrack?: string): Promise<Report> {
+export async function makeHtmlReport(project: Project, onlyTrack?: string): Promise<HtmlReport> {
   const reader = new ProjectReader(project);
-  const overview = reader.overview();
-  if (onlyTrack !== undefined) {
-    const only = reader.paths(onlyTrack).id;
-    overview.tracks = overview.tracks.filter(({ id }) => id === only);
-    overview.landed = overview.landed.filter(({ track }) => track === only);
-  }
+  const overview = await reader.overview(onlyTrack);
 
   const answers: PageData["answers"] = {};
   let size = 0;
@@ -50,14 +46,23 @@ export async function makeReport(project: Project, onlyTrack?: string): Promise<
   await include({ view: "overview" }, () => overview);
   await include({ view: "learning" }, () => learningView(project));
 
-  // Records that the overview links to come first, then the latest of each track, round-robin.
-  const wanted = overview.landed.map(({ track, record }) => ({ track, record, rank: 0 }));
-  for (const { id } of overview.tracks) {
-    const view = await include({ view: "track", track: id, page: 1 }, () =>
-      trackView(reader.track(id), 1),
+  // Tasks come first. Then the records: those of tasks, and the latest of each track, round-robin.
+  const wanted: { track: string; record: string; rank: number }[] = [];
+  for (const { id: track } of overview.tracks) {
+    const view = await include({ view: "track", track, page: 1 }, () =>
+      trackView(reader.track(track), 1),
     );
-    await include({ view: "changes", track: id }, () => allChanges(reader.track(id)));
-    wanted.push(...(view?.timeline ?? []).map(({ record }, rank) => ({ track: id, record, rank })));
+    wanted.push(...(view?.timeline ?? []).map(({ record }, rank) => ({ track, record, rank })));
+    const loaded = view?.tasks.length ? reader.track(track) : undefined;
+    const tasks = loaded ? await tasksOf(loaded) : [];
+    for (const { id: task, attempts } of tasks) {
+      if (!loaded || size > SIZE_BUDGET) break;
+      await include({ view: "task", track, task }, () => taskView(loaded, task, tasks));
+      wanted.push(...attempts.toReversed().map(({ record }, rank) => ({ track, record, rank })));
+    }
+  }
+  for (const { id: track } of overview.tracks) {
+    await include({ view: "changes", track }, () => allChanges(reader.track(track)));
   }
 
   let records = 0;

@@ -14,7 +14,9 @@ export type Message =
   | { proposals: Question[] }
   | { add: { title: string; criteria: string[] | undefined } }
   | { skip: Skipped }
-  | { unskip: string };
+  | { unskip: string }
+  /** Gives one task a new start. `answer` is the reply to its question, and `note` any other text. */
+  | { reopen: { task: string; answer?: string | undefined; note?: string | undefined } };
 
 function inboxOf(paths: TrackPaths): string {
   return join(paths.state, "inbox");

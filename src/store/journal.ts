@@ -55,6 +55,8 @@ export interface AttemptEntry {
   /** Further protected files, as absolute paths. */
   guarded: string[];
   task?: string | undefined;
+  /** In a build. */
+  phase?: string | undefined;
   /** The skills in its prompts, and the classes of failure that they were written for. */
   skills?: string[] | undefined;
   skillsFor?: string[] | undefined;

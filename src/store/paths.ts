@@ -34,6 +34,7 @@ export class TrackPaths {
   readonly snapshots: string;
   readonly guardCopies: string;
   readonly checkoutFile: string;
+  readonly lastRun: string;
 
   constructor(project: Project, id: string) {
     this.project = project;
@@ -65,6 +66,7 @@ export class TrackPaths {
     this.snapshots = join(this.state, "snapshots");
     this.guardCopies = join(this.state, "guarded");
     this.checkoutFile = join(this.state, "checkout.json");
+    this.lastRun = join(this.state, "last-run.json");
   }
 
   /** Exists while a committing track runs, or has unfinished work. */

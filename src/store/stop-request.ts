@@ -22,6 +22,14 @@ export function requestStop(paths: TrackPaths, owner: Owner, urgency: Urgency): 
   writeJson(requestFile(paths), { owner, urgency } satisfies StopRequest);
 }
 
+/** The stop that the track's running process has been asked for, as others see it. */
+export function pendingStop(paths: TrackPaths, owner: Owner): Urgency | undefined {
+  const request = readJson<StopRequest>(requestFile(paths));
+  return request?.owner.pid === owner.pid && request.owner.started === owner.started
+    ? request.urgency
+    : undefined;
+}
+
 /** The stop request addressed to this process, if there is one. */
 export function requestedStop(paths: TrackPaths): Urgency | undefined {
   const request = readJson<StopRequest>(requestFile(paths));

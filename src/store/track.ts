@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { decodeText } from "../system/encoding.ts";
 import { InputError, type Place } from "../system/errors.ts";
 import { isFile, isFolder } from "../system/files.ts";
-import { learnSecrets } from "../system/redact.ts";
+import { learnSecret, learnSecrets } from "../system/redact.ts";
 import { MIB, readClipped, sizeOf } from "../system/text.ts";
 import { TrackPaths } from "./paths.ts";
 import { type Progress, readProgress } from "./progress.ts";
 import { displayPath, type Project } from "./project.ts";
 import type { Registry } from "./registry.ts";
+import { addressFrom } from "./settings/notify.ts";
 import { readSettingsFile, type SettingsFile } from "./settings/read.ts";
 import {
   fromEnvironment,
@@ -63,6 +64,8 @@ export function routingOf(registry: Registry, flags: WrittenSettings, own: Layer
   ];
   const settings = resolveSettings(layers);
   for (const agent of Object.values(settings.agents)) learnSecrets(agent.env ?? {});
+  for (const written of [settings.notify?.ntfy, settings.notify?.webhook])
+    learnSecret(addressFrom(written));
   return {
     project: registry.project,
     settings,

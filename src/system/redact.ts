@@ -1,6 +1,7 @@
 // Removes secrets from text and streams: the values of secret-looking environment variables, and
 // well-known token formats. Secret scanners cannot match a value split across a stream's chunks.
 
+import { type Fingerprint, findByFingerprint } from "./fingerprints.ts";
 import { literalPattern } from "./literal-pattern.ts";
 
 export const REDACTED = "[redacted]";
@@ -42,15 +43,39 @@ export function isSecretName(name: string): boolean {
 
 /** Adds the secret values of an environment to what is redacted from now on. */
 export function learnSecrets(env: NodeJS.ProcessEnv): void {
-  for (const [name, raw] of Object.entries(env)) {
-    const value = raw?.trim() ?? "";
-    if (!isSecretName(name) || value.length < SHORTEST_SECRET || secrets.has(value)) continue;
-    // Also match the value as escaped in JSON or a URL, and as bytes, which is how streams are
-    // read.
-    for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]) {
-      secrets.add(spelling).add(Buffer.from(spelling).toString("latin1"));
-    }
-    pattern = undefined;
+  for (const [name, value] of Object.entries(env)) if (isSecretName(name)) learnSecret(value);
+}
+
+export function learnSecret(raw: string | undefined): void {
+  const value = raw?.trim() ?? "";
+  if (value.length < SHORTEST_SECRET || secrets.has(value)) return;
+  // Also match the value as escaped in JSON or a URL, and as bytes, which is how streams are read.
+  for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]) {
+    secrets.add(spelling).add(Buffer.from(spelling).toString("latin1"));
+  }
+  pattern = undefined;
+}
+
+/** The secrets of this process, in each spelling. */
+export function knownSecrets(): string[] {
+  return [...secrets];
+}
+
+/** The secrets of earlier runs, by their hash. Once one is met in a text, it is known by its value. */
+const unmet = new Map<string, Fingerprint>();
+const met = new Set<string>();
+
+export function learnFingerprints(fingerprints: Fingerprint[]): void {
+  for (const each of fingerprints) if (!met.has(each.sha256)) unmet.set(each.sha256, each);
+}
+
+function recogniseSecrets(text: string): void {
+  for (const [sha256, fingerprint] of unmet) {
+    const value = findByFingerprint(text, fingerprint);
+    if (value === undefined) continue;
+    learnSecret(value);
+    unmet.delete(sha256);
+    met.add(sha256);
   }
 }
 
@@ -64,6 +89,7 @@ function secretPattern(): RegExp {
 }
 
 export function redact(text: string): string {
+  recogniseSecrets(text);
   return text.replace(secretPattern(), REDACTED);
 }
 

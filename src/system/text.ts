@@ -81,3 +81,8 @@ export function shortList(items: string[], most = 8): string {
 export function counted(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
+
+/** For text with Markdown's code fences in it that is to be shown as plain words. */
+export function withoutFences(text: string): string {
+  return text.replace(/\s*`{3,}(?:(?:text|json|sh|diff|yaml)\b)?\s*/g, " ").trim();
+}

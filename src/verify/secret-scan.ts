@@ -24,6 +24,8 @@ export interface SecretScan {
   /** The commit before the changes. A secret that is already in this commit is not reported. */
   base: string;
   changes: Change[];
+  /** Told the secrets of the .env files, if the change holds any secret. */
+  onFound?(values: string[]): void;
 }
 
 type IsCommitted = (value: string) => Promise<boolean>;
@@ -53,6 +55,7 @@ export async function newSecrets(scan: SecretScan): Promise<string[]> {
       places.add(`${path}:${line}${source ? ` (${source})` : ""}`);
     }
   }
+  if (places.size > 0) scan.onFound?.(envFiles.flatMap(({ secrets }) => [...secrets.keys()]));
   return [...places];
 }
 

@@ -4,18 +4,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { approve, backlogProject, refuse } from "../support/backlog-project.ts";
 import { buildProject } from "../support/build-project.ts";
-import { launchBrowser, NEEDS_CHROMIUM, serve, visit } from "../support/dashboard.ts";
+import { follow, NEEDS_CHROMIUM, open, press, sees, serve } from "../support/dashboard.ts";
 import { project, until } from "../support/sandbox.ts";
-
-async function open(t, url, options) {
-  const browser = await launchBrowser();
-  t.after(() => browser.close());
-  return visit(browser, url, options);
-}
-
-const sees = (place, text) => place.getByText(text).first().waitFor();
-const press = (place, name) => place.getByRole("button", { name, exact: true }).click();
-const follow = (place, name) => place.getByRole("link", { name, exact: true }).first().click();
 
 test(
   "a person watches a run, sends a note, stops it, and opens a diff and a verdict",
@@ -51,7 +41,11 @@ test(
     assert.match(p.prompt(3), /Keep the header row\./);
 
     // One click from the first screen to all of the task's work, and its verdict.
-    await follow(panel("Finished"), "one");
+    await follow(panel("Landed"), "one");
+    await sees(panel("Verdict of the coach"), "APPROVE");
+    assert.match((await page.locator(".diff .added").allInnerTexts()).join(), /turn 1.*turn 2/s);
+    await follow(panel("Attempts"), "Iteration 2");
+    await page.getByRole("button", { name: "This iteration" }).waitFor();
     await sees(panel("Verdict of the coach"), "APPROVE");
     await sees(panel("Verdict of the coach"), /^one$/);
     assert.match((await page.locator(".diff .added").allInnerTexts()).join(), /turn 1.*turn 2/s);
@@ -77,6 +71,7 @@ test(
         assert.ok(tabs < 40, `Tab never reaches ${name}`);
         await page.keyboard.press("Tab");
       }
+      await page.locator("button:focus:not([aria-disabled=true])").waitFor();
       await page.keyboard.press("Enter");
     };
 

@@ -12,12 +12,13 @@ const CHROMIUM = findTool("chromium");
 export const NEEDS_CHROMIUM = { skip: !CHROMIUM && "Chromium is not installed" };
 
 /** Starts `./loop serve` on a free port, and gives the URL that it prints. */
-export async function serve(p, env) {
-  const argv = [p.env.LOOP, "serve", "--port", "0"];
+export async function serve(p, env, port = "0") {
+  const argv = [p.env.LOOP, "serve", "--port", port];
   const { seen, child } = p.spawn(argv, { env: { TRACKLOOP_CLOSED_LOOP: "false", ...env } });
   const printed = () => /(http:\S+)\s/.exec(seen.stdout)?.[1];
   await until(() => printed() || child.exitCode !== null, "the daemon's URL");
   assert.ok(printed(), seen.stderr);
+  p.daemon = child;
   return printed();
 }
 
@@ -50,3 +51,14 @@ export async function visit(browser, url, options) {
   await page.goto(url);
   return { page, faults, panel: (name) => page.getByRole("region", { name, exact: true }) };
 }
+
+export async function open(t, url, options) {
+  const browser = await launchBrowser();
+  t.after(() => browser.close());
+  return visit(browser, url, options);
+}
+
+export const sees = (place, text) => place.getByText(text).first().waitFor();
+export const press = (place, name) => place.getByRole("button", { name, exact: true }).click();
+export const follow = (place, name) =>
+  place.getByRole("link", { name, exact: true }).first().click();

@@ -1,8 +1,8 @@
 import { refuseInsideAgent } from "../../engine/answers.ts";
 import { deliver } from "../../engine/inbox.ts";
+import { nextCommand } from "../../engine/next-command.ts";
 import { reasonToStop } from "../../engine/reason-to-stop.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { nextCommand } from "../../library/next-command.ts";
 import { chosenTrack } from "../../library/project.ts";
 import { TrackPaths } from "../../store/paths.ts";
 import { InputError } from "../../system/errors.ts";

@@ -1,7 +1,7 @@
 import { scoreOf } from "../../backlog/proposals.ts";
+import { command, trackCommand } from "../../engine/next-command.ts";
 import { refill, requireBacklog } from "../../engine/refill.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { command, trackCommand } from "../../library/next-command.ts";
 import { chosenTrack } from "../../library/project.ts";
 import { interruptedExitCode } from "../../library/summary.ts";
 import type { Track } from "../../store/track.ts";

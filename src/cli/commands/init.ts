@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { REAL_AGENTS } from "../../agents/agent.ts";
+import { command, trackCommand } from "../../engine/next-command.ts";
 import { type SetUpReport, setUpProject } from "../../engine/set-up.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { command, trackCommand } from "../../library/next-command.ts";
 import { chosenTrack } from "../../library/project.ts";
 import { type Project, projectAt } from "../../store/project.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";

@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type FollowEvent, follow } from "../../engine/follow.ts";
+import { historyOfTask } from "../../engine/history/task-history.ts";
+import { taskAsJson } from "../../engine/report/as-json.ts";
 import { EXIT } from "../../engine/stops.ts";
+import { chosenTrack } from "../../library/project.ts";
 import { listRecords } from "../../store/history.ts";
 import { ownerOf } from "../../store/lock.ts";
 import type { TrackPaths } from "../../store/paths.ts";
@@ -11,12 +14,27 @@ import { withoutControls } from "../../system/text.ts";
 import { type CommonOptions, chosenPaths, projectToRead } from "../context.ts";
 import { iterationNumber } from "../flags.ts";
 import { printDocument, printJson, printProgress, printResult } from "../output/print.ts";
+import { printTaskStory } from "../output/task-story.ts";
 
 interface LogOptions extends CommonOptions {
   follow?: boolean;
+  task?: string;
 }
 
 export async function log(options: LogOptions, written: string | undefined): Promise<number> {
+  if (options.task !== undefined) {
+    if (written !== undefined || options.follow) {
+      throw new InputError(
+        "--task goes with no iteration, and not with --follow",
+        "Give only one of them.",
+      );
+    }
+    const track = chosenTrack(await projectToRead(options), options);
+    const task = await historyOfTask(track, options.task);
+    if (options.json) printJson(taskAsJson(task));
+    else printTaskStory(track, task);
+    return EXIT.ok;
+  }
   const iteration = written === undefined ? undefined : iterationNumber(written);
   const paths = chosenPaths(await projectToRead(options), options);
   const isFollowing = options.follow && ownerOf(paths.lock) !== undefined;

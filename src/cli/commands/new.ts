@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { backlogNamed, createTrack } from "../../engine/create-track.ts";
+import { trackCommand } from "../../engine/next-command.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { trackCommand } from "../../library/next-command.ts";
 import { chosenTrack } from "../../library/project.ts";
 import { displayPath } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";

@@ -1,5 +1,5 @@
+import { command, trackCommand } from "../../engine/next-command.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { command, trackCommand } from "../../library/next-command.ts";
 import { pendingApprovals } from "../../store/approvals.ts";
 import { TrackPaths } from "../../store/paths.ts";
 import type { Project } from "../../store/project.ts";

@@ -1,8 +1,8 @@
 import { refuseInsideAgent } from "../../engine/answers.ts";
+import { trackCommand } from "../../engine/next-command.ts";
 import { rewind as rewindTrack } from "../../engine/rewind.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { withTrackLock } from "../../engine/track-lock.ts";
-import { trackCommand } from "../../library/next-command.ts";
 import { chosenTrack } from "../../library/project.ts";
 import { shortList } from "../../system/text.ts";
 import { type CommonOptions, chosenPaths, projectToChange } from "../context.ts";

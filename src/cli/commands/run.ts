@@ -2,12 +2,13 @@ import { spentInWords } from "../../attempt/budget.ts";
 import { explainFailure } from "../../library/failure.ts";
 import { runToSummary } from "../../library/run.ts";
 import { latestResults } from "../../store/progress.ts";
+import type { Track } from "../../store/track.ts";
 import type { RunOptions } from "../flags.ts";
 import { canShowLive, LiveView } from "../output/live.ts";
 import { printJson } from "../output/print.ts";
 import { reporter } from "../output/progress.ts";
 import { writeFailureToStepSummary, writeStepSummary } from "../output/step-summary.ts";
-import { printSummary } from "../output/summary.ts";
+import { printShortReport, printSummary } from "../output/summary.ts";
 import { abortOnSignals } from "../signals.ts";
 import { showDryRun } from "./dry-run.ts";
 import { runAll } from "./run-all.ts";
@@ -29,7 +30,9 @@ async function runAndPrint(
   if (options.dryRun) return showDryRun(options);
   const live =
     canShowLive() && !options.json && !options.quiet && !options.label ? new LiveView() : undefined;
+  const startedAt = Date.now();
   let spent: string | undefined;
+  let ran: Track | undefined;
 
   try {
     const summary = await runToSummary({
@@ -41,12 +44,16 @@ async function runAndPrint(
       onSpend: (total) => live?.spend(total),
       onSummary(ended, track) {
         live?.close();
+        ran = track;
         spent = spentInWords(track.meta.spent);
         writeStepSummary(ended, spent, latestResults(track));
       },
     });
     if (options.json) printJson(summary);
-    else printSummary(summary, spent);
+    else {
+      if (ran && summary.reason && summary.record) await printShortReport(ran, startedAt);
+      printSummary(summary, spent);
+    }
     return summary.exit_code;
   } catch (error) {
     live?.close();

@@ -1,7 +1,7 @@
 import { formatUsd } from "../../agents/usage.ts";
 import { factsOf, type TrackFacts } from "../../engine/facts.ts";
+import { command } from "../../engine/next-command.ts";
 import { EXIT, STOPS } from "../../engine/stops.ts";
-import { command } from "../../library/next-command.ts";
 import { Journal } from "../../store/journal.ts";
 import { ownerOf } from "../../store/lock.ts";
 import { chooseTrack, readRegistry } from "../../store/registry.ts";

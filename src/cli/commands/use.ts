@@ -1,5 +1,5 @@
+import { command } from "../../engine/next-command.ts";
 import { EXIT } from "../../engine/stops.ts";
-import { command } from "../../library/next-command.ts";
 import { chooseTrack, readRegistry } from "../../store/registry.ts";
 import { editRegistry } from "../../verify/guard.ts";
 import { type CommonOptions, projectToChange } from "../context.ts";

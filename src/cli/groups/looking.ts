@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import { someText, withBackgroundJobFlags } from "../flags.ts";
+import { type Command, Option } from "commander";
+import { instant, someText, withBackgroundJobFlags } from "../flags.ts";
 import { add } from "./add.ts";
 
 export function addLooking(program: Command): void {
@@ -40,17 +40,30 @@ export function addLooking(program: Command): void {
     "log [n]",
     "show an iteration's prompt, output and checks",
     async () => (await import("../commands/log.ts")).log,
-  ).option("-f, --follow", "show a running agent's output as it comes");
+  )
+    .option("-f, --follow", "show a running agent's output as it comes")
+    .option("--task <id>", "tell this task's story instead", someText);
   add(
     program,
     "diff [a] [b]",
     "show what changed between two iterations",
     async () => (await import("../commands/diff.ts")).diff,
-  );
+  ).option("--task <id>", "show this task's change instead", someText);
   add(
     program,
     "report",
-    "write the dashboard as one HTML file",
+    "show what needs you, what landed, and what it cost",
     async () => (await import("../commands/report.ts")).report,
-  ).requiredOption("--html <file>", "the file to write", someText);
+  )
+    .option(
+      "--since <time>",
+      "a span such as 12h, or a date; by default, the last day of work",
+      instant,
+    )
+    .addOption(new Option("--markdown", "print Markdown").conflicts(["json", "html"]))
+    .addOption(
+      new Option("--html <file>", "write the dashboard as one HTML file")
+        .argParser(someText)
+        .conflicts("since"),
+    );
 }

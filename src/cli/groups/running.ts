@@ -32,7 +32,7 @@ export function addRunning(program: Command): void {
     "reopen a stuck or blocked track, and run",
     async () => (await import("../commands/resume.ts")).resume,
   );
-  withRunFlags(resume);
+  withRunFlags(resume).option("--task <id>", "answer and reopen only this task", someText);
 
   const build = add(
     program,

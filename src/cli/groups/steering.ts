@@ -31,6 +31,18 @@ export function addSteering(program: Command): void {
     .option("--undo", "open a skipped task again");
   add(
     program,
+    "drop <id>",
+    "take a landed task back, with a new commit",
+    async () => (await import("../commands/steer-tasks.ts")).dropTask,
+  );
+  add(
+    program,
+    "redo <id> [advice]",
+    "drop a task, and open it again",
+    async () => (await import("../commands/steer-tasks.ts")).redoTask,
+  );
+  add(
+    program,
     "pending",
     "list the questions that need your answer",
     async () => (await import("../commands/pending.ts")).pending,
@@ -47,12 +59,20 @@ export function addSteering(program: Command): void {
     "answer no to a pending question",
     async () => (await import("../commands/answer.ts")).reject,
   ).option("-m, --message <text>", "tell the agent why");
+
+  program.commandsGroup("Drafts:");
   add(
     program,
     "snapshot",
     "commit the track, with its drafts and history",
     async () => (await import("../commands/snapshot.ts")).snapshot,
   ).option("-m, --message <text>", "the commit's message", someText);
+  add(
+    program,
+    "apply <file>",
+    "write a refine track's latest draft to a file",
+    async () => (await import("../commands/apply.ts")).apply,
+  );
   add(
     program,
     "rewind <n>",

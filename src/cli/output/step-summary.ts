@@ -1,8 +1,9 @@
 import { appendFileSync } from "node:fs";
 import type { Summary } from "../../library/types.ts";
 import type { Results } from "../../store/progress.ts";
+import { escapeMarkdown } from "../../system/markdown.ts";
 import { redact } from "../../system/redact.ts";
-import { counted, fenced, oneLine, paragraphs } from "../../system/text.ts";
+import { counted, fenced, paragraphs } from "../../system/text.ts";
 
 /** Under GitHub Actions, adds the run's result to the job's summary page. */
 export function writeStepSummary(
@@ -49,9 +50,4 @@ function append(...parts: Parameters<typeof paragraphs>): void {
   if (file && !process.env.TRACKLOOP_ROLE) {
     appendFileSync(file, `${redact(paragraphs(...parts))}\n\n`);
   }
-}
-
-/** Escapes text so that it cannot become markup or leave its table cell. */
-export function escapeMarkdown(text: string): string {
-  return oneLine(text, 300).replace(/[\\`*_[\]<>|&$~]/g, "\\$&");
 }

@@ -2,6 +2,7 @@
 
 import type { Subject } from "../../engine/verify/subject.ts";
 import type { Verification } from "../../engine/verify/verify-change.ts";
+import { escapeMarkdown } from "../../system/markdown.ts";
 import { quoteWord } from "../../system/shell.ts";
 import { bullets, counted, fenced, paragraphs } from "../../system/text.ts";
 import { reportOf, resultInWords } from "../../verify/checks.ts";
@@ -9,7 +10,6 @@ import { describeUnexamined, inBrief } from "../../verify/proof/describe.ts";
 import { condensed, type Finding, KINDS, leadingTo, placeOf } from "../../verify/proof/finding.ts";
 import type { Comparison } from "../../verify/test-guard/harness.ts";
 import { indented, printResult, type Tone } from "./print.ts";
-import { escapeMarkdown } from "./step-summary.ts";
 
 const LOOKS: Record<Verification["result"], { mark: string; emoji: string; tone: Tone }> = {
   failed: { mark: "✗", emoji: "❌", tone: "bad" },

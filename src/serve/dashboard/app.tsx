@@ -1,13 +1,15 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { needsOf } from "../views/attention.ts";
 import type { Overview } from "../views/types.ts";
 import { IS_LIVE, useView } from "./api.ts";
 import { ProblemNotice } from "./components/basics.tsx";
 import { Header, ProjectSwitch } from "./components/header.tsx";
 import { Toasts } from "./components/toasts.tsx";
+import { holdButtons } from "./hold.ts";
 import { LearningPage } from "./pages/learning.tsx";
 import { OverviewPage } from "./pages/overview.tsx";
 import { RecordPage } from "./pages/record.tsx";
+import { TaskPage } from "./pages/task.tsx";
 import { TrackPage } from "./pages/track.tsx";
 import { type Route, useRoute } from "./route.ts";
 
@@ -17,10 +19,27 @@ export function App() {
   const route = useRoute();
   const { value: overview, problem } = useView({ view: "overview" }, { everyMs: POLL_MS });
   const needs = overview?.tracks.reduce((sum, track) => sum + needsOf(track), 0);
-  const title = `${needs ? `(${needs}) ` : ""}${route.track ?? overview?.name ?? ""} · trackloop`;
+  const title = `${needs ? `(${needs}) ` : ""}${route.task ?? route.track ?? overview?.name ?? ""} · trackloop`;
   useEffect(() => {
     document.title = title;
   }, [title]);
+
+  // These decide which buttons there are, and where.
+  const layout =
+    overview &&
+    JSON.stringify([
+      overview.counts,
+      overview.tracks.map(({ id, condition, waiting }) => [
+        id,
+        condition,
+        waiting.map((each) => each.id),
+      ]),
+    ]);
+  const earlier = useRef(layout);
+  useLayoutEffect(() => {
+    if (earlier.current !== undefined && earlier.current !== layout) holdButtons();
+    earlier.current = layout;
+  }, [layout]);
 
   return (
     <>
@@ -44,6 +63,8 @@ function Page({ route, overview }: { route: Route; overview: Overview }) {
     const error = `there is no track "${route.track}"`;
     return <ProblemNotice problem={{ error, remedy: "The overview lists the tracks." }} />;
   }
+  if (route.task !== undefined)
+    return <TaskPage key={`${track.id}/${route.task}`} track={track} task={route.task} />;
   return route.record === undefined ? (
     <TrackPage key={track.id} track={track} />
   ) : (

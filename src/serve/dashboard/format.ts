@@ -1,5 +1,6 @@
 import { formatUsd } from "../../agents/usage.ts";
-import type { Condition, Entry, Score, TrackSummary } from "../views/types.ts";
+import type { Entry, Score } from "../../engine/history/types.ts";
+import type { Condition, TrackSummary } from "../views/types.ts";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
@@ -16,6 +17,8 @@ export const CONDITION_TONES: Record<Condition, Tone> = {
 export const RESULT_TONES: Record<Entry["result"], Tone> = {
   accepted: "good",
   refused: "warn",
+  asked: "warn",
+  stopped: "plain",
   failed: "bad",
   worked: "plain",
 };

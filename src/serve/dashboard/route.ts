@@ -5,6 +5,7 @@ import { useEffect, useState } from "preact/hooks";
 export interface Route {
   learning?: string;
   track?: string;
+  task?: string;
   record?: string;
 }
 
@@ -16,6 +17,10 @@ export function href(route: Route): string {
 /** Links to the record if one is given, and otherwise to the track. */
 export function trackHref(track: string, record?: string): string {
   return href({ track, record });
+}
+
+export function taskHref(track: string, task: string): string {
+  return href({ track, task });
 }
 
 export function useRoute(): Route {

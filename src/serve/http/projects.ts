@@ -24,11 +24,14 @@ export class Projects {
     throw new HttpError(404, "that project is not registered", "See `./loop projects list`.");
   }
 
-  summaries(): ProjectSummary[] {
-    return [["", this.home] as const, ...this.currentOthers()].map(([key, reader]) => {
-      const { root } = reader.project;
-      return { key, name: basename(root), root, troubles: problemCountOf(reader) };
-    });
+  summaries(): Promise<ProjectSummary[]> {
+    const readers = [["", this.home] as const, ...this.currentOthers()];
+    return Promise.all(
+      readers.map(async ([key, reader]) => {
+        const { root } = reader.project;
+        return { key, name: basename(root), root, troubles: await problemCountOf(reader) };
+      }),
+    );
   }
 
   private currentOthers(): Map<string, ProjectReader> {
@@ -43,10 +46,13 @@ export class Projects {
   }
 }
 
-function problemCountOf(reader: ProjectReader): number {
+async function problemCountOf(reader: ProjectReader): Promise<number> {
   try {
-    const tracks = reader.summaries();
-    return tracks.reduce((sum, track) => sum + needsOf(track) + Number(isHalted(track)), 0);
+    const tracks = await reader.summaries();
+    return tracks.reduce(
+      (sum, track) => sum + needsOf(track) + (track.parked || Number(isHalted(track))),
+      0,
+    );
   } catch {
     // An unreadable project counts as one problem, and its own page shows the error.
     return 1;

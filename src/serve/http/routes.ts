@@ -1,5 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import * as z from "zod/mini";
+import { recallSecrets } from "../../store/known-secrets.ts";
 import type { Project } from "../../store/project.ts";
 import { InputError } from "../../system/errors.ts";
 import { actionSchema, perform } from "../actions.ts";
@@ -9,6 +10,7 @@ import { learningView } from "../views/learning.ts";
 import type { ProjectReader } from "../views/project-reader.ts";
 import { recordView } from "../views/record.ts";
 import { problemOf, servedJson } from "../views/response.ts";
+import { taskView } from "../views/tasks.ts";
 import { trackView } from "../views/track.ts";
 import { type PageData, type Query, queryString, type Views } from "../views/types.ts";
 import { HttpError, readJsonBody, refuseForeign, requireToken } from "./access.ts";
@@ -29,8 +31,11 @@ const querySchema: z.ZodMiniType<Query> = z.discriminatedUnion("view", [
   z.object({ view: z.enum(["overview", "learning", "projects"]) }),
   z.object({ view: z.literal("track"), track, page }),
   z.object({ view: z.literal("changes"), track }),
+  z.object({ view: z.literal("task"), track, task: z.string() }),
   z.object({ view: z.literal("record"), track, record: z.string() }),
 ]);
+
+const OVERVIEW = queryString({ view: "overview" });
 
 const HEADERS = {
   "cache-control": "no-store",
@@ -46,6 +51,17 @@ const HEADERS = {
 export function routes(options: RouteOptions, token: string): RequestListener {
   const projects = new Projects(options.project, options.projects);
   const dashboard = loadPage("live");
+  const sendPage = (
+    response: ServerResponse,
+    status: number,
+    answers: PageData["answers"],
+  ): void => {
+    const headers = {
+      "content-type": "text/html; charset=utf-8",
+      "content-security-policy": `${dashboard.policy}; frame-ancestors 'none'`,
+    };
+    response.writeHead(status, headers).end(dashboard.html(answers));
+  };
   const route = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     refuseForeign(request);
     const url = new URL(`http://localhost${request.url?.startsWith("/") ? request.url : "/?"}`);
@@ -57,17 +73,10 @@ export function routes(options: RouteOptions, token: string): RequestListener {
     requireToken(request, url, token);
     const parameters = Object.fromEntries(url.searchParams);
     const reader = projects.reader(parameters.project ?? "");
+    recallSecrets(reader.project);
     switch (name) {
-      case "GET /": {
-        const html = dashboard.html(initialData(reader));
-        response.setHeader("content-type", "text/html; charset=utf-8");
-        response.setHeader(
-          "content-security-policy",
-          `${dashboard.policy}; frame-ancestors 'none'`,
-        );
-        response.end(html);
-        return;
-      }
+      case "GET /":
+        return sendPage(response, 200, await initialData(reader));
       case "GET /api/view":
         return sendJson(
           response,
@@ -91,19 +100,21 @@ export function routes(options: RouteOptions, token: string): RequestListener {
       // Drain the body, so that a client that is still sending can read the error.
       request.resume();
       if (response.headersSent) response.destroy();
-      else sendJson(response, statusOf(error), problemOf(error));
+      // A reload with the token of an earlier daemon gets a page that says so.
+      else if (
+        statusOf(error) !== 403 &&
+        /^\/(\?|$)/.test(request.url ?? "") &&
+        request.headers.accept?.includes("text/html")
+      ) {
+        sendPage(response, statusOf(error), { [OVERVIEW]: problemOf(error) });
+      } else sendJson(response, statusOf(error), problemOf(error));
     });
   };
 }
 
 /** The overview is embedded in the page, so that the first screen needs no second request. */
-function initialData(reader: ProjectReader): PageData["answers"] {
-  const key = queryString({ view: "overview" });
-  try {
-    return { [key]: reader.overview() };
-  } catch (error) {
-    return { [key]: problemOf(error) };
-  }
+async function initialData(reader: ProjectReader): Promise<PageData["answers"]> {
+  return { [OVERVIEW]: await reader.overview().catch(problemOf) };
 }
 
 async function answer(
@@ -122,6 +133,8 @@ async function answer(
       return trackView(reader.track(query.track), query.page);
     case "changes":
       return allChanges(reader.track(query.track));
+    case "task":
+      return taskView(reader.track(query.track), query.task);
     case "record":
       return recordView(reader.track(query.track), query.record);
   }

@@ -1,4 +1,4 @@
-// Sums up the last 14 days of the bus: attempts, cost, checks, and the most recent tasks.
+// Sums up the last 14 days of the bus: attempts, cost and checks.
 
 import { roundUsd } from "../../agents/usage.ts";
 import { type BusEvent, isClosing, walkEvents } from "../../store/bus.ts";
@@ -9,22 +9,10 @@ import type { Overview, Tally } from "./types.ts";
 /** Totals are kept per quarter of an hour, since midnight falls on one in every time zone. */
 const SLOT_MS = 15 * MINUTE_MS;
 const DAYS = 14;
-const MAX_TASKS = 100;
 const STALE_AFTER_MS = 10 * MINUTE_MS;
 
-export interface TaskEvent {
-  track: string;
-  task: string;
-  iteration: number;
-  at: string;
-}
-
-interface Digest {
-  /** Keyed by the slot's start time. */
-  slots: Map<number, Tally>;
-  /** Each task's last attempt that was not refused, by track and task. The latest is last. */
-  tasks: Map<string, TaskEvent>;
-}
+/** The totals, by the start time of their slot. */
+type Slots = Map<number, Tally>;
 
 /**
  * The dashboard polls every 1.5 seconds, so older events are summed up once and each read adds only
@@ -32,20 +20,20 @@ interface Digest {
  */
 export class Activity {
   private readonly project: Project;
-  private past: { digest: Digest; untilMs: number } | undefined;
+  private past: { slots: Slots; untilMs: number } | undefined;
 
   constructor(project: Project) {
     this.project = project;
   }
 
-  read(): Pick<Overview, "days" | "lastDay"> & { tasks: TaskEvent[] } {
+  read(): Pick<Overview, "days" | "lastDay"> {
     if (!this.past || Date.now() - this.past.untilMs > STALE_AFTER_MS) this.past = this.sumUpPast();
-    const { digest, untilMs } = this.past;
-    const recent = digestOf(this.project, untilMs, Number.POSITIVE_INFINITY);
+    const { slots, untilMs } = this.past;
+    const recent = slotsOf(this.project, untilMs, Number.POSITIVE_INFINITY);
 
     const days = new Map(lastDates().map((date) => [date, emptyTally()]));
     const lastDay = emptyTally();
-    for (const [startMs, tally] of [...digest.slots, ...recent.slots]) {
+    for (const [startMs, tally] of [...slots, ...recent]) {
       const day = days.get(dateOf(new Date(startMs)));
       if (day) add(day, tally);
       if (startMs + SLOT_MS > Date.now() - DAY_MS) add(lastDay, tally);
@@ -53,33 +41,30 @@ export class Activity {
     return {
       days: [...days].map(([date, tally]) => ({ date, ...tally })),
       lastDay,
-      tasks: [...new Map([...digest.tasks, ...recent.tasks]).values()],
     };
   }
 
-  private sumUpPast(): { digest: Digest; untilMs: number } {
+  private sumUpPast(): { slots: Slots; untilMs: number } {
     const untilMs = Date.now() - MINUTE_MS;
-    return { digest: digestOf(this.project, untilMs - DAYS * DAY_MS, untilMs), untilMs };
+    return { slots: slotsOf(this.project, untilMs - DAYS * DAY_MS, untilMs), untilMs };
   }
 }
 
-function digestOf(project: Project, sinceMs: number, untilMs: number): Digest {
-  const { slots, tasks }: Digest = { slots: new Map(), tasks: new Map() };
+function slotsOf(project: Project, sinceMs: number, untilMs: number): Slots {
+  const slots: Slots = new Map();
   walkEvents(project, sinceMs, (event) => {
     const ms = Date.parse(event.ts);
-    if (!isClosing(event) || ms >= untilMs) return;
+    // Landing a parallel job's work calls no agent, and the job's own attempts are counted.
+    const isLanding =
+      event.actor === "agent-loop" &&
+      event.task !== undefined &&
+      !event.role &&
+      event.cost_usd === undefined;
+    if (!isClosing(event) || ms >= untilMs || isLanding) return;
     const startMs = ms - (ms % SLOT_MS);
     slots.set(startMs, add(slots.get(startMs) ?? emptyTally(), tallyOf(event)));
-
-    const { track, task, iteration, ts: at } = event;
-    if (event.status !== "done" || !track || !task || !Number.isInteger(iteration)) return;
-    const key = `${track}/${task}`;
-    tasks.delete(key);
-    tasks.set(key, { track, task, iteration: Number(iteration), at });
-    const [oldest = ""] = tasks.keys();
-    if (tasks.size > MAX_TASKS) tasks.delete(oldest);
   });
-  return { slots, tasks };
+  return slots;
 }
 
 /** Other programs append to the bus too, so the fields' types are checked. */

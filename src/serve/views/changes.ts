@@ -1,10 +1,10 @@
 import { compareIterations } from "../../engine/compare-iterations.ts";
+import { requireOwnFile } from "../../engine/history/own-files.ts";
 import { latestDraft } from "../../store/history.ts";
 import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import { KIB } from "../../system/text.ts";
-import { requireOwnFile } from "./own-files.ts";
 import type { Changes } from "./types.ts";
 
 const DIFF_LIMIT = 512 * KIB;

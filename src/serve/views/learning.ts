@@ -1,8 +1,8 @@
+import { isOwnFile, requireOwnFile } from "../../engine/history/own-files.ts";
 import { readBreaker } from "../../learn/memory/breaker.ts";
 import { readMemory } from "../../learn/memory/read.ts";
 import { readSignals, signalFiles } from "../../learn/signals/signal.ts";
 import type { Project } from "../../store/project.ts";
-import { isOwnFile, requireOwnFile } from "./own-files.ts";
 import type { Learning } from "./types.ts";
 
 const MAX_OBSERVATIONS = 200;

@@ -1,29 +1,39 @@
-import { basename } from "node:path";
-import { recordFile } from "../../store/history.ts";
+import { basename, join } from "node:path";
+import { jobsWithRecords } from "../../engine/history/attempts.ts";
+import type { TaskHistory } from "../../engine/history/types.ts";
+import { leastProvedFirst } from "../../engine/history/words.ts";
+import { recallSecrets } from "../../store/known-secrets.ts";
 import { TrackPaths } from "../../store/paths.ts";
 import type { Project } from "../../store/project.ts";
 import { chooseTrack, type Registry, readRegistry } from "../../store/registry.ts";
 import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
-import { Activity, type TaskEvent } from "./activity.ts";
+import { DAY_MS } from "../../system/time-units.ts";
+import { Activity } from "./activity.ts";
 import { type DependsOn, FileCache } from "./file-cache.ts";
-import { recordName } from "./read-record.ts";
-import { summaryOf, unreadableSummary, withLiveState } from "./summary.ts";
-import { taskFiles, taskRows } from "./tasks.ts";
+import { withLiveState } from "./live-state.ts";
+import { summaryOf, unreadableSummary } from "./summary.ts";
+import { taskFiles, taskRow, tasksOf } from "./tasks.ts";
 import { loadOwnTrack } from "./track.ts";
-import type { LandedTask, Overview, TaskRow, TrackSummary } from "./types.ts";
+import type { Overview, TrackSummary } from "./types.ts";
 
 interface LoadedTrack {
   paths: TrackPaths;
   summary: TrackSummary;
-  tasks: TaskRow[];
+  tasks: TaskHistory[];
 }
+
+/** The overview is fetched every 1.5 seconds. A track's own page lists all its tasks. */
+const MOST_LISTED = 100;
 
 /** Reads one project for the dashboard. */
 export class ProjectReader {
   readonly project: Project;
   private readonly activity: Activity;
-  private readonly listed: FileCache<{ registry: Registry; tracks: FileCache<LoadedTrack>[] }>;
+  private readonly listed: FileCache<{
+    registry: Registry;
+    tracks: FileCache<Promise<LoadedTrack>>[];
+  }>;
 
   constructor(project: Project) {
     this.project = project;
@@ -45,26 +55,42 @@ export class ProjectReader {
     return loadOwnTrack(this.listed.value.registry, this.paths(id).id);
   }
 
-  summaries(): TrackSummary[] {
-    return summariesOf(this.loadedTracks());
+  async summaries(): Promise<TrackSummary[]> {
+    return summariesOf(await this.loadedTracks());
   }
 
-  overview(): Overview {
-    const loadedTracks = this.loadedTracks();
-    const { tasks, ...tallies } = this.activity.read();
+  async overview(onlyTrack?: string): Promise<Overview> {
+    const only = onlyTrack === undefined ? undefined : this.paths(onlyTrack).id;
+    const loaded = (await this.loadedTracks()).filter(({ paths }) => !only || paths.id === only);
+    const tasks = loaded.flatMap((each) => each.tasks);
+    const inGroup = (wanted: TaskHistory["group"]): TaskHistory[] =>
+      tasks.filter(({ group }) => group === wanted);
+    // The same day of work as in `./loop report`.
+    const timeOf = ({ at = "" }: TaskHistory): number => Date.parse(at) || 0;
+    const since = tasks.reduce((latest, task) => Math.max(latest, timeOf(task)), 0) - DAY_MS;
+    const landed = leastProvedFirst(inGroup("landed").filter((task) => timeOf(task) >= since));
     const { root } = this.project;
-    const landed = tasks.flatMap((event) => landedIn(loadedTracks, event));
     return {
       name: basename(root),
       root,
-      tracks: summariesOf(loadedTracks),
-      landed: landed.sort((a, b) => Date.parse(b.at) - Date.parse(a.at)),
-      ...tallies,
+      tracks: summariesOf(loaded),
+      landed: landed.slice(0, MOST_LISTED).map(taskRow),
+      parked: inGroup("parked").slice(0, MOST_LISTED).map(taskRow),
+      open: inGroup("open").slice(0, MOST_LISTED).map(taskRow),
+      skipped: inGroup("skipped").slice(0, MOST_LISTED).map(taskRow),
+      counts: {
+        landed: landed.length,
+        parked: inGroup("parked").length,
+        open: inGroup("open").length,
+        skipped: inGroup("skipped").length,
+      },
+      ...this.activity.read(),
     };
   }
 
-  private loadedTracks(): LoadedTrack[] {
-    return this.listed.value.tracks.map(({ value }) => value);
+  private loadedTracks(): Promise<LoadedTrack[]> {
+    recallSecrets(this.project);
+    return Promise.all(this.listed.value.tracks.map(({ value }) => value));
   }
 }
 
@@ -75,14 +101,19 @@ function summariesOf(loadedTracks: LoadedTrack[]): TrackSummary[] {
     .sort((a, b) => timeOf(b) - timeOf(a));
 }
 
-function readTrack(registry: Registry, id: string, dependsOn: DependsOn): LoadedTrack {
+async function readTrack(
+  registry: Registry,
+  id: string,
+  dependsOn: DependsOn,
+): Promise<LoadedTrack> {
   const paths = new TrackPaths(registry.project, id);
-  dependsOn(paths.meta, paths.progress, paths.history);
+  dependsOn(paths.meta, paths.progress, paths.history, paths.lastRun, join(paths.history, "lanes"));
+  for (const job of jobsWithRecords(paths)) dependsOn(job.history);
   let track: Track | undefined;
   try {
     track = loadOwnTrack(registry, id);
     dependsOn(...taskFiles(track));
-    const tasks = taskRows(track);
+    const tasks = await tasksOf(track);
     return { paths, summary: summaryOf(track, tasks), tasks };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -90,15 +121,4 @@ function readTrack(registry: Registry, id: string, dependsOn: DependsOn): Loaded
     const summary = track ? summaryOf(track, []) : unreadableSummary(id, error);
     return { paths, summary, tasks: [] };
   }
-}
-
-/** The bus only says when a task was worked on. Whether it is done comes from the backlog. */
-function landedIn(
-  loadedTracks: LoadedTrack[],
-  { track, task, iteration, at }: TaskEvent,
-): LandedTask[] {
-  const loaded = loadedTracks.find(({ paths }) => paths.id === track);
-  const row = loaded?.tasks.find(({ id }) => id === task);
-  if (!loaded || row?.state !== "done") return [];
-  return [{ track, title: row.title, record: recordName(recordFile(loaded.paths, iteration)), at }];
 }

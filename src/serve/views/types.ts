@@ -1,17 +1,19 @@
 // The dashboard's queries and responses, shared by the server and the browser.
 
 import type { TrackFacts } from "../../engine/facts.ts";
+import type { ReadRecord } from "../../engine/history/read-record.ts";
+import type { Block, Entry, Score, TaskHistory } from "../../engine/history/types.ts";
 import type { Observation } from "../../learn/memory/observation.ts";
 import type { Signal } from "../../learn/signals/signal.ts";
 import type { Results } from "../../store/progress.ts";
 import type { Approval } from "../../store/settings/schema.ts";
-import type { Verdict } from "../../verify/verdict.ts";
-import type { Listed } from "../../workflows/tasks/backlog-state.ts";
+import type { Urgency } from "../../store/stop-request.ts";
 
 export type Query =
   | { view: "overview" | "learning" | "projects" }
   | { view: "track"; track: string; page: number }
   | { view: "changes"; track: string }
+  | { view: "task"; track: string; task: string }
   | { view: "record"; track: string; record: string };
 
 export interface Views {
@@ -20,6 +22,7 @@ export interface Views {
   projects: ProjectSummary[];
   track: TrackView;
   changes: Changes;
+  task: TaskView;
   record: RecordView;
 }
 
@@ -48,8 +51,12 @@ export type Condition =
   "running" | "waiting" | "stuck" | "paused" | "verified" | "unverified" | "ready";
 
 export interface Waiting extends Approval {
-  /** Whether `resume` with a text would answer it. */
+  /** Whether it can be answered in words. */
   takesText: boolean;
+  /** The title of its task. */
+  title: string | undefined;
+  /** What answers it in a terminal. */
+  command: string;
 }
 
 export interface TrackSummary {
@@ -70,12 +77,25 @@ export interface TrackSummary {
   waiting: Waiting[];
   checks?: Score;
   tasks?: Score | undefined;
-  call?: { iteration: number; role: string; agent: string; since: string } | undefined;
+  /** How many tasks are parked, and how many of those resuming would try again. */
+  parked?: number;
+  retries?: number;
+  /** The flags that a resumed run keeps, and those with which a spent budget would be raised. */
+  flags?: string[] | undefined;
+  raisedFlags?: string[] | undefined;
+  stopping?: Urgency | undefined;
+  /** One for each attempt under way. `call` is the first. */
+  calls?: Call[];
+  call?: Call | undefined;
 }
 
-export interface Score {
-  good: number;
-  of: number;
+export interface Call {
+  iteration: number;
+  task: string | undefined;
+  phase: string | undefined;
+  role: string;
+  agent: string;
+  since: string;
 }
 
 export interface Tally {
@@ -87,19 +107,17 @@ export interface Tally {
   checks: Score;
 }
 
-export interface LandedTask {
-  track: string;
-  title: string;
-  record: string;
-  at: string;
-}
-
 export interface Overview {
   name: string;
   root: string;
   /** The latest first. */
   tracks: TrackSummary[];
-  landed: LandedTask[];
+  /** The first tasks of each group. Those that landed are from the latest day of work. */
+  landed: TaskRow[];
+  parked: TaskRow[];
+  open: TaskRow[];
+  skipped: TaskRow[];
+  counts: Record<"landed" | "parked" | "open" | "skipped", number>;
   lastDay: Tally;
   /** Oldest first. A date is YYYY-MM-DD, in the machine's time zone. */
   days: (Tally & { date: string })[];
@@ -113,41 +131,21 @@ export interface ProjectSummary {
   troubles: number;
 }
 
-/** Markdown, cut into parts. Every string is plain text. */
-export type Block =
-  | { type: "heading"; level: number; text: string }
-  | { type: "paragraph"; text: string }
-  | { type: "code"; text: string }
-  | { type: "list"; items: string[] }
-  | { type: "table"; rows: string[][] };
-
-export interface Section {
-  title: string;
-  blocks: Block[];
+export interface TaskRow extends Omit<TaskHistory, "attempts"> {
+  attemptCount: number;
+  /** The record of its latest attempt. */
+  record: string | undefined;
 }
 
-export interface Entry {
-  /** The file's name, less ".md". */
-  record: string;
-  iteration: number;
-  result: "accepted" | "refused" | "failed" | "worked";
-  /** The cause of a failure or a refusal. */
-  reason: string | undefined;
+export interface TaskView extends TaskHistory, Pick<ReadRecord, "verdicts" | "checkRuns"> {
+  changes: Changes;
+}
+
+export interface NoteRow {
+  text: string;
   task: string | undefined;
-  decision: Verdict["decision"] | undefined;
-  at: string | undefined;
-  seconds: number | undefined;
-  usd: number | null;
-  checks: Score;
-}
-
-export interface TaskRow {
-  id: string;
-  title: string;
-  state: Listed["state"];
-  isSubtask: boolean;
-  reason: string | undefined;
-  restore: string | undefined;
+  /** An agent has been given it. */
+  isRead: boolean;
 }
 
 export interface TrackView {
@@ -155,8 +153,9 @@ export interface TrackView {
   results: Results;
   scorecard: Block[];
   tasks: TaskRow[];
-  /** The notes that no iteration has received yet. */
+  /** The notes that are not used up yet. */
   notes: string[];
+  noteRows: NoteRow[];
   /** One page of iterations, the latest first. */
   timeline: Entry[];
   pages: number;
@@ -166,13 +165,8 @@ export interface TrackView {
 
 export type Changes = { diff: string } | { missing: string };
 
-export interface RecordView extends Entry {
+export interface RecordView extends Entry, Omit<ReadRecord, "entry" | "trajectory"> {
   file: string;
-  header: [name: string, value: string][];
-  verdicts: { role: string; verdict: Verdict; criteria: string[] }[];
-  checkRuns: { name: string; result: string; passed: boolean; blocks: Block[] }[];
-  /** The record's other sections. */
-  sections: Section[];
   changes: Changes;
   /** All the work on the task, if that is more than this iteration's. */
   wholeTask: Changes | undefined;

@@ -15,6 +15,7 @@ import {
   wholeNumber,
 } from "./fields.ts";
 import { gapCheckSettings } from "./gap-checks.ts";
+import { notifySettings } from "./notify.ts";
 import { commandOrPage } from "./page-check.ts";
 import { sandboxSettings } from "./sandbox.ts";
 import { dailyBudgetSettings, scheduleSettings } from "./schedule.ts";
@@ -179,6 +180,7 @@ const settings = z.object({
   limit_patterns: described(z.array(pattern), "More regular expressions that mean a usage limit."),
   budget: described(budget, "Tested before each call."),
   on: described(hooks, "Your commands, which get the event as JSON on stdin."),
+  notify: described(notifySettings, "Where to send word of a question, a parked task and the end."),
   permissions: described(z.enum(["edit", "full"]), "`full` lifts the agent CLI's own prompts."),
   allow_commands: described(texts, "Commands the agent may run besides the checks; * is any text."),
   max_iterations: described(wholeNumber(0), "The cap on the track's iterations, over all runs."),

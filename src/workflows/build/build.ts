@@ -138,6 +138,7 @@ function open(track: Track): Opening {
   const state = stateWith(track, notes);
   return {
     ...PHASES[state.phase].open(track, state),
+    phase: PHASES[state.phase].name,
     notes,
     recalled: ["assess", "plan", "execute", "iterate"].includes(state.phase)
       ? recallForBuild(track, state)

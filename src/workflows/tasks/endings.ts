@@ -7,11 +7,14 @@ import type { Backlog } from "../../backlog/backlog.ts";
 import { changeCheckpoint } from "../../backlog/marking.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { Question } from "../../store/approvals.ts";
+import { besideRecord, recordFile } from "../../store/history.ts";
 import type { Parked } from "../../store/settings/schema.ts";
 import { isFile, writeAtomic } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
-import { oneLine, shortList } from "../../system/text.ts";
+import { MIB, oneLine, shortList } from "../../system/text.ts";
 import { type CheckResult, failures, resultsForPrompt } from "../../verify/checks.ts";
+import { type Change, pathsOf } from "../../workspace/change.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import type { CommitTools } from "../committing/tools.ts";
 import { backlogStateOf, stillParked, stopAfterParking } from "./backlog-state.ts";
 import type { JoinedTask } from "./joined.ts";
@@ -101,9 +104,14 @@ export async function park(
     question: asked,
   }: { why: string } & Pick<Ending, "refusal" | "feedback" | "question">,
 ): Promise<Ending> {
-  const { track, record, editor, current, task } = tools;
+  const { track, work, record, editor, current, task } = tools;
   const reason = oneLine(why, 400);
   await curateTask(tools, task, `It was given up: ${reason}`);
+  const files = await parkedDiff(tools, work.workspace, {
+    from: work.start,
+    to: work.now,
+    changes: await work.changes(),
+  });
   const restore = await editor.abandon(`task ${task.id} is parked`, feedback);
   const entry: Parked = { task: task.id, reason, restore };
   const { staying } = current.state;
@@ -111,8 +119,25 @@ export async function park(
   record.emit({ type: "task.parked", ...entry });
 
   // A parallel job only reports. Its parent track decides what that means for the backlog.
-  if (track.paths.isJob) return { refusal, question, meta: { parked: [entry] } };
-  return { refusal, ...noteAsParked(tools, entry, question) };
+  if (track.paths.isJob) return { refusal, question, files, meta: { parked: [entry] } };
+  return { refusal, files, ...noteAsParked(tools, entry, question) };
+}
+
+const PARKED_DIFF_LIMIT = 16 * MIB;
+
+/** The work of a task that is being parked, as a file beside the record, for `./loop diff --task`. */
+export async function parkedDiff(
+  { track, iteration }: TaskTools,
+  workspace: Workspace,
+  { from, to, changes }: { from: string; to: string; changes: Change[] },
+): Promise<{ file: string; text: string }[]> {
+  const text = await workspace.diff({
+    from,
+    to,
+    paths: pathsOf(changes),
+    limit: PARKED_DIFF_LIMIT,
+  });
+  return text ? [{ file: besideRecord(recordFile(track.paths, iteration), "diff"), text }] : [];
 }
 
 /** Call it once the task's work has been saved and undone. */

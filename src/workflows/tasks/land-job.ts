@@ -26,7 +26,7 @@ import { takeOverSpend } from "../committing/jobs.ts";
 import { rebaseCommit, stateOnTip } from "../committing/rebase.ts";
 import { commitTools } from "../committing/tools.ts";
 import { backlogFilesInCheckout, backlogOf, importBacklog } from "./backlog-file.ts";
-import { type Ending, noteAsParked, type TaskTools } from "./endings.ts";
+import { type Ending, noteAsParked, parkedDiff, type TaskTools } from "./endings.ts";
 import { withJoined } from "./joined.ts";
 import { landTask } from "./land-task.ts";
 import { appendTask } from "./proposed-tasks.ts";
@@ -59,6 +59,9 @@ export async function landJob(
   current.state.isFromLane = true;
   current.state.proof = job.progress.task?.proof;
 
+  // The job's evidence stands for the track, unless the landing runs the checks again.
+  record.findings.criteria = job.progress.results?.criteria;
+
   const asked = pendingApprovals(job.meta);
   const proposals = asked.filter(({ kind }) => kind === "proposal");
   const question = asked.find(({ kind }) => kind !== "proposal");
@@ -68,13 +71,14 @@ export async function landJob(
     fingerprint: hashOf([current.state.token]),
     proposals: discover ? [] : proposals,
   };
+  const unlanded = { ...result, results: job.progress.results };
   try {
     const parked = job.meta.parked?.[0];
-    if (parked) return { ...result, ...noteAsParked(tools, parked, question) };
+    if (parked) return { ...unlanded, ...noteAsParked(tools, parked, question) };
     const { handedIn } = job.progress;
     if (!handedIn) {
       const detail = question?.question ?? "A task waits for a person.";
-      return { ...result, question, stop: { reason: "needs_person", detail } };
+      return { ...unlanded, question, stop: { reason: "needs_person", detail } };
     }
 
     adoptEffort(progress, job.progress);
@@ -133,6 +137,8 @@ async function returnToJob(
   }
 
   // The job's saved progress stays as it is, so a crash here repeats the landing and no call.
+  const range = { from: tip, to: onTip.tree, changes: await workspace.changes(tip, onTip.tree) };
+  const files = await parkedDiff(tools, workspace, range);
   const undone = await abandonWork(job, workspace, rebased, `task ${task.id} is parked`);
   const entry = {
     task: task.id,
@@ -140,5 +146,5 @@ async function returnToJob(
     restore: undone?.restoreCommand,
   };
   record.emit({ type: "task.parked", ...entry });
-  return noteAsParked(tools, entry, undefined);
+  return { files, ...noteAsParked(tools, entry, undefined) };
 }

@@ -1,4 +1,4 @@
-import type { Block } from "../../views/types.ts";
+import type { Block } from "../../../engine/history/types.ts";
 import { Mark, Text } from "./basics.tsx";
 
 export function Blocks({ blocks }: { blocks: Block[] }) {

@@ -1,4 +1,4 @@
-import type { Score } from "../../views/types.ts";
+import type { Score } from "../../../engine/history/types.ts";
 import { cost } from "../format.ts";
 
 export interface Point {

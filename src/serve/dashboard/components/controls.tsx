@@ -2,12 +2,12 @@
 
 import { useState } from "preact/hooks";
 import { isFinished } from "../../views/attention.ts";
-import type { TrackSummary, Waiting } from "../../views/types.ts";
+import type { NoteRow, TrackSummary, Waiting } from "../../views/types.ts";
 import { IS_LIVE } from "../api.ts";
-import { line } from "../format.ts";
-import { trackHref } from "../route.ts";
+import { counted, line } from "../format.ts";
+import { taskHref, trackHref } from "../route.ts";
+import { ActionButton, ActionForm } from "./action-form.tsx";
 import { Panel, Pill, Text, Time } from "./basics.tsx";
-import { ActionButton } from "./toasts.tsx";
 
 const MORE_ITERATIONS = 10;
 
@@ -28,34 +28,67 @@ function raisedCap({ facts, cap }: TrackSummary): number | undefined {
   return isCapped ? facts.iteration + MORE_ITERATIONS : undefined;
 }
 
+/** Says, before the click, what a resumed run will do besides going on. */
+function Terms({ track, isWhole }: { track: TrackSummary; isWhole: boolean }) {
+  const { flags = [], raisedFlags, retries } = track;
+  const used = (isWhole && raisedFlags) || flags;
+  const terms = [
+    isWhole && retries ? `It tries ${counted(retries, "parked task")} again.` : "",
+    used.length > 0 ? `It runs with \`${used.join(" ")}\`.` : "",
+  ]
+    .join(" ")
+    .trim();
+  return terms ? (
+    <p class="faint terms">
+      <Text>{terms}</Text>
+    </p>
+  ) : null;
+}
+
 export function RunButtons({ track }: { track: TrackSummary }) {
-  const { id, condition, facts } = track;
+  const { id, condition, facts, stopping, raisedFlags } = track;
   if (!IS_LIVE) return null;
   if (condition === "running") {
     return (
       <div class="buttons">
-        <ActionButton action={{ action: "stop", track: id }}>
+        <ActionButton action={{ action: "stop", track: id }} disabled={!!stopping}>
           Stop after this iteration
         </ActionButton>
-        <ActionButton action={{ action: "stop", track: id, now: true }}>Stop now</ActionButton>
+        <ActionButton
+          action={{ action: "stop", track: id, now: true }}
+          disabled={stopping === "now"}
+        >
+          Stop now
+        </ActionButton>
       </div>
     );
   }
   const awaitsAnswer = track.waiting.some(({ kind }) => kind !== "proposal");
   if (!facts || isFinished(track) || (condition === "waiting" && awaitsAnswer)) return null;
   const cap = raisedCap(track);
-  const label = condition === "ready" && facts.iteration === 0 ? "Run" : "Resume";
+  const label =
+    condition === "ready" && facts.iteration === 0
+      ? "Run"
+      : raisedFlags
+        ? "Resume with a higher budget"
+        : "Resume";
   return (
-    <ActionButton action={{ action: "resume", track: id, cap }}>
-      {cap ? `Run ${MORE_ITERATIONS} more` : label}
-    </ActionButton>
+    <div class="run">
+      <ActionButton action={{ action: "resume", track: id, cap, raise: !!raisedFlags }}>
+        {cap ? `Run ${MORE_ITERATIONS} more` : label}
+      </ActionButton>
+      <Terms track={track} isWhole />
+    </div>
   );
 }
 
-export function NotePanel({ track, notes }: { track: TrackSummary; notes: string[] }) {
+export function NotePanel({ track, notes }: { track: TrackSummary; notes: NoteRow[] }) {
   const [text, setText] = useState("");
   if (!IS_LIVE) return null;
   const sent = { disabled: !text.trim(), onDone: () => setText("") };
+  // A question has a field of its own, so that no note is taken for its answer.
+  const mayResume =
+    track.condition !== "running" && !track.waiting.some(({ takesText }) => takesText);
   return (
     <Panel title="Tell the agent">
       <div class="body">
@@ -70,18 +103,27 @@ export function NotePanel({ track, notes }: { track: TrackSummary; notes: string
           <ActionButton action={{ action: "note", track: track.id, text }} {...sent}>
             Send note
           </ActionButton>
-          {track.condition !== "running" && (
+          {mayResume && (
             <ActionButton
-              action={{ action: "resume", track: track.id, text, cap: raisedCap(track) }}
+              action={{
+                action: "resume",
+                track: track.id,
+                text,
+                cap: raisedCap(track),
+                raise: !!track.raisedFlags,
+              }}
               {...sent}
             >
               Resume with this
             </ActionButton>
           )}
         </div>
-        {notes.map((note, at) => (
+        {mayResume && text.trim() && <Terms track={{ ...track, retries: track.parked }} isWhole />}
+        {notes.map(({ text: note, task, isRead }, at) => (
           <p key={at} class="quote">
-            <span class="faint">Waiting to be read: </span>
+            <span class="faint">
+              {line(isRead ? "Delivered" : "Waiting to be read", task && `for ${task}`)}:{" "}
+            </span>
             {note}
           </p>
         ))}
@@ -91,14 +133,14 @@ export function NotePanel({ track, notes }: { track: TrackSummary; notes: string
 }
 
 export function ApprovalRow({ track, approval }: { track: TrackSummary; approval: Waiting }) {
-  const { id, kind, task, question, evidence, asked_at } = approval;
+  const { kind, task, title, question, evidence, asked_at, command } = approval;
+  const ofTrack = trackHref(track.id, kind === "question" ? track.record : undefined);
   return (
     <li class="approval">
       <div class="row-head">
         <Pill tone="warn">{KINDS[kind]}</Pill>
-        <a href={trackHref(track.id, kind === "question" ? track.record : undefined)}>
-          {line(track.id, task)}
-        </a>
+        <a href={task && title ? taskHref(track.id, task) : ofTrack}>{title ?? track.id}</a>
+        {title && <span class="faint">{track.id}</span>}
         <Time at={asked_at} />
       </div>
       <p class="question">
@@ -113,7 +155,7 @@ export function ApprovalRow({ track, approval }: { track: TrackSummary; approval
         <Answers track={track} approval={approval} />
       ) : (
         <p class="faint">
-          <Text>{`Answer with \`./loop approve ${id}\` or \`./loop reject ${id}\`.`}</Text>
+          To answer: <code>{command}</code>
         </p>
       )}
     </li>
@@ -121,32 +163,36 @@ export function ApprovalRow({ track, approval }: { track: TrackSummary; approval
 }
 
 function Answers({ track, approval }: { track: TrackSummary; approval: Waiting }) {
-  const [text, setText] = useState("");
-  const answer = { track: track.id, id: approval.id, text };
-  const takesText = approval.takesText && track.condition !== "running";
+  const { id, kind, task } = approval;
+  const isRunning = track.condition === "running";
+  const takesText = approval.takesText && (!isRunning || task !== undefined);
+  const submit = {
+    label: isRunning ? "Answer" : "Answer and resume",
+    action: (text: string) =>
+      ({ action: "resume", track: track.id, task, text, cap: raisedCap(track) }) as const,
+  };
   return (
-    <div class="buttons">
-      <input
-        aria-label={takesText ? "Your answer" : "Message"}
+    <>
+      <ActionForm
+        label={takesText ? "Your answer" : "Message"}
         placeholder={takesText ? "Your answer" : "A message, if you like"}
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
-      />
-      {takesText && (
-        <ActionButton
-          action={{ action: "resume", track: track.id, text, cap: raisedCap(track) }}
-          disabled={!text.trim()}
-          isPrimary
-        >
-          Answer and resume
-        </ActionButton>
-      )}
-      <ActionButton action={{ action: "approve", ...answer }} isPrimary={!takesText}>
-        {approval.kind === "question" ? "Yes" : "Approve"}
-      </ActionButton>
-      <ActionButton action={{ action: "reject", ...answer }}>
-        {approval.kind === "question" ? "No" : "Reject"}
-      </ActionButton>
-    </div>
+        submit={takesText ? submit : undefined}
+      >
+        {(text) => (
+          <>
+            <ActionButton
+              action={{ action: "approve", track: track.id, id, text }}
+              isPrimary={!takesText}
+            >
+              {kind === "question" ? "Yes" : "Approve"}
+            </ActionButton>
+            <ActionButton action={{ action: "reject", track: track.id, id, text }}>
+              {kind === "question" ? "No" : "Reject"}
+            </ActionButton>
+          </>
+        )}
+      </ActionForm>
+      {takesText && !isRunning && <Terms track={track} isWhole={false} />}
+    </>
   );
 }

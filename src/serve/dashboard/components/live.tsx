@@ -8,8 +8,11 @@ import { Panel } from "./basics.tsx";
 const KEPT_CHARACTERS = 200_000;
 const NEAR_THE_END = 40;
 
-export function describeCall({ call }: TrackSummary): string {
-  return call ? line(`iteration ${call.iteration}`, call.role, call.agent) : "between agent calls";
+export function describeCall({ calls = [] }: TrackSummary): string {
+  const each = calls.map(({ iteration, task, phase, role, agent }) =>
+    line(task ?? `iteration ${iteration}`, phase, role, agent),
+  );
+  return each.join("; ") || "between agent calls";
 }
 
 export function LiveOutput({ track }: { track: TrackSummary }) {

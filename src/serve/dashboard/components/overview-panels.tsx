@@ -1,10 +1,9 @@
 // The panels of the overview page.
 
-import { isFinished } from "../../views/attention.ts";
 import type { Overview, TrackSummary, Waiting } from "../../views/types.ts";
 import { costOf, counted, line, scoreOf } from "../format.ts";
 import { trackHref } from "../route.ts";
-import { ConditionPill, Empty, List, Panel, Pill, Text, Time } from "./basics.tsx";
+import { ConditionPill, Empty, List, Panel, Text, Time } from "./basics.tsx";
 import { ChecksChart, SpendChart } from "./chart.tsx";
 import { ApprovalRow, RunButtons } from "./controls.tsx";
 import { describeCall } from "./live.tsx";
@@ -27,7 +26,7 @@ export function NeedsPanel({ tracks }: { tracks: TrackSummary[] }) {
   return (
     <Panel title="Needs you" id="needs" tone={needs.length > 0 ? "warn" : undefined}>
       {needs.length === 0 && <Empty>Nothing waits for you.</Empty>}
-      <List items={needs.sort((a, b) => rank(a) - rank(b))} first={3}>
+      <List items={needs.sort((a, b) => rank(a) - rank(b))} first={10}>
         {({ track, approval }) =>
           approval ? (
             <ApprovalRow key={approval.id} track={track} approval={approval} />
@@ -41,9 +40,9 @@ export function NeedsPanel({ tracks }: { tracks: TrackSummary[] }) {
 }
 
 export function StuckPanel({ tracks }: { tracks: TrackSummary[] }) {
+  if (tracks.length === 0) return null;
   return (
-    <Panel title="Stuck" id="stuck" tone={tracks.length > 0 ? "bad" : undefined}>
-      {tracks.length === 0 && <Empty>Nothing is stuck.</Empty>}
+    <Panel title="Stuck" tone="bad" aside={counted(tracks.length, "track")}>
       <List items={tracks} first={3}>
         {(track) => <HaltedRow key={track.id} track={track} />}
       </List>
@@ -110,42 +109,29 @@ export function ReadyPanel({ tracks }: { tracks: TrackSummary[] }) {
   );
 }
 
-export function FinishedPanel({ overview: { tracks, landed } }: { overview: Overview }) {
-  const ofTracks = tracks.filter(isFinished).map((track) => ({
-    href: trackHref(track.id),
-    title: track.topic ?? track.id,
-    pill: <ConditionPill track={track} />,
-    facts: line(
-      track.id,
-      counted(track.facts?.iteration ?? 0, "iteration"),
-      scoreOf(track.checks, "checks"),
-      track.facts?.spent.usd !== null && costOf(track),
-    ),
-    at: track.updatedAt,
-  }));
-  const ofTasks = landed.map(({ track, title, record, at }) => ({
-    href: trackHref(track, record),
-    title,
-    pill: <Pill tone="good">task landed</Pill>,
-    facts: track,
-    at,
-  }));
-  const rows = [...ofTracks, ...ofTasks].sort((a, b) => (b.at ?? "").localeCompare(a.at ?? ""));
+export function FinishedPanel({ tracks }: { tracks: TrackSummary[] }) {
+  if (tracks.length === 0) return null;
   return (
-    <Panel title="Finished" id="finished">
-      {rows.length === 0 && <Empty>Nothing has finished yet.</Empty>}
-      <List items={rows} first={4}>
-        {({ href, title, pill, facts, at }) => (
-          <li key={href} class="linked">
+    <Panel title="Finished" aside={counted(tracks.length, "track")}>
+      <List items={tracks} first={4}>
+        {(track) => (
+          <li key={track.id} class="linked">
             <div class="row-head">
-              <a href={href} class="grow clamped">
-                {title}
+              <a href={trackHref(track.id)} class="grow clamped">
+                {track.topic ?? track.id}
               </a>
-              {pill}
+              <ConditionPill track={track} />
             </div>
             <div class="row-head">
-              <span class="faint grow">{facts}</span>
-              <Time at={at} />
+              <span class="faint grow">
+                {line(
+                  track.id,
+                  counted(track.facts?.iteration ?? 0, "iteration"),
+                  scoreOf(track.checks, "checks"),
+                  track.facts?.spent.usd !== null && costOf(track),
+                )}
+              </span>
+              <Time at={track.updatedAt} />
             </div>
           </li>
         )}

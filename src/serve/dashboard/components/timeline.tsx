@@ -1,28 +1,22 @@
 import type { ComponentChildren } from "preact";
-import type { Entry, TaskRow } from "../../views/types.ts";
-import { cost, duration, line, RESULT_TONES, scoreOf, type Tone } from "../format.ts";
+import type { Entry } from "../../../engine/history/types.ts";
+import { attemptTitle } from "../../../engine/history/words.ts";
+import { cost, duration, line, RESULT_TONES, scoreOf } from "../format.ts";
 import { trackHref } from "../route.ts";
 import { Empty, List, Panel, Pill, Time } from "./basics.tsx";
 import { ChecksChart, SpendChart } from "./chart.tsx";
 
-const TASK_TONES: Record<TaskRow["state"], Tone> = {
-  done: "good",
-  next: "busy",
-  parked: "bad",
-  open: "plain",
-  skipped: "plain",
-  held: "plain",
-};
-
 interface TimelineProps {
   track: string;
   entries: Entry[];
-  paging: ComponentChildren;
+  title?: string;
+  paging?: ComponentChildren;
 }
 
-export function entryFacts({ task, decision, checks, usd, seconds }: Entry): string {
+export function entryFacts({ task, roles, decision, checks, usd, seconds }: Entry): string {
   return line(
     task,
+    roles.join(", "),
     decision,
     scoreOf(checks, "checks"),
     usd !== null && cost(usd),
@@ -30,16 +24,16 @@ export function entryFacts({ task, decision, checks, usd, seconds }: Entry): str
   );
 }
 
-export function Timeline({ track, entries, paging }: TimelineProps) {
+export function Timeline({ track, entries, title = "Timeline", paging }: TimelineProps) {
   const points = entries.toReversed().map((entry) => ({
     ...entry,
-    label: `iteration ${entry.iteration}`,
+    label: attemptTitle(entry),
     href: trackHref(track, entry.record),
   }));
   return (
-    <Panel title="Timeline" aside={paging}>
-      {entries.length === 0 && <Empty>There is no record of an iteration here.</Empty>}
-      {entries.length > 1 && (
+    <Panel title={title} aside={paging}>
+      {entries.length === 0 && <Empty>There is no record of an attempt here.</Empty>}
+      {entries.length > 1 && title === "Timeline" && (
         <div class="charts">
           <ChecksChart title="Checks passing" points={points} />
           <SpendChart title="Spend" points={points} />
@@ -49,7 +43,7 @@ export function Timeline({ track, entries, paging }: TimelineProps) {
         {(entry) => (
           <li key={entry.record} class="linked">
             <div class="row-head">
-              <a href={trackHref(track, entry.record)}>Iteration {entry.iteration}</a>
+              <a href={trackHref(track, entry.record)}>{attemptTitle(entry)}</a>
               <Pill tone={RESULT_TONES[entry.result]}>{entry.result}</Pill>
               <Time at={entry.at} />
             </div>
@@ -57,42 +51,6 @@ export function Timeline({ track, entries, paging }: TimelineProps) {
             {entry.reason && <p class="clamped">{entry.reason}</p>}
           </li>
         )}
-      </List>
-    </Panel>
-  );
-}
-
-interface TasksProps {
-  track: string;
-  tasks: TaskRow[];
-  entries: Entry[];
-}
-
-export function Tasks({ track, tasks, entries }: TasksProps) {
-  if (tasks.length === 0) return null;
-  const done = tasks.filter(({ state }) => state === "done").length;
-  return (
-    <Panel title="Tasks" aside={`${done} of ${tasks.length} done`}>
-      <List items={tasks} first={12}>
-        {({ id, title, state, isSubtask, reason, restore }) => {
-          const record = entries.find(({ task }) => task === id)?.record;
-          return (
-            <li key={id} class={isSubtask ? "subtask" : ""}>
-              <div class="row-head">
-                <span class="grow">
-                  {record ? <a href={trackHref(track, record)}>{title}</a> : title}
-                </span>
-                <Pill tone={TASK_TONES[state]}>{state}</Pill>
-              </div>
-              {reason && <p class="faint">{reason}</p>}
-              {restore && (
-                <p class="faint">
-                  To bring its work back: <code>{restore}</code>
-                </p>
-              )}
-            </li>
-          );
-        }}
       </List>
     </Panel>
   );

@@ -1,8 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Action } from "../../actions.ts";
 import type { Problem } from "../../views/types.ts";
-import { act, isProblem } from "../api.ts";
-import { ProblemNotice } from "./basics.tsx";
+import { isProblem } from "../api.ts";
+import { ProblemNotice, Text } from "./basics.tsx";
 
 type Reply = { message: string } | Problem;
 
@@ -24,7 +23,13 @@ export function Toasts() {
     <div class="toasts" role="status">
       {reply && (
         <div class="toast">
-          {isProblem(reply) ? <ProblemNotice problem={reply} /> : <p>{reply.message}</p>}
+          {isProblem(reply) ? (
+            <ProblemNotice problem={reply} />
+          ) : (
+            <p>
+              <Text>{reply.message}</Text>
+            </p>
+          )}
           <button type="button" aria-label="Dismiss" onClick={() => setReply(undefined)}>
             ✕
           </button>
@@ -34,33 +39,6 @@ export function Toasts() {
   );
 }
 
-interface ActionButtonProps {
-  action: Action;
-  children: string;
-  isPrimary?: boolean;
-  disabled?: boolean;
-  onDone?: () => void;
-}
-
-export function ActionButton({ action, children, isPrimary, disabled, onDone }: ActionButtonProps) {
-  const [isBusy, setBusy] = useState(false);
-  const press = async (): Promise<void> => {
-    if (isBusy) return;
-    setBusy(true);
-    const reply = await act(action);
-    setBusy(false);
-    show(reply);
-    if (!isProblem(reply)) onDone?.();
-  };
-  return (
-    <button
-      type="button"
-      class={isPrimary ? "primary" : ""}
-      disabled={disabled}
-      aria-busy={isBusy}
-      onClick={press}
-    >
-      {children}
-    </button>
-  );
+export function showReply(reply: Reply): void {
+  show(reply);
 }

@@ -8,25 +8,63 @@ import {
   RunningPanel,
   StuckPanel,
 } from "../components/overview-panels.tsx";
+import { TaskPanel } from "../components/tasks.tsx";
 import { TrackTable } from "../components/track-table.tsx";
 import { cost, counted, line, type Tone } from "../format.ts";
 
 export function OverviewPage({ overview }: { overview: Overview }) {
-  const { tracks } = overview;
+  const { tracks, counts } = overview;
+  const withTasks = tracks.filter(({ workflow }) => workflow === "tasks");
+  const hasTasks = withTasks.length > 0;
   if (tracks.length === 0) return <Welcome root={overview.root} />;
   return (
     <>
       <h1 class="unseen">Overview of {overview.name}</h1>
-      <Tiles overview={overview} />
+      <Tiles overview={overview} hasTasks={hasTasks} />
       <div class="columns">
         <div>
           <NeedsPanel tracks={tracks} />
+          <TaskPanel
+            title="Parked"
+            id="parked"
+            tone="bad"
+            isGroup
+            tasks={overview.parked}
+            total={counts.parked}
+            empty={hasTasks ? "No task is parked." : undefined}
+          />
           <StuckPanel tracks={tracks.filter(isHalted)} />
           <RunningPanel tracks={tracks.filter(({ condition }) => condition === "running")} />
           <ReadyPanel tracks={tracks.filter(({ condition }) => condition === "ready")} />
         </div>
         <div>
-          <FinishedPanel overview={overview} />
+          <TaskPanel
+            title="Landed"
+            id="landed"
+            tone="good"
+            isGroup
+            first={6}
+            tasks={overview.landed}
+            total={counts.landed}
+            empty={hasTasks ? "No task has landed yet." : undefined}
+          />
+          <TaskPanel
+            title="Open"
+            id="open"
+            isGroup
+            tasks={overview.open}
+            total={counts.open}
+            empty={hasTasks ? "No task is open." : undefined}
+            track={withTasks.length === 1 ? withTasks[0] : undefined}
+          />
+          <TaskPanel
+            title="Skipped"
+            isGroup
+            first={3}
+            tasks={overview.skipped}
+            total={counts.skipped}
+          />
+          <FinishedPanel tracks={tracks.filter(isFinished)} />
           <CostPanel overview={overview} />
         </div>
       </div>
@@ -35,31 +73,47 @@ export function OverviewPage({ overview }: { overview: Overview }) {
   );
 }
 
-function Tiles({ overview: { tracks, landed, lastDay } }: { overview: Overview }) {
+function Tiles({
+  overview: { tracks, counts, lastDay },
+  hasTasks,
+}: {
+  overview: Overview;
+  hasTasks: boolean;
+}) {
   const needs = tracks.reduce((sum, track) => sum + needsOf(track), 0);
-  const blocked = tracks.filter(({ condition }) => condition === "waiting").length;
+  const stopped = tracks.filter((track) => isHalted(track) || track.condition === "waiting").length;
   const running = tracks.filter(({ condition }) => condition === "running").length;
-  const stuck = tracks.filter(isHalted).length;
-  const finished = tracks.filter(isFinished).length;
   return (
     <div class="tiles">
       <Tile panel="needs" label="Needs you" tone={needs > 0 ? "warn" : "plain"} figure={needs}>
-        {blocked > 0 ? `${counted(blocked, "track")} held up` : "no track is held up"}
-      </Tile>
-      <Tile panel="stuck" label="Stuck" tone={stuck > 0 ? "bad" : "plain"} figure={stuck}>
-        {line(`of ${counted(tracks.length, "track")}`, running > 0 && `${running} running`)}
-      </Tile>
-      <Tile
-        panel="finished"
-        label="Finished"
-        tone={finished + landed.length > 0 ? "good" : "plain"}
-        figure={finished + landed.length}
-      >
         {line(
-          counted(finished, "track"),
-          landed.length > 0 && counted(landed.length, "recent task"),
+          stopped > 0 ? `${counted(stopped, "track")} held up` : "no track is held up",
+          running > 0 && `${running} running`,
         )}
       </Tile>
+      {hasTasks && (
+        <>
+          <Tile
+            panel="parked"
+            label="Parked"
+            tone={counts.parked > 0 ? "bad" : "plain"}
+            figure={counts.parked}
+          >
+            tasks given up on
+          </Tile>
+          <Tile
+            panel="landed"
+            label="Landed"
+            tone={counts.landed > 0 ? "good" : "plain"}
+            figure={counts.landed}
+          >
+            in the last day of work
+          </Tile>
+          <Tile panel="open" label="Open" figure={counts.open}>
+            {counts.skipped > 0 ? `and ${counts.skipped} skipped` : "tasks to do"}
+          </Tile>
+        </>
+      )}
       <Tile
         panel="cost"
         label="Est. cost, last 24 h"

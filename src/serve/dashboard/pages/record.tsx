@@ -1,5 +1,7 @@
 import { useState } from "preact/hooks";
-import type { RecordView, Section, TrackSummary } from "../../views/types.ts";
+import type { Section } from "../../../engine/history/types.ts";
+import { attemptTitle } from "../../../engine/history/words.ts";
+import type { RecordView, TrackSummary } from "../../views/types.ts";
 import { useView } from "../api.ts";
 import { Awaited, Fold, Panel, Pill, Time } from "../components/basics.tsx";
 import { Blocks } from "../components/blocks.tsx";
@@ -7,10 +9,10 @@ import { Diff } from "../components/diff.tsx";
 import { ChecksPanel, VerdictPanel } from "../components/evidence.tsx";
 import { entryFacts } from "../components/timeline.tsx";
 import { RESULT_TONES } from "../format.ts";
-import { trackHref } from "../route.ts";
+import { taskHref, trackHref } from "../route.ts";
 
 const CALL_PART = /^(Prompt|Stdout|Stderr)\b/;
-const SHOWN_AT_ONCE = ["What to try", "Gates", "Commit", "Warning"];
+const SHOWN_AT_ONCE = ["What to try", "Gates", "Commit", "Warning", "Question"];
 
 export function RecordPage({ track, record }: { track: TrackSummary; record: string }) {
   const loaded = useView({ view: "record", track: track.id, record }, { version: track.updatedAt });
@@ -28,14 +30,15 @@ function Attempt({ track, view }: { track: string; view: RecordView }) {
       <div class="title">
         <div class="grow">
           <h1>
-            <a href={trackHref(track)}>{track}</a> <span class="faint">/</span> Iteration{" "}
-            {view.iteration} <Pill tone={tone}>{view.result}</Pill>
+            <a href={trackHref(track)}>{track}</a> <span class="faint">/</span> {attemptTitle(view)}{" "}
+            <Pill tone={tone}>{view.result}</Pill>
           </h1>
           <p class="faint">
             {entryFacts(view)} · <Time at={view.at} />
           </p>
         </div>
         <nav class="buttons" aria-label="Records">
+          {view.task && <a href={taskHref(track, view.task)}>Its task</a>}
           {view.previous && <a href={trackHref(track, view.previous)}>← Earlier</a>}
           {view.next && <a href={trackHref(track, view.next)}>Later →</a>}
         </nav>

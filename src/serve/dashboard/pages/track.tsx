@@ -9,7 +9,8 @@ import { Diff } from "../components/diff.tsx";
 import { ResultsPanel } from "../components/evidence.tsx";
 import { LiveOutput } from "../components/live.tsx";
 import { NeedsPanel } from "../components/overview-panels.tsx";
-import { Tasks, Timeline } from "../components/timeline.tsx";
+import { TaskPanel } from "../components/tasks.tsx";
+import { Timeline } from "../components/timeline.tsx";
 import { progressOf } from "../components/track-table.tsx";
 import { CONDITION_TONES, costOf, line } from "../format.ts";
 
@@ -45,15 +46,21 @@ export function TrackPage({ track }: { track: TrackSummary }) {
         <div class="columns uneven">
           <div>
             {needsOf(track) > 0 && <NeedsPanel tracks={[track]} />}
+            <TaskPanel
+              title="Parked"
+              tone="bad"
+              isGroup
+              tasks={view?.tasks.filter(({ group }) => group === "parked") ?? []}
+            />
             {IS_LIVE && track.condition === "running" && <LiveOutput track={track} />}
             <Awaited loaded={loaded}>{(value) => <Evidence view={value} />}</Awaited>
             <AllChanges track={track} />
           </div>
           <div>
-            <NotePanel track={track} notes={view?.notes ?? []} />
+            <NotePanel track={track} notes={view?.noteRows ?? []} />
             {view && (
               <>
-                <Tasks track={track.id} tasks={view.tasks} entries={view.timeline} />
+                <TaskPanel title="Tasks" first={12} tasks={view.tasks} track={track} />
                 <Timeline
                   track={track.id}
                   entries={view.timeline}

@@ -2,7 +2,7 @@ import type { Answer } from "../../../attempt/agents.ts";
 import type { Refusal } from "../../../attempt/workflow.ts";
 import { type Check, plainCheck } from "../../../store/settings/resolve.ts";
 import { counted } from "../../../system/text.ts";
-import { type CheckResult, failures, resultsForPrompt } from "../../../verify/checks.ts";
+import { type CheckResult, failures, reportOf, resultsForPrompt } from "../../../verify/checks.ts";
 import { permittedCheck } from "../../../verify/model-commands.ts";
 import { redChecks } from "../../committing/baseline.ts";
 import type { CommitTools } from "../../committing/tools.ts";
@@ -72,6 +72,7 @@ export class Validator {
     const unfitNow = await this.runChecks(); // in case one of those rewrote the work
 
     if (further.length > 0) record.addSection("Further checks", resultsForPrompt(further));
+    record.findings.furtherChecks = further.map(reportOf);
     const validation = {
       results: [...checks.results, ...further],
       refusal: unfitNow ?? redChecks(track, checks.results, further),

@@ -1,3 +1,4 @@
+import { rememberSecrets } from "../../../store/known-secrets.ts";
 import { shortList } from "../../../system/text.ts";
 import { newSecrets } from "../../../verify/secret-scan.ts";
 import type { Gate } from "./gate.ts";
@@ -9,6 +10,7 @@ export const secrets: Gate = async ({ track, root, base, changes }) => {
     checkoutRoot: root,
     base,
     changes,
+    onFound: (values) => rememberSecrets(track.project, values),
   });
   if (places.length === 0) return undefined;
   return {

@@ -55,15 +55,7 @@ export function nextCommand(
   const inProject = (...args: string[]): string => commandIn(cwd, track.project, args);
   const { meta, settings } = track;
   const again = (...args: string[]): string =>
-    trackCommandIn(cwd, track, [
-      ...args,
-      ...keptFlags(track, args),
-      ...(track.flags.worktree === false ? ["--no-worktree"] : []),
-      ...(["isolate", "sandbox"] as const)
-        .filter((name) => track.flags[name] !== undefined)
-        .map((name) => (track.flags[name] ? `--${name}` : `--no-${name}`)),
-      ...(requireVerified ? ["--require-verified"] : []),
-    ]);
+    trackCommandIn(cwd, track, [...args, ...flagsToKeep(track, args, requireVerified)]);
 
   switch (stop?.reason) {
     case "completed":
@@ -97,14 +89,14 @@ export function nextCommand(
 }
 
 /** Flags that double the budget. Time and iteration budgets need none: each run starts them anew. */
-function raisedBudget({ settings, meta }: Track, { budget: kind }: Stop): string[] {
+export function raisedBudget({ settings, meta }: Track, { budget: kind }: Stop): string[] {
   if (kind !== "usd" && kind !== "tokens") return [];
   const doubled = 2 * Math.max(settings.budget[kind] ?? 0, meta.spent?.[kind] ?? 0) || 1;
   return [`--budget-${kind}`, String(kind === "usd" ? Math.ceil(doubled * 100) / 100 : doubled)];
 }
 
 /** This run's flags, except those in `given`, so that the next command keeps the user's limits. */
-function keptFlags({ flags }: Track, given: string[]): string[] {
+export function flagsToKeep({ flags }: Track, given: string[], requireVerified = false): string[] {
   const { usd, tokens, time, iterations } = flags.budget ?? {};
   const inWords = (ms: number | undefined): string | undefined =>
     ms === undefined ? undefined : formatDuration(ms).replaceAll(" ", "");
@@ -120,7 +112,14 @@ function keptFlags({ flags }: Track, given: string[]): string[] {
     "--budget-time": inWords(time),
     "--budget-iterations": iterations,
   };
-  return Object.entries(values).flatMap(([name, value]) =>
-    value === undefined || given.includes(name) ? [] : [name, String(value)],
-  );
+  return [
+    ...Object.entries(values).flatMap(([name, value]) =>
+      value === undefined || given.includes(name) ? [] : [name, String(value)],
+    ),
+    ...(flags.worktree === false ? ["--no-worktree"] : []),
+    ...(["isolate", "sandbox"] as const)
+      .filter((name) => flags[name] !== undefined)
+      .map((name) => (flags[name] ? `--${name}` : `--no-${name}`)),
+    ...(requireVerified ? ["--require-verified"] : []),
+  ];
 }

@@ -1,0 +1,108 @@
+// Accompanies one run: it sends the notifications, and keeps how the run began and ended.
+
+import type { Emit } from "../../attempt/events.ts";
+import { type LastRun, readLastRun, writeLastRun } from "../../store/last-run.ts";
+import { LockHeldError } from "../../store/lock.ts";
+import { chooseTrack, readRegistry } from "../../store/registry.ts";
+import { isComplete, loadTrack, type Track } from "../../store/track.ts";
+import { errorMessage, InputError } from "../../system/errors.ts";
+import { withoutPasswords } from "../../system/redact.ts";
+import type { Outcome } from "../iteration.ts";
+import { flagsToKeep, nextCommand, raisedBudget } from "../next-command.ts";
+import { Notifier } from "../notify/notifier.ts";
+import type { SessionRequest } from "../session.ts";
+import { STOPS } from "../stops.ts";
+import { reportLines, totalsInWords } from "./as-text.ts";
+import { makeReport } from "./report.ts";
+
+export class RunWatch {
+  readonly emit: Emit;
+  private readonly startedAt = Date.now();
+  private readonly notifier: Notifier;
+  private readonly earlier: LastRun | undefined;
+  private readonly flags: string[];
+  private hasWorked = false;
+
+  /** Undefined if the settings cannot be read. The run itself then says why. */
+  static start(request: SessionRequest): RunWatch | undefined {
+    try {
+      const registry = readRegistry(request.project);
+      return new RunWatch(
+        loadTrack(registry, chooseTrack(registry, request.trackId), request.flags),
+        request,
+      );
+    } catch (error) {
+      if (error instanceof InputError) return undefined;
+      throw error;
+    }
+  }
+
+  private constructor(
+    private readonly before: Track,
+    { emit, requireVerified }: SessionRequest,
+  ) {
+    this.earlier = readLastRun(before.paths);
+    this.flags = flagsToKeep(before, [], requireVerified);
+    this.notifier = new Notifier(before, emit);
+    this.emit = (event) => {
+      emit(event);
+      // Written now, so that a run that is killed is resumed within its limits too.
+      if (event.type === "iteration.start" && !this.hasWorked) {
+        writeLastRun(before.paths, { flags: this.flags });
+        this.hasWorked = true;
+      }
+      this.notifier.see(event);
+    };
+  }
+
+  /** Running a track again that stays as it was is no news. */
+  async ended(track: Track, { stop }: Outcome): Promise<void> {
+    if (stop && (this.hasWorked || stop.reason !== this.before.meta.termination_reason)) {
+      const { reason, detail, remedy: advice = STOPS[reason].advice } = stop;
+      const raised = raisedBudget(track, stop);
+      const raisedFlags =
+        raised.length > 0 ? [...raised, ...flagsToKeep(track, raised)] : undefined;
+      writeLastRun(track.paths, { flags: this.flags, raisedFlags, reason, detail, advice });
+      if (track.settings.notify) await this.sendEnd(track, stop);
+    }
+    await this.notifier.finish();
+  }
+
+  /** A start that a schedule keeps repeating is refused for the same cause, and is told of once. */
+  async failed(error: unknown): Promise<void> {
+    const { before, earlier, hasWorked, notifier } = this;
+    const detail = withoutPasswords(errorMessage(error));
+    const isNews = hasWorked || earlier?.reason !== "refused" || earlier.detail !== detail;
+    if (before.settings.notify && isNews && !(error instanceof LockHeldError)) {
+      const body = [detail, error instanceof InputError && error.remedy].filter(Boolean).join("\n");
+      notifier.send(
+        hasWorked
+          ? { event: "end", title: "the run failed", body }
+          : { event: "refused", title: "the run did not start", body },
+      );
+      await notifier.finish();
+      writeLastRun(before.paths, {
+        flags: earlier?.flags ?? this.flags,
+        reason: "refused",
+        detail,
+      });
+    }
+    await notifier.finish();
+  }
+
+  private async sendEnd(track: Track, stop: NonNullable<Outcome["stop"]>): Promise<void> {
+    const { root: cwd } = track.project;
+    const report = await makeReport([track], { sinceMs: this.startedAt, cwd }).catch(
+      () => undefined,
+    );
+    const lines = report
+      ? [...reportLines(report, "short").map(([text]) => text), `\n${totalsInWords(report)}`]
+      : [];
+    this.notifier.send({
+      event: "end",
+      title: STOPS[stop.reason].headline,
+      body: [stop.detail, ...lines].join("\n"),
+      command: isComplete(track.meta) ? undefined : nextCommand(track, stop, { cwd }),
+    });
+  }
+}

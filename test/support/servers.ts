@@ -1,0 +1,32 @@
+// Real servers from conda-forge, on loopback. `.ci/run` installs them, and names their folder.
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { findProgram } from "../../src/system/shell.ts";
+import { until } from "./sandbox.ts";
+
+export function findServer(name) {
+  return findProgram(name, "/", process.env.TEST_SERVERS ?? process.env.PATH);
+}
+
+export function needsServer(name) {
+  return { skip: !findServer(name) && `${name} is not installed` };
+}
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+export function untilItAnswers(url) {
+  return until(
+    () =>
+      fetch(url).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    url,
+  );
+}
