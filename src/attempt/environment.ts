@@ -1,4 +1,5 @@
 import { latestDraft } from "../store/history.ts";
+import { forgeBacklogIn, TOKEN_VARIABLES } from "../store/settings/forge.ts";
 import { variableIn } from "../store/settings/notify.ts";
 import type { Role } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
@@ -16,8 +17,11 @@ export function environmentFor(
   track: Track,
   { iteration, role, model, artifact, task }: Situation,
 ): NodeJS.ProcessEnv {
-  const { ntfy, webhook } = track.settings.notify ?? {};
-  const ownSecrets = [ntfy, webhook].flatMap((written) => variableIn(written) ?? []);
+  const { notify, forge, pr, backlog } = track.settings;
+  const ownSecrets = [
+    ...[notify?.ntfy, notify?.webhook].flatMap((written) => variableIn(written) ?? []),
+    ...(forge || pr || forgeBacklogIn(backlog) ? TOKEN_VARIABLES : []),
+  ];
   return {
     ...Object.fromEntries(ownSecrets.map((name) => [name, undefined])),
     TRACKLOOP_TRACK: track.id,

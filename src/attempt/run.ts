@@ -19,6 +19,8 @@ export interface Run {
   /** Told the track's total whenever an agent reports more, for the live view. */
   onSpend?: ((spent: Spent | undefined) => void) | undefined;
   requireVerified: boolean;
+  /** For tasks that others could work too. It is asked before a task's first call, and may skip it. */
+  claim?: ((task: string) => Promise<boolean>) | undefined;
   /** A Player's claim ends its iteration, and a later one reviews it. */
   delaysReview?: boolean;
   startedAt: number;

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { forgeTasksText } from "../store/forge-tasks.ts";
 import { decodeExactly } from "../system/encoding.ts";
 import { InputError } from "../system/errors.ts";
 import { isFile, isFolder } from "../system/files.ts";
@@ -61,7 +62,8 @@ export function filesOfBacklog(path: string): string[] {
     : [path, checkpointBeside(path)];
 }
 
-function bytesOf({ path, name: file }: Source): Buffer {
+function bytesOf({ path, name: file, format }: Source): Buffer {
+  if (format === "forge" && !isFile(path)) return Buffer.from(forgeTasksText([])); // not fetched yet
   if (!isFile(path)) {
     throw new InputError(
       "the backlog was not found",

@@ -9,6 +9,7 @@ import { agentsMd } from "./formats/agents-md.ts";
 import { backlogMd } from "./formats/backlog-md.ts";
 import { beads } from "./formats/beads.ts";
 import { checklist } from "./formats/checklist.ts";
+import { forge } from "./formats/forge.ts";
 import { headings } from "./formats/headings.ts";
 import { kiro } from "./formats/kiro.ts";
 import { list } from "./formats/list.ts";
@@ -38,6 +39,7 @@ const FORMATS: Record<string, Format> = {
   taskmaster,
   "tasks-yaml": tasksYaml,
   list,
+  forge, // only where it is asked for
 };
 
 /** The formats of version 0.1, in the order in which it tried them. */
@@ -71,7 +73,7 @@ export function recognise(text: string, source: Source): Reading | undefined {
   ): (ParsedFile & OtherReading) | undefined => {
     for (const format of formats) {
       const parsed = FORMATS[format]?.({ ...file, isChosen });
-      if (parsed && parsed.found.length > 0) return { ...parsed, format };
+      if (parsed && (parsed.found.length > 0 || parsed.mayBeEmpty)) return { ...parsed, format };
     }
     return undefined;
   };
@@ -83,7 +85,7 @@ export function recognise(text: string, source: Source): Reading | undefined {
     : (!isPreferred && firstOf(preferred, true)) || natural;
   if (!reading) return undefined;
 
-  const doubts = unreadTasks(file, reading.found);
+  const doubts = reading.mayBeEmpty ? [] : unreadTasks(file, reading.found);
   if (natural && natural.format !== reading.format) {
     doubts.push(
       `it is read as ${reading.format}, as when this track began, so that its tasks keep their ids. A new track would read it as ${natural.format}. Set \`backlog_format\` to either`,

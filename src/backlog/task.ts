@@ -64,6 +64,8 @@ export interface NewTask {
 
 export interface ParsedFile {
   found: ParsedTask[];
+  /** Finding no task is no sign of a wrong format. */
+  mayBeEmpty?: boolean;
   /** What the file says about the whole project. By default, the text before the first task. */
   background?: string | undefined;
   /** The edit that adds a task, in the file's own style. Its text uses "\n". */

@@ -71,3 +71,7 @@ export function chosenPaths(project: Project, options: CommonOptions): TrackPath
 export function printWarnings(warnings: string[]): void {
   for (const warning of new Set(warnings)) printProgress(`warning: ${warning}`, "warn");
 }
+
+export function printWarning({ message }: { message: string }): void {
+  printWarnings([message]);
+}

@@ -1,7 +1,8 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { readBacklog } from "../backlog/backlog.ts";
 import { withTasksFolder } from "../backlog/folder.ts";
+import type { ForgeContext } from "../forge/connect.ts";
 import { backUp } from "../store/backup.ts";
 import { copyEditorSchemas } from "../store/editor-schemas.ts";
 import { writeIgnoreFiles } from "../store/ignore-files.ts";
@@ -26,6 +27,8 @@ import { followLinks, lstatIfPresent, statIfPresent, writeAtomic } from "../syst
 import { suggestName } from "../system/nearest.ts";
 import { oneLine } from "../system/text.ts";
 import { editRegistry } from "../verify/guard.ts";
+import { issueQueryIn } from "./issues/fetch.ts";
+import { previewIssues } from "./issues/preview.ts";
 
 export interface NewTrack {
   id: string;
@@ -36,6 +39,8 @@ export interface NewTrack {
   /** The task file's path from the project's root. */
   backlog?: string | undefined;
   backlogFormat?: string | undefined;
+  /** For a backlog of issues, the file of those that were just fetched. */
+  forgeTasks?: string | undefined;
   optimize?: Optimize | undefined;
   /** Settings to copy from another track's meta.yaml. */
   rules?: Pick<WrittenSettings, "protect" | "tests" | "setup" | "baseline">;
@@ -63,6 +68,7 @@ export async function createTrack(project: Project, wanted: NewTrack): Promise<v
     editRegistry(project, (file) => addToRegistry(file, wanted.id));
   });
   await writeIgnoreFiles(project, wanted.id);
+  if (wanted.forgeTasks) writeAtomic(paths.forgeTasks, wanted.forgeTasks);
   copyEditorSchemas(project);
 }
 
@@ -100,10 +106,20 @@ export function refuseUnknownWorkflow(workflow: string | undefined): void {
   );
 }
 
-/**
- * Checks that the file given with --from holds tasks, and returns its path from the project's root.
- */
-export function backlogNamed(project: Project, file: string, format?: string): string {
+/** Checks that what was given with --from holds tasks. A file's name is resolved from `cwd`. */
+export async function backlogFrom(
+  project: Project,
+  { from, cwd, format }: { from: string; cwd: string; format: string | undefined },
+  emit: ForgeContext["emit"],
+): Promise<Pick<NewTrack, "forgeTasks"> & { backlog: string }> {
+  const query = issueQueryIn(from);
+  if (query)
+    return { backlog: from, forgeTasks: (await previewIssues(project, from, query, emit)).text };
+  return { backlog: backlogNamed(project, resolve(cwd, from), format) };
+}
+
+/** The task file's path from the project's root. */
+function backlogNamed(project: Project, file: string, format?: string): string {
   const name = displayPath(project, join(followLinks(dirname(file)), basename(file)));
   if (!statIfPresent(file)) {
     throw new InputError(

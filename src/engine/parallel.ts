@@ -228,6 +228,7 @@ class LandingQueue {
 
   /** Runs the tasks workflow in the job, until the task is approved or parked, or the run stops. */
   private async workJob(parent: Track, task: Task): Promise<Finished> {
+    await this.run.claim?.(task.id); // if another run has it, it is no longer open below
     const paths = await openJob(parent, task.id, () => branchTip(parent), this.run);
     const load = (): Track => loadJob(parent, paths);
     const run = jobRun(

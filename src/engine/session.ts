@@ -26,6 +26,8 @@ import { chooseBranch } from "../workflows/committing/checkout/choose.ts";
 import { releaseCheckoutUnlessNeeded } from "../workflows/committing/checkout/private-checkout.ts";
 import { closeOtherJobs } from "../workflows/committing/jobs.ts";
 import { workflowOf } from "../workflows/index.ts";
+import { backlogOf } from "../workflows/tasks/backlog-file.ts";
+import { taskToWork } from "../workflows/tasks/backlog-state.ts";
 import { openWorkspace } from "../workspace/open.ts";
 import { sandboxOf } from "../workspace/sandbox/choice.ts";
 import { outOfSightWarning } from "./confinement.ts";
@@ -46,7 +48,8 @@ import { earlierStop } from "./reason-to-stop.ts";
 import { withTrackLock } from "./track-lock.ts";
 import { claimWorkingTree } from "./working-tree-lock.ts";
 
-export interface SessionRequest extends Pick<Run, "emit" | "onSpend" | "requireVerified"> {
+export interface SessionRequest
+  extends Pick<Run, "emit" | "onSpend" | "requireVerified" | "claim"> {
   project: Project;
   /** By default, the active track. */
   trackId: string | undefined;
@@ -137,6 +140,7 @@ export function newRun(
     onSpend,
     controller,
     requireVerified,
+    claim,
     earlier,
   }: Omit<SessionRequest, "project" | "trackId" | "flags">,
   reopen: Run["reopen"],
@@ -146,6 +150,7 @@ export function newRun(
     onSpend,
     signal: controller.signal,
     requireVerified,
+    claim,
     workspace: openWorkspace(paths),
     reopen,
     attemptIn: runAttempt,
@@ -176,6 +181,16 @@ async function step(load: () => Track, run: Run, most: number): Promise<Outcome>
 async function stepUnlessStopped(load: () => Track, run: Run, most: number): Promise<Outcome> {
   let track = load();
   if (!earlierStop(track) && (await workflowOf(track).dropStaleWork?.(track, run))) track = load();
+  while (run.claim && !needsJobs(track) && !stopBeforeIteration(track, run)) {
+    const task = taskToWork(
+      backlogOf(track).tasks,
+      track.meta.parked ?? [],
+      track.progress.task?.id,
+    );
+    if (!task || (await run.claim(task.id))) break;
+    await workflowOf(track).dropStaleWork?.(track, run);
+    track = load();
+  }
   if (!needsJobs(track) && !stopBeforeIteration(track, run)) {
     await workflowOf(track).beforeIteration?.(track, run);
   }

@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { stringify } from "yaml";
 import { BUILT_IN_AGENTS, installedAgents, unknownAgent } from "../agents/agent.ts";
 import { emptyCheckpoint } from "../backlog/checkpoint.ts";
+import type { ForgeContext } from "../forge/connect.ts";
 import { copyEditorSchemas } from "../store/editor-schemas.ts";
 import { writeIgnoreFiles } from "../store/ignore-files.ts";
 import type { Project } from "../store/project.ts";
@@ -14,7 +15,7 @@ import { packageFile } from "../system/package.ts";
 import { slugOf } from "../system/slug.ts";
 import { findTestCommand } from "../verify/test-command.ts";
 import { findUsualCommands } from "../verify/usual-commands.ts";
-import { backlogNamed, createTrack, refuseUnknownWorkflow } from "./create-track.ts";
+import { backlogFrom, createTrack, type NewTrack, refuseUnknownWorkflow } from "./create-track.ts";
 
 export interface SetUpReport {
   created: string[];
@@ -30,16 +31,22 @@ export interface SetUpReport {
 export interface SetUpRequest {
   agent?: string | undefined;
   workflow?: string | undefined;
-  /** A task file, as an absolute path. */
+  /** A task file, from the project's root, or issues. */
   from?: string | undefined;
   backlogFormat?: string | undefined;
 }
 
 /** Writes tracks.yaml and the two entry scripts. It overwrites nothing. */
-export async function setUpProject(project: Project, request: SetUpRequest): Promise<SetUpReport> {
+export async function setUpProject(
+  project: Project,
+  request: SetUpRequest,
+  emit: ForgeContext["emit"] = () => {},
+): Promise<SetUpReport> {
   const { agent: askedAgent, workflow, from, backlogFormat } = request;
   refuseUnknownWorkflow(workflow);
-  const backlog = from && backlogNamed(project, from, backlogFormat);
+  const backlog = from
+    ? await backlogFrom(project, { from, cwd: project.root, format: backlogFormat }, emit)
+    : undefined;
   if (askedAgent && !BUILT_IN_AGENTS.includes(askedAgent)) {
     throw unknownAgent(askedAgent, BUILT_IN_AGENTS);
   }
@@ -81,7 +88,11 @@ export async function setUpProject(project: Project, request: SetUpRequest): Pro
     );
   }
   if (backlog || wantsTemplates) {
-    report.track = await tasksTrackFor(project, backlog || "AGENTS.md", backlogFormat);
+    report.track = await tasksTrackFor(project, {
+      backlog: "AGENTS.md",
+      ...backlog,
+      backlogFormat,
+    });
   }
   await writeIgnoreFiles(project, "any");
   copyEditorSchemas(project);
@@ -96,15 +107,15 @@ export async function setUpProject(project: Project, request: SetUpRequest): Pro
 /** Creates a tasks track named after the file, unless one for that file exists already. */
 async function tasksTrackFor(
   project: Project,
-  backlog: string,
-  backlogFormat: string | undefined,
+  wanted: Pick<NewTrack, "backlogFormat" | "forgeTasks"> & { backlog: string },
 ): Promise<string> {
+  const { backlog } = wanted;
   const registry = readRegistry(project);
   const stem = backlog === "AGENTS.md" ? "tasks" : slugOf(basename(backlog).replace(/\.\w+$/, ""));
   for (let twin = 1; ; twin++) {
     const id = twin > 1 ? `${stem}-${twin}` : stem;
     if (!registry.ids.includes(id)) {
-      await createTrack(project, { id, workflow: "tasks", backlog, backlogFormat });
+      await createTrack(project, { id, workflow: "tasks", ...wanted });
       return id;
     }
     const { settings } = loadTrack(registry, id);

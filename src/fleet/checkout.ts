@@ -13,9 +13,10 @@ import { InputError } from "../system/errors.ts";
 import { copyAtomic, isFile, makeFolder, writeAtomic } from "../system/files.ts";
 import { git, NO_HOOKS } from "../system/git.ts";
 import { SAVED_REFS } from "../workspace/save.ts";
+import { transfer } from "../workspace/transfer.ts";
 import type { Remote } from "./address.ts";
 import type { TrackJob } from "./job.ts";
-import { type Refs, refsOf, transfer } from "./remote.ts";
+import { type Refs, refsOf } from "./remote.ts";
 import { unpackState, unpackWork } from "./work-in-progress.ts";
 
 /** A repository with one track checked out. `lease` has the remote's refs as they were fetched. */

@@ -1,19 +1,10 @@
 // Fetching and pushing. A track's two refs on the remote alone decide which iterations count.
 
-import { join } from "node:path";
 import { branchOf } from "../store/checkouts.ts";
 import { clock } from "../system/clock.ts";
-import { MachineError } from "../system/errors.ts";
-import { remove } from "../system/files.ts";
-import { NO_HOOKS } from "../system/git.ts";
-import { runProcess } from "../system/process/run.ts";
-import { makeTemporaryFolder } from "../system/process/temporary.ts";
-import { withoutPasswords } from "../system/redact.ts";
-import { MIB, oneLine, readClipped } from "../system/text.ts";
-import { MINUTE_MS } from "../system/time-units.ts";
+import { transfer } from "../workspace/transfer.ts";
 import type { Remote } from "./address.ts";
 
-const TRANSFER_TIMEOUT_MS = 30 * MINUTE_MS;
 const PUSH_TRIES = 4;
 const PUSH_PAUSE_MS = 1000;
 
@@ -26,31 +17,6 @@ export interface Refs {
 export function refsOf(id: string): Refs {
   const branch = branchOf({ id });
   return { branch: `refs/heads/${branch}`, workInProgressRef: `refs/trackloop/${branch}` };
-}
-
-/**
- * Runs a git command that uses the network, with a timeout and without password prompts. It is a
- * supervised process, so that a timeout also ends ssh and credential helpers.
- */
-export async function transfer(args: string[], cwd: string, env = {}): Promise<string> {
-  const folder = makeTemporaryFolder("transfer");
-  const [stdoutFile, stderrFile] = [join(folder, "out"), join(folder, "err")];
-  try {
-    const { exitCode, ending } = await runProcess({
-      argv: ["git", "-c", NO_HOOKS, "-c", "gc.auto=0", "-c", "maintenance.auto=false", ...args],
-      cwd,
-      env: { GIT_TERMINAL_PROMPT: "0", ...env },
-      stdoutFile,
-      stderrFile,
-      timeoutMs: TRANSFER_TIMEOUT_MS,
-      signal: new AbortController().signal,
-    });
-    if (exitCode === 0) return readClipped(stdoutFile, MIB);
-    const why = ending === "timeout" ? "it timed out" : readClipped(stderrFile, MIB);
-    throw new MachineError(`git ${args[0]} failed: ${oneLine(withoutPasswords(why), 600)}`);
-  } finally {
-    remove(folder);
-  }
 }
 
 export async function remoteTips(remote: Remote, id: string, cwd: string): Promise<Refs> {
@@ -83,7 +49,7 @@ export async function pushWithLease(push: Push): Promise<boolean> {
   const flags = ["-q", "--atomic", "--no-follow-tags", ...leases];
   for (let tries = 1; ; tries++) {
     try {
-      await transfer(["push", ...flags, "--", remote.url, ...refspecs], cwd, env);
+      await transfer(["push", ...flags, "--", remote.url, ...refspecs], cwd, { env });
       return true;
     } catch (error) {
       // Look at the refs instead of parsing git's error. The push may have succeeded and only its

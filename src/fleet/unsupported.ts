@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import type { Repository } from "../store/project.ts";
+import { forgeBacklogIn } from "../store/settings/forge.ts";
 import type { Track } from "../store/track.ts";
 import { InputError } from "../system/errors.ts";
 import { isInside } from "../system/files.ts";
@@ -28,6 +29,9 @@ export async function refuseUnsupported(track: Track, { top }: Repository): Prom
   }
   if (await mentions("filter=lfs", "*.gitattributes")) {
     throw new InputError("the repository uses Git LFS, which workers do not support", remedy);
+  }
+  if (settings.workflow === "tasks" && forgeBacklogIn(settings.backlog)) {
+    throw new InputError("its tasks come from a forge, which workers do not support", remedy);
   }
   if (settings.workflow === "tasks" && !isInside(top, resolve(project.root, settings.backlog))) {
     throw new InputError(

@@ -11,6 +11,7 @@ import { errorCode, errorMessage, InputError } from "../system/errors.ts";
 import { makeTemporaryFolder } from "../system/process/temporary.ts";
 import { redactedJson } from "../system/redact.ts";
 import { MINUTE_MS } from "../system/time-units.ts";
+import { transfer } from "../workspace/transfer.ts";
 import type { QueueAddress, Remote } from "./address.ts";
 import { type JobRun, runJob, type ServedRepository } from "./iteration.ts";
 import {
@@ -22,7 +23,6 @@ import {
   type TrackEnding,
 } from "./job.ts";
 import { loadBullMQ, PREFIX, RECONNECT_MS, TrackQueue, UnreachableError } from "./queue.ts";
-import { transfer } from "./remote.ts";
 
 export interface WorkerRequest {
   address: QueueAddress;

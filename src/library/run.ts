@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import type { Emit } from "../attempt/events.ts";
 import { runHook } from "../engine/hooks.ts";
 import type { Outcome } from "../engine/iteration.ts";
+import { trackCommandIn } from "../engine/next-command.ts";
 import { runTrack } from "../engine/run-track.ts";
 import { loop, type SessionRequest } from "../engine/session.ts";
 import { EXIT, STOPS } from "../engine/stops.ts";
@@ -34,7 +35,7 @@ export async function runToSummary(request: RunRequest): Promise<Summary> {
   try {
     const project = await openProject(flags.directory ?? ".", emit);
     const settings = { trackId: flags.track, flags: settingsFrom(flags), requireVerified };
-    const { track, outcome } = await runTrack(
+    const { track, outcome, pulls } = await runTrack(
       { project, ...settings, emit, onSpend, controller },
       (session) => {
         started = session.load();
@@ -44,6 +45,11 @@ export async function runToSummary(request: RunRequest): Promise<Summary> {
 
     const exitCode = exitCodeFor(outcome, request);
     const summary = summarise(track, outcome, exitCode, { requireVerified, cwd });
+    if (pulls) summary.pull_requests = pulls.urls;
+    if (pulls?.failure) {
+      summary.exit_code ||= STOPS.needs_person.exitCode;
+      summary.next = trackCommandIn(cwd, track, ["pr"]);
+    }
     writeReport(emit, () => request.onSummary?.(summary, track));
     if (junit)
       writeReport(emit, () => writeJunit(resolve(cwd, junit), track.id, latestResults(track)));

@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
 import { type Backlog, readBacklog } from "../backlog/backlog.ts";
 import { withTasksFolder } from "../backlog/folder.ts";
-import { findProject } from "../store/project.ts";
+import { type IssueQuery, issueQueryIn } from "../engine/issues/fetch.ts";
+import { previewIssues } from "../engine/issues/preview.ts";
+import { findProject, projectAt } from "../store/project.ts";
 import { backlogOf } from "../workflows/tasks/backlog-file.ts";
 import { type Listed, listed } from "../workflows/tasks/backlog-state.ts";
 import type { ProjectFlags } from "./flags.ts";
@@ -15,22 +17,32 @@ export interface LoadedTasks {
   states: Listed[];
 }
 
-/** Reads the given task file, which needs no project, or else the track's task file. */
+/** Reads the given task file or issues, which need no project, or else the track's task file. */
 export async function loadTasks(
   { directory = ".", track }: ProjectFlags,
   file: string | undefined,
   format?: string,
 ): Promise<LoadedTasks> {
   if (file !== undefined) {
-    const backlog = readBacklog(
-      withTasksFolder({ path: resolve(directory, file), name: file, format }),
-    );
+    const query = issueQueryIn(file);
+    const backlog = query
+      ? await issuesIn(directory, file, query)
+      : readBacklog(withTasksFolder({ path: resolve(directory, file), name: file, format }));
     return { backlog, states: listed(backlog.tasks, [], undefined) };
   }
   const chosen = chosenTrack(await findProject(directory), { track }, { backlog_format: format });
   const backlog = backlogOf(chosen);
   const states = listed(backlog.tasks, chosen.meta.parked ?? [], chosen.progress.task?.id);
   return { backlog, states };
+}
+
+async function issuesIn(directory: string, name: string, query: IssueQuery): Promise<Backlog> {
+  const project = await findProject(directory).catch(() => projectAt(directory));
+  const warnings: string[] = [];
+  const { backlog } = await previewIssues(project, name, query, ({ message }) =>
+    warnings.push(message),
+  );
+  return { ...backlog, warnings: [...warnings, ...backlog.warnings] };
 }
 
 export function taskListOf({ backlog, states }: LoadedTasks): TaskList {

@@ -103,6 +103,8 @@ export interface Summary {
   advice?: string;
   /** The shell command to type next. */
   next: string;
+  /** With the setting `pr`: the addresses of the track's open pull requests. */
+  pull_requests?: string[];
   /** The track's status, as in meta.yaml. */
   status: string;
   /** The phase of an unfinished build. */

@@ -23,6 +23,8 @@ export class TrackPaths {
   readonly assessment: string;
   readonly plan: string;
   readonly scorecard: string;
+  /** The tasks that were fetched from a forge. */
+  readonly forgeTasks: string;
 
   /** The remaining paths are in the project's state folder, outside the working tree. */
   readonly state: string;
@@ -56,6 +58,7 @@ export class TrackPaths {
     this.assessment = join(this.parent.folder, "assessment.yaml");
     this.plan = join(this.parent.folder, "plan.yaml");
     this.scorecard = join(this.folder, "scorecard.md");
+    this.forgeTasks = join(project.loopFolder, "cache", "forge", `${this.parent.id}.json`);
 
     this.state = join(project.stateFolder, "tracks", id);
     this.lock = join(this.parent.state, "lock");

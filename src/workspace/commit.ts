@@ -21,14 +21,16 @@ export const OUR_IDENTITY = {
 export interface NewCommit {
   tree: string;
   parent?: string | undefined;
+  /** For a merge, the second parent. */
+  merged?: string | undefined;
   message: string;
 }
 
 const DURABLE = "core.fsync=loose-object,reference";
 const SIGNING_TIMEOUT_MS = 2 * MINUTE_MS;
 
-function commitTreeArgs({ tree, parent }: NewCommit): string[] {
-  return ["commit-tree", ...(parent ? ["-p", parent] : []), tree];
+function commitTreeArgs({ tree, parent, merged }: NewCommit): string[] {
+  return ["commit-tree", ...[parent, merged].flatMap((each) => (each ? ["-p", each] : [])), tree];
 }
 
 /** For trackloop's own records, such as saved work: unsigned, and under trackloop's name. */

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { REAL_AGENTS } from "../../agents/agent.ts";
 import { command, trackCommand } from "../../engine/next-command.ts";
 import { type SetUpReport, setUpProject } from "../../engine/set-up.ts";
@@ -7,7 +6,7 @@ import { chosenTrack } from "../../library/project.ts";
 import { type Project, projectAt } from "../../store/project.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
 import { backlogOf } from "../../workflows/tasks/backlog-file.ts";
-import { type CommonOptions, printWarnings } from "../context.ts";
+import { type CommonOptions, printWarning, printWarnings } from "../context.ts";
 import { printJson, printNext, printResult, table } from "../output/print.ts";
 
 interface InitOptions extends CommonOptions {
@@ -19,10 +18,7 @@ interface InitOptions extends CommonOptions {
 
 export async function init(options: InitOptions): Promise<number> {
   const project = await projectAt(options.directory ?? ".");
-  const report = await setUpProject(project, {
-    ...options,
-    from: options.from && resolve(project.root, options.from),
-  });
+  const report = await setUpProject(project, options, printWarning);
   const ignored = ignoreOwnFilesInPrettier(project);
   const next = nextAfter(project, report);
   if (options.from)

@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
-import { backlogNamed, createTrack } from "../../engine/create-track.ts";
+import { backlogFrom, createTrack } from "../../engine/create-track.ts";
+import { issueQueryIn } from "../../engine/issues/fetch.ts";
 import { trackCommand } from "../../engine/next-command.ts";
 import { EXIT } from "../../engine/stops.ts";
 import { chosenTrack } from "../../library/project.ts";
@@ -7,9 +7,10 @@ import { displayPath } from "../../store/project.ts";
 import { readRegistry } from "../../store/registry.ts";
 import { readableTracks, type Track } from "../../store/track.ts";
 import { isFile } from "../../system/files.ts";
+import { counted } from "../../system/text.ts";
 import { describeIgnored, ignoreOwnFilesInPrettier } from "../../verify/prettier-ignore.ts";
 import { backlogOf } from "../../workflows/tasks/backlog-file.ts";
-import { type CommonOptions, printWarnings, projectToChange } from "../context.ts";
+import { type CommonOptions, printWarning, printWarnings, projectToChange } from "../context.ts";
 import { printJson, printNext, printResult } from "../output/print.ts";
 
 interface NewOptions extends CommonOptions {
@@ -22,15 +23,16 @@ interface NewOptions extends CommonOptions {
 
 export async function newTrack(options: NewOptions, id: string): Promise<number> {
   const project = await projectToChange(options);
-  const backlog =
-    options.from &&
-    backlogNamed(project, resolve(options.directory ?? ".", options.from), options.backlogFormat);
+  const { from, directory: cwd = ".", backlogFormat: format } = options;
+  const backlog = from
+    ? await backlogFrom(project, { from, cwd, format }, printWarning)
+    : undefined;
   await createTrack(project, {
     id,
     goal: options.goal,
     workflow: options.workflow,
     checks: options.check,
-    backlog,
+    ...backlog,
     backlogFormat: options.backlogFormat,
   });
 
@@ -60,7 +62,10 @@ export async function newTrack(options: NewOptions, id: string): Promise<number>
   return EXIT.ok;
 }
 
-function whereTheGoalIs({ settings, paths }: Track): string {
+function whereTheGoalIs(track: Track): string {
+  const { settings, paths } = track;
+  if (issueQueryIn(settings.backlog))
+    return `${settings.backlog} gives ${counted(backlogOf(track).tasks.length, "task")} now, and each run looks again.`;
   if (settings.workflow === "tasks") return `Its tasks are in ${settings.backlog}.`;
   return isFile(paths.completion)
     ? "The goal is in current.md, and what done means in completion.md."

@@ -14,7 +14,7 @@ export function addLooking(program: Command): void {
   add(
     program,
     "tasks [file]",
-    "list a backlog's tasks",
+    "list the tasks of the track, a file or issues:LABEL",
     async () => (await import("../commands/tasks.ts")).listTasks,
   ).option("--backlog-format <name>", "how to read the task file, such as checklist", someText);
 

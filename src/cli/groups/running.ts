@@ -55,6 +55,18 @@ export function addRunning(program: Command): void {
     .option("--rounds <n>", "how many changes to try", atLeastOne);
   withRunFlags(withChecks(optimize));
 
+  const pr = add(
+    program,
+    "pr",
+    "push the track's commits, and open a pull request",
+    async () => (await import("../commands/pr.ts")).pr,
+  )
+    .option("--draft", "open it as a draft")
+    .option("--follow", "wait for CI, and work on failures, comments and conflicts")
+    .option("--wait <time>", "the longest wait for one commit's CI; by default 30m", duration)
+    .option("--rounds <n>", "the most rounds of such work; by default 5", atLeastOne);
+  withBackgroundJobFlags(pr);
+
   add(
     program,
     "stop",

@@ -14,7 +14,7 @@ export function addSettingUp(program: Command): void {
     async () => (await import("../commands/init.ts")).init,
   )
     .option("--agent <name>", "the agent to use", someText)
-    .option("--from <file>", "also create a tasks track for this task file", someText)
+    .option("--from <file>", "also create a track for a task file, or issues:LABEL", someText)
     .option("--backlog-format <name>", "how to read the task file, such as checklist", someText)
     .option(
       "--workflow <name>",
@@ -29,7 +29,7 @@ export function addSettingUp(program: Command): void {
     async () => (await import("../commands/new.ts")).newTrack,
   )
     .option("--goal <text>", "what the agent should achieve")
-    .option("--from <file>", "the task file of a tasks track", someText)
+    .option("--from <file>", "a task file, issues:LABEL or issue:N", someText)
     .option("--backlog-format <name>", "how to read the task file, such as checklist", someText)
     .option("--workflow <name>", WORKFLOW_NAMES.join(", "), someText);
   withChecks(create);

@@ -30,6 +30,7 @@ export function printSummary(summary: Summary, spent: string | undefined): void 
     spent && `Spent:  ${spent}`,
     draft && `Draft:  ${draft}`,
     record && `Record: ${record}`,
+    ...(summary.pull_requests ?? []).map((url) => `PR:     ${url}`),
   ]) {
     if (line) printResult(line);
   }

@@ -42,7 +42,7 @@ export async function markedCommits(track: Track): Promise<MarkedCommit[]> {
   const began = Date.parse(meta.created_at ?? "");
   const { stdout } = await tryGit(
     [
-      ...["log", "-z", "--numstat", "--no-renames", "--no-merges", "--no-show-signature", "-E"],
+      ...["log", "-z", "--numstat", "--no-renames", "--no-show-signature", "-E"],
       `--grep=^(Trackloop-Task|${DROP_TRAILER}): `,
       ...(began ? [`--since=${new Date(began - DAY_MS).toISOString()}`] : []),
       ...["--format=%x01%H %cI%n%B", branchWithWork(track) ?? "HEAD", "--"],

@@ -55,15 +55,15 @@ export class RunWatch {
     };
   }
 
-  /** Running a track again that stays as it was is no news. */
-  async ended(track: Track, { stop }: Outcome): Promise<void> {
+  /** Running a track again that stays as it was is no news. `more` goes into the last message. */
+  async ended(track: Track, { stop }: Outcome, more: string[]): Promise<void> {
     if (stop && (this.hasWorked || stop.reason !== this.before.meta.termination_reason)) {
       const { reason, detail, remedy: advice = STOPS[reason].advice } = stop;
       const raised = raisedBudget(track, stop);
       const raisedFlags =
         raised.length > 0 ? [...raised, ...flagsToKeep(track, raised)] : undefined;
       writeLastRun(track.paths, { flags: this.flags, raisedFlags, reason, detail, advice });
-      if (track.settings.notify) await this.sendEnd(track, stop);
+      if (track.settings.notify) await this.sendEnd(track, stop, more);
     }
     await this.notifier.finish();
   }
@@ -90,7 +90,11 @@ export class RunWatch {
     await notifier.finish();
   }
 
-  private async sendEnd(track: Track, stop: NonNullable<Outcome["stop"]>): Promise<void> {
+  private async sendEnd(
+    track: Track,
+    stop: NonNullable<Outcome["stop"]>,
+    more: string[],
+  ): Promise<void> {
     const { root: cwd } = track.project;
     const report = await makeReport([track], { sinceMs: this.startedAt, cwd }).catch(
       () => undefined,
@@ -101,7 +105,7 @@ export class RunWatch {
     this.notifier.send({
       event: "end",
       title: STOPS[stop.reason].headline,
-      body: [stop.detail, ...lines].join("\n"),
+      body: [stop.detail, ...more, ...lines].join("\n"),
       command: isComplete(track.meta) ? undefined : nextCommand(track, stop, { cwd }),
     });
   }

@@ -14,6 +14,7 @@ import {
   webAddress,
   wholeNumber,
 } from "./fields.ts";
+import { forgeSettings } from "./forge.ts";
 import { gapCheckSettings } from "./gap-checks.ts";
 import { notifySettings } from "./notify.ts";
 import { commandOrPage } from "./page-check.ts";
@@ -181,6 +182,11 @@ const settings = z.object({
   budget: described(budget, "Tested before each call."),
   on: described(hooks, "Your commands, which get the event as JSON on stdin."),
   notify: described(notifySettings, "Where to send word of a question, a parked task and the end."),
+  forge: described(forgeSettings, "Where issues and pull requests are. By default, by `origin`."),
+  pr: described(
+    z.union([z.boolean(), z.enum(["each"])], "true, false or each"),
+    "Open a pull request when a run ends, or one for each task.",
+  ),
   permissions: described(z.enum(["edit", "full"]), "`full` lifts the agent CLI's own prompts."),
   allow_commands: described(texts, "Commands the agent may run besides the checks; * is any text."),
   max_iterations: described(wholeNumber(0), "The cap on the track's iterations, over all runs."),
@@ -217,7 +223,7 @@ const settings = z.object({
   build: described(text, "A command that runs before the checks."),
   preflight: described(z.boolean(), "Try the hooks, and a private checkout, before any call."),
   verifier: described(z.boolean(), "A second agent must approve each completion criterion."),
-  backlog: described(text, "The task file or folder of a tasks track. By default AGENTS.md."),
+  backlog: described(text, "A task file or folder, issues:LABEL or issue:N. By default AGENTS.md."),
   backlog_format: described(
     text,
     "How to read it, such as checklist. By default, it is recognised.",
@@ -256,6 +262,7 @@ const settings = z.object({
   task_type: described(text, "Labels the track's events on the state bus."),
 });
 export type WrittenSettings = z.infer<typeof settings>;
+export const SETTING_KEYS = Object.keys(settings.shape);
 
 const criteria = z.object({
   reflection: described(texts, "What the agent's Reflection should cover."),

@@ -15,6 +15,7 @@ import { FIRST_FORMATS } from "../../backlog/recognise.ts";
 import type { Task } from "../../backlog/task.ts";
 import { projectInOldWorktree } from "../../store/old-worktrees.ts";
 import { displayPath } from "../../store/project.ts";
+import { forgeBacklogIn } from "../../store/settings/forge.ts";
 import type { Skipped } from "../../store/settings/schema.ts";
 import type { Track } from "../../store/track.ts";
 import { copyAtomic, isFile, isFolder, isInside, writeAtomic } from "../../system/files.ts";
@@ -22,7 +23,9 @@ import { hashFile } from "../../system/hash.ts";
 import { readTail } from "../../system/text.ts";
 
 /** The task file in the user's folder. */
-export function usersBacklog({ project, settings, firstReading }: Track): Source {
+export function usersBacklog({ project, paths, settings, firstReading }: Track): Source {
+  if (forgeBacklogIn(settings.backlog))
+    return { path: paths.forgeTasks, name: settings.backlog, format: "forge" };
   return withTasksFolder({
     path: resolve(project.root, settings.backlog),
     name: settings.backlog,

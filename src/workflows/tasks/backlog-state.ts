@@ -139,7 +139,7 @@ function unfinished({ tasks, parked, waiting }: BacklogState, why: string): Stop
   }
   if (reasons.length === 0 && held) {
     const remedy =
-      "Change their status in the task file, or set them aside with `./loop skip ID`. Then resume.";
+      "Release them in the task file or on the forge, or set them aside with `./loop skip ID`. Then resume.";
     return { reason: "needs_person", detail, remedy };
   }
   return {

@@ -1,11 +1,11 @@
 // Builds the sources' URLs, and decides which token may be sent to them.
 
+import { GITHUB_API } from "../../../forge/octokit.ts";
 import type { Connection } from "../../../store/settings/sources.ts";
 import { InputError } from "../../../system/errors.ts";
+import type { Service } from "../../../system/http.ts";
 import { learnSecrets } from "../../../system/redact.ts";
-import type { Service } from "./http.ts";
 
-export const GITHUB_API = "https://api.github.com";
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 /** The user's `url` may be a host alone, the API's base, or the endpoint itself. */

@@ -4,9 +4,9 @@
 import { DecodingMode, decodeHTML } from "entities/decode";
 import { XMLParser } from "fast-xml-parser";
 import { isMapping } from "../../../store/settings/tidy.ts";
+import type { Http, HttpReply } from "../../../system/http.ts";
 import type { Find } from "../finder.ts";
 import { nextPage, webAddress } from "./addresses.ts";
-import type { Http, HttpReply } from "./http.ts";
 import { isoDate, isSince, MAX_PAGES, plainText } from "./replies.ts";
 
 export interface Feed {
@@ -27,7 +27,7 @@ const TEXT_ELEMENTS = ["title", "summary", "content", "description", "content:en
 export async function* readFeed(http: Http, first: URL, sinceMs = 0): AsyncIterable<Find> {
   let url: URL | undefined = first;
   for (let pages = 0; url && pages < MAX_PAGES; pages++) {
-    const { entries, next } = parseFeed(await http.get(url));
+    const { entries, next } = parseFeed(await http.send(url));
     const recent = entries.filter(({ published }) => isSince(published, sinceMs));
     if (recent.length === 0) return;
     yield* recent;

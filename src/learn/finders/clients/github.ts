@@ -1,30 +1,32 @@
-// GitHub's REST API. Pages are linked by the Link header.
+// Reads GitHub for the sources. They want only the first pages, and tolerate malformed items.
 
 import * as z from "zod/mini";
+import { GITHUB_API, type GitHubClient, gitHubClient } from "../../../forge/octokit.ts";
 import type { Connection } from "../../../store/settings/sources.ts";
 import { errorMessage } from "../../../system/errors.ts";
-import { endpoint, GITHUB_API, nextPage, tokenFor } from "./addresses.ts";
-import { Http, type HttpReply } from "./http.ts";
-import { itemsIn, jsonIn, MAX_PAGES, PAGE_SIZE } from "./replies.ts";
-
-const HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
-
-/** Search endpoints wrap their list in `items`. The others return a bare list. */
-const pageSchema = z.union([z.array(z.unknown()), z.object({ items: z.array(z.unknown()) })]);
+import { Http } from "../../../system/http.ts";
+import { endpoint, tokenFor } from "./addresses.ts";
+import { itemsIn, MAX_PAGES, PAGE_SIZE, valueIn } from "./replies.ts";
 
 export class GitHub {
-  private readonly http: Http;
+  private readonly client: GitHubClient;
 
   constructor(
     private readonly connection: Connection,
     signal: AbortSignal,
   ) {
     const token = tokenFor(connection, GITHUB_API);
-    this.http = new Http({ timeout: connection.timeout, headers: HEADERS, token }, signal);
+    const http = new Http({ timeout: connection.timeout, token }, signal);
+    this.client = gitHubClient(connection.url ?? GITHUB_API, (url, request) =>
+      http.send(url, request).catch((error) => {
+        throw new Error(`${url.pathname.slice(1)}: ${errorMessage(error)}`);
+      }),
+    );
   }
 
   async one<T>(path: string, schema: z.ZodMiniType<T>): Promise<T> {
-    return jsonIn(await this.get(endpoint(this.connection, GITHUB_API, path), path), schema);
+    const url = endpoint(this.connection, GITHUB_API, path);
+    return valueIn(url, (await this.client.request(`GET ${url}`)).data, schema);
   }
 
   async *list<T>(
@@ -32,28 +34,12 @@ export class GitHub {
     query: Record<string, string>,
     schema: z.ZodMiniType<T>,
   ): AsyncIterable<T> {
-    const parameters = { ...query, per_page: PAGE_SIZE };
-    let url: URL | undefined = endpoint(this.connection, GITHUB_API, path, parameters);
-    for (let pages = 0; url && pages < MAX_PAGES; pages++) {
-      const reply = await this.get(url, path);
-      const page = jsonIn(reply, pageSchema);
-      const items = Array.isArray(page) ? page : page.items;
-      if (items.length === 0) return;
+    const url = endpoint(this.connection, GITHUB_API, path, { ...query, per_page: PAGE_SIZE });
+    let pages = 0;
+    for await (const { data } of this.client.paginate.iterator(`GET ${url}`)) {
+      const items = valueIn(url, data, z.array(z.unknown()));
       yield* itemsIn(items, schema);
-      // Only `next` is needed from the Link header, which one pattern finds.
-      url = nextPage(
-        /<([^<>]+)>;\s*rel="next"/.exec(reply.headers.get("link") ?? "")?.[1],
-        reply.url,
-      );
-    }
-  }
-
-  /** Adds the path to any error, so that the message names the repository. */
-  private async get(url: URL, path: string): Promise<HttpReply> {
-    try {
-      return await this.http.get(url);
-    } catch (error) {
-      throw new Error(`${path}: ${errorMessage(error)}`);
+      if (items.length === 0 || ++pages === MAX_PAGES) return;
     }
   }
 }

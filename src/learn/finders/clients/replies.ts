@@ -2,8 +2,8 @@
 
 import { decodeHTML } from "entities/decode";
 import * as z from "zod/mini";
+import type { HttpReply } from "../../../system/http.ts";
 import { type Search, whyFailed } from "../finder.ts";
-import type { HttpReply } from "./http.ts";
 
 export const PAGE_SIZE = 20;
 export const MAX_PAGES = 3;
@@ -16,7 +16,11 @@ const LONGEST_MARKUP = 20_000;
 export const maybeText = z.nullish(z.string());
 
 export function jsonIn<T>({ url, text }: HttpReply, schema: z.ZodMiniType<T>): T {
-  const read = schema.safeParse(parsedJson(text));
+  return valueIn(url, parsedJson(text), schema);
+}
+
+export function valueIn<T>(url: URL, value: unknown, schema: z.ZodMiniType<T>): T {
+  const read = schema.safeParse(value);
   if (read.success) return read.data;
   throw new Error(`${url.host} sent a malformed reply: it is not the JSON that was expected`);
 }

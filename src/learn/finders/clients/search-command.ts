@@ -5,12 +5,12 @@ import * as z from "zod/mini";
 import { plainCheck } from "../../../store/settings/resolve.ts";
 import { isMapping } from "../../../store/settings/tidy.ts";
 import { remove } from "../../../system/files.ts";
+import { LARGEST_REPLY, REQUEST_TIMEOUT_MS } from "../../../system/http.ts";
 import { makeTemporaryFolder } from "../../../system/process/temporary.ts";
 import { KIB, MIB, oneLine, readTail, sizeOf } from "../../../system/text.ts";
 import { resultInWords, runCheck } from "../../../verify/checks.ts";
 import type { Find, Search } from "../finder.ts";
 import { webAddress } from "./addresses.ts";
-import { LARGEST_REPLY, REQUEST_TIMEOUT_MS } from "./http.ts";
 import { fromEach, itemsIn, PAGE_SIZE, parsedJson, plainText } from "./replies.ts";
 
 interface SearchCommand {

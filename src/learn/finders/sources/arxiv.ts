@@ -1,9 +1,9 @@
 // arXiv's query API: Atom, paged by `start`, with three seconds between requests.
 
 import type { Connection } from "../../../store/settings/sources.ts";
+import { Http } from "../../../system/http.ts";
 import { endpoint, tokenFor } from "../clients/addresses.ts";
 import { FEED_HEADERS, parseFeed } from "../clients/feed.ts";
-import { Http } from "../clients/http.ts";
 import { isSince, MAX_PAGES, NETWORK_TIMES, needsTopics, PAGE_SIZE } from "../clients/replies.ts";
 import type { Finder } from "../finder.ts";
 
@@ -25,7 +25,7 @@ export function arxiv(source: Connection, sinceMs: number): Finder {
         max_results: PAGE_SIZE,
       };
       for (let pages = 0, start = 0; pages < MAX_PAGES; pages++) {
-        const reply = await http.get(endpoint(source, API, "query", { ...query, start }));
+        const reply = await http.send(endpoint(source, API, "query", { ...query, start }));
         const { entries, total = Number.POSITIVE_INFINITY } = parseFeed(reply);
         // arXiv reports an error as a feed with one entry.
         const error = entries.find(({ key }) => key.includes("/api/errors"));

@@ -1,7 +1,7 @@
 import type { Connection } from "../../../store/settings/sources.ts";
+import { Http } from "../../../system/http.ts";
 import { tokenFor } from "../clients/addresses.ts";
 import { FEED_HEADERS, readFeed } from "../clients/feed.ts";
-import { Http } from "../clients/http.ts";
 import { NETWORK_TIMES } from "../clients/replies.ts";
 import type { Finder } from "../finder.ts";
 

@@ -2,8 +2,8 @@
 
 import * as z from "zod/mini";
 import type { Connection } from "../../../store/settings/sources.ts";
+import { Http } from "../../../system/http.ts";
 import { endpoint, tokenFor, webAddress } from "../clients/addresses.ts";
-import { Http } from "../clients/http.ts";
 import {
   fromEach,
   isoDate,
@@ -40,7 +40,7 @@ export function hackerNews(source: Connection, sinceMs: number): Finder {
       hitsPerPage: PAGE_SIZE,
     };
     for (let page = 0; page < MAX_PAGES; page++) {
-      const reply = await http.get(endpoint(source, API, "search", { ...parameters, page }));
+      const reply = await http.send(endpoint(source, API, "search", { ...parameters, page }));
       const { hits, nbPages } = jsonIn(reply, pageSchema);
       yield* itemsIn(hits, storySchema).map(storyAsFind);
       if (hits.length === 0 || page + 1 >= nbPages) return;

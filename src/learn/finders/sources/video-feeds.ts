@@ -1,9 +1,9 @@
 import { YOUTUBE_CHANNEL } from "../../../store/settings/sources.ts";
 import { clock } from "../../../system/clock.ts";
+import { Http } from "../../../system/http.ts";
 import { DAY_MS } from "../../../system/time-units.ts";
 import { endpoint } from "../clients/addresses.ts";
 import { FEED_HEADERS, readFeed } from "../clients/feed.ts";
-import { Http } from "../clients/http.ts";
 import { fromEach, NETWORK_TIMES } from "../clients/replies.ts";
 import type { Finder } from "../finder.ts";
 
