@@ -28,6 +28,9 @@ inputs:
     description: A file to write the checks and criteria to.
   html:
     description: A file to write the HTML report to.
+  follow:
+    description: With true, run `pr --follow` afterwards, which opens the pull request and sees it through CI.
+    default: "false"
   require-verified:
     description: With true, a claim that nothing could verify exits 7.
     default: "true"
@@ -59,6 +62,7 @@ runs:
         INPUT_BUDGET_TIME: ${{ inputs.budget-time }}
         INPUT_JUNIT: ${{ inputs.junit }}
         INPUT_HTML: ${{ inputs.html }}
+        INPUT_FOLLOW: ${{ inputs.follow }}
         INPUT_REQUIRE_VERIFIED: ${{ inputs.require-verified }}
         INPUT_OK_EXIT_CODES: ${{ inputs.ok-exit-codes }}
       run: |
@@ -86,15 +90,23 @@ runs:
           -C "$INPUT_DIRECTORY"
           ${INPUT_TRACK:+--track "$INPUT_TRACK"}
           ${INPUT_AGENT:+--agent "$INPUT_AGENT"}
-          ${INPUT_MAX_ITERATIONS:+--max-iterations "$INPUT_MAX_ITERATIONS"}
           ${INPUT_BUDGET_USD:+--budget-usd "$INPUT_BUDGET_USD"}
           ${INPUT_BUDGET_TIME:+--budget-time "$INPUT_BUDGET_TIME"}
+        )
+        run_flags=(
+          ${INPUT_MAX_ITERATIONS:+--max-iterations "$INPUT_MAX_ITERATIONS"}
           ${INPUT_JUNIT:+--junit "$INPUT_JUNIT"}
         )
-        if [[ $INPUT_REQUIRE_VERIFIED == true ]]; then flags+=(--require-verified); fi
+        if [[ $INPUT_REQUIRE_VERIFIED == true ]]; then run_flags+=(--require-verified); fi
 
         code=0
-        bash "$GITHUB_ACTION_PATH/loop" "${flags[@]}" || code=$?
+        bash "$GITHUB_ACTION_PATH/loop" "${flags[@]}" "${run_flags[@]}" || code=$?
+        # What has landed is delivered even if the run stopped early. 10 means that nothing has landed.
+        if [[ $INPUT_FOLLOW == true && $code != 1 && $code -lt 9 ]]; then
+          followed=0
+          bash "$GITHUB_ACTION_PATH/loop" pr --follow "${flags[@]}" || followed=$?
+          [[ $followed == 0 || $followed == 10 ]] || code=$followed
+        fi
         echo "exit-code=$code" >> "$GITHUB_OUTPUT"
         if [[ $INPUT_HTML ]]; then
           bash "$GITHUB_ACTION_PATH/loop" -C "$INPUT_DIRECTORY" report --html "$INPUT_HTML" ||

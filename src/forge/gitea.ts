@@ -37,6 +37,7 @@ interface RawPull extends RawIssue {
 }
 
 interface RawStatus {
+  id: number;
   context: string;
   status: string;
   description: string;
@@ -70,7 +71,8 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
       yield items;
       count += items.length;
       // A timeline gives no true total, and leaves out what the token may not see.
-      const isAll = !path.endsWith("/timeline") && count >= Number(headers.get("x-total-count"));
+      const isAll =
+        !path.endsWith("/timeline") && count >= Number(headers.get("x-total-count") ?? Infinity);
       if (items.length === 0 || isAll) return;
     }
   }
@@ -163,9 +165,12 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
     },
 
     async checks(commit) {
-      const statuses = await all<RawStatus>(`commits/${commit}/statuses`, { sort: "highestindex" });
+      const statuses = await all<RawStatus>(`commits/${commit}/statuses`);
       return statuses
-        .filter((each) => each === statuses.findLast(({ context }) => context === each.context))
+        .filter(
+          ({ id, context }) =>
+            !statuses.some((later) => later.context === context && later.id > id),
+        )
         .map(({ context, status, description, target_url }) => ({
           name: context,
           state: CHECK_STATES[status] ?? "failed",

@@ -18,10 +18,11 @@ export function gitHubClient(baseUrl: string, send: Send): GitHubClient {
     // Octokit would follow a link to the next page wherever it leads.
     const links = reply.headers.get("link")?.split(/,\s*(?=<)/) ?? [];
     const link = links.filter((each) => each.startsWith(`<${origin}/`)).join(", ");
-    return new Response(reply.text || null, {
+    const response = new Response(reply.text || null, {
       status: reply.status,
       headers: { link, "content-type": "application/json" },
     });
+    return Object.defineProperty(response, "url", { value: url });
   };
   const client = new WithPages({ baseUrl, request: { fetch } });
   client.hook.error("request", (error) => {

@@ -1,23 +1,19 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { backlogProject } from "../support/backlog-project.ts";
 import { night } from "../support/night.ts";
 import { jsonLines, project } from "../support/sandbox.ts";
-import { findServer, freePort, needsServer, untilItAnswers } from "../support/servers.ts";
+import { findServer, freePort, listen, needsServer, untilItAnswers } from "../support/servers.ts";
 
 async function webhook(t, answer = (response) => response.end("ok")) {
   const messages = [];
-  const server = createServer(async (request, response) => {
+  const address = await listen(t, async (request, response) => {
     messages.push(await json(request));
     answer(response);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
-  return { messages, url: `http://127.0.0.1:${server.address().port}/hooks/made-up-path` };
+  return { messages, url: `${address}/hooks/made-up-path` };
 }
 
 test("each change of state is one message, which mentions nobody and keeps its URL secret", async (t) => {

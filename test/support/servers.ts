@@ -1,6 +1,6 @@
 // Real servers from conda-forge, on loopback. `.ci/run` installs them, and names their folder.
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { createServer } from "node:http";
 import { findProgram } from "../../src/system/shell.ts";
 import { until } from "./sandbox.ts";
 
@@ -29,4 +29,12 @@ export function untilItAnswers(url) {
       ),
     url,
   );
+}
+
+/** Serves until the test ends, and returns the address. */
+export async function listen(t, answer) {
+  const server = createServer(answer);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
 }

@@ -1,0 +1,95 @@
+// GitHub itself is not used here: see support/forge/github.ts.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { parse } from "yaml";
+import { forgeOfRemote } from "../../src/forge/connect.ts";
+import { WRITES_FILE } from "../support/backlog-project.ts";
+import { startGitHub } from "../support/forge/github.ts";
+import { forgeProject } from "../support/forge/project.ts";
+import { forgeSuite } from "../support/forge/suite.ts";
+import { CHECKOUT } from "../support/sandbox.ts";
+
+const github = startGitHub();
+forgeSuite(() => github);
+
+test("a remote is read in each of git's spellings", () => {
+  for (const remote of [
+    "git@github.com:acme/shop.git",
+    "https://me:secret@github.com/acme/shop/",
+    "ssh://git@ssh.github.com:443/acme/shop.git",
+  ])
+    assert.deepEqual(forgeOfRemote(remote), { url: "https://github.com", repo: "acme/shop" });
+  assert.equal(
+    forgeOfRemote("https://example.com:3000/git/a/b.js.git").url,
+    "https://example.com:3000/git",
+  );
+  assert.equal(forgeOfRemote("/srv/git/shop.git"), undefined);
+});
+
+test("the token may come from gh, every page is read, and a long rate limit is obeyed", async (t) => {
+  const p = await forgeProject(t, github);
+  for (const title of "abcde") await p.wish(title);
+  delete p.env.GITHUB_TOKEN;
+  assert.match(
+    (await p.run(1, "tasks", "issues:ready")).all,
+    /no token for 127.0.0.1[\s\S]*gh auth login/,
+  );
+  p.write(
+    join(p.bin, "gh"),
+    `#!/bin/sh\n[ "$*" = "auth token --hostname 127.0.0.1" ] && echo ${p.repo.token}\n`,
+    0o755,
+  );
+  assert.match((await p.run(0, "tasks", "issues:ready")).stdout, /5 tasks/);
+
+  p.write("tracks.yaml", `${p.read("tracks.yaml")}max_wait: 10s\n`);
+  assert.match((await p.run(1, "tasks", "issues:ready")).all, /rate limit for another 30s/);
+  assert.equal(p.relay.requests.length, 9);
+});
+
+test("a report that is too long is cut, and still closes its issue", async (t) => {
+  const p = await forgeProject(t, github, { meta: { backlog: "issues:ready", pr: true } });
+  await p.wish("First");
+  await p.wish("Not ours", "", { isReady: false });
+  for (let count = 0; count < 150; count++) await p.wish("_".repeat(250), "Depends on #2");
+  await p.run(0);
+  const [{ body }] = p.repo.pulls();
+  assert.match(body, /\d+ more did not fit.*\n\nCloses #1\n/);
+});
+
+test("the action works labelled issues in a fresh clone, and adds to the open pull request", async (t) => {
+  const p = await forgeProject(t, github, {
+    player: WRITES_FILE,
+    meta: { backlog: "issues:ready" },
+  });
+  const [{ run }] = parse(readFileSync(join(CHECKOUT, "action.yml"), "utf8")).runs.steps;
+  // The action's `loop` gets the clock whose waits pass at once.
+  p.write(
+    join(p.base, "action/loop"),
+    `NOW=${Date.now()} exec node ${CHECKOUT}/node_modules/.cache/fast-clock.mjs "$@"\n`,
+  );
+  const env = {
+    INPUT_DIRECTORY: ".",
+    INPUT_FOLLOW: "true",
+    INPUT_OK_EXIT_CODES: "0",
+    GITHUB_ACTION_PATH: join(p.base, "action"),
+    GITHUB_OUTPUT: join(p.out, "output"),
+  };
+  const act = () => {
+    p.sh(`rm -rf ../job; git clone -q ${p.repo.remote} ../job`);
+    return p.expect(0, ["bash", "-eo", "pipefail", "-c", run], { env, cwd: join(p.base, "job") });
+  };
+  p.relay.ci = () => ["success", "fine"];
+  await act();
+  await p.wish("First");
+  await act();
+  await p.wish("Second");
+  assert.match((await act()).stdout, /2 checks passed/);
+  const [pull, ...more] = p.repo.pulls();
+  assert.deepEqual([more, p.calls().length], [[], 4]);
+  assert.match(
+    pull.body,
+    /Second[\s\S]*Also on this branch\n\n- \w+ First: unproved\n\nCloses #1\nCloses #3/,
+  );
+});
