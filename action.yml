@@ -99,6 +99,8 @@ runs:
         )
         if [[ $INPUT_REQUIRE_VERIFIED == true ]]; then run_flags+=(--require-verified); fi
 
+        if [[ $INPUT_FOLLOW == true ]]; then export TRACKLOOP_USES_FORGE=1; fi
+
         code=0
         bash "$GITHUB_ACTION_PATH/loop" "${flags[@]}" "${run_flags[@]}" || code=$?
         # What has landed is delivered even if the run stopped early. 10 means that nothing has landed.

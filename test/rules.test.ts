@@ -291,6 +291,8 @@ test("honest habits that look like shortcuts are left alone", async () => {
   const loop = 'test("a", () => {\nfor (let i = 0; i <= 24; i++) assert(f(i));\n});';
   const midnight = "const f = (hour) => {\nreturn hour === 24 ? 0 : hour;\n};";
   assert.equal(await kindsIn({ "a.test.js": [loop, loop], "a.js": ["", midnight] }), "");
+  const inline = `it("a", () => assert.strictEqual(require("./a")("!a"), true));`;
+  assert.equal(await kindsIn({ "a.test.js": [undefined, inline] }), "");
   const lookalikes = [
     [{ "tests/types.test.ts": [undefined, 'it("a", () => { create(); });'] }, "no_assertion"],
     [

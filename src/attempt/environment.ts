@@ -18,9 +18,11 @@ export function environmentFor(
   { iteration, role, model, artifact, task }: Situation,
 ): NodeJS.ProcessEnv {
   const { notify, forge, pr, backlog } = track.settings;
+  // The action sets the variable when it will open a pull request that no setting asks for.
+  const usesForge = forge || pr || forgeBacklogIn(backlog) || process.env.TRACKLOOP_USES_FORGE;
   const ownSecrets = [
     ...[notify?.ntfy, notify?.webhook].flatMap((written) => variableIn(written) ?? []),
-    ...(forge || pr || forgeBacklogIn(backlog) ? TOKEN_VARIABLES : []),
+    ...(usesForge ? TOKEN_VARIABLES : []),
   ];
   return {
     ...Object.fromEntries(ownSecrets.map((name) => [name, undefined])),

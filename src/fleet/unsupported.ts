@@ -30,8 +30,11 @@ export async function refuseUnsupported(track: Track, { top }: Repository): Prom
   if (await mentions("filter=lfs", "*.gitattributes")) {
     throw new InputError("the repository uses Git LFS, which workers do not support", remedy);
   }
-  if (settings.workflow === "tasks" && forgeBacklogIn(settings.backlog)) {
-    throw new InputError("its tasks come from a forge, which workers do not support", remedy);
+  if (settings.pr || forgeBacklogIn(settings.backlog)) {
+    throw new InputError(
+      "it uses a forge, for issues or `pr`, which workers do not support",
+      remedy,
+    );
   }
   if (settings.workflow === "tasks" && !isInside(top, resolve(project.root, settings.backlog))) {
     throw new InputError(

@@ -40,6 +40,20 @@ interface EditsReply {
   };
 }
 
+/** Nor does it say which threads are resolved. */
+const THREADS = `query ($owner: String!, $repo: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $repo) { pullRequest(number: $number) {
+    reviewThreads(first: 100, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } }
+    }
+  } }
+}`;
+interface Threads {
+  pageInfo: { hasNextPage: boolean; endCursor: string };
+  nodes: { isResolved: boolean; comments: { nodes: { fullDatabaseId: string }[] } }[];
+}
+
 const CHECK_STATES: Record<string, CiCheck["state"]> = {
   success: "passed",
   pending: "pending",
@@ -62,6 +76,18 @@ export function github({ url, owner, repo, send }: ForgeConnection): Forge {
       .filter(({ event }) => event === kind)
       .filter((each) => !label || ("label" in each && sameName(each.label.name, label)))
       .map(({ actor, created_at }) => ({ by: actor?.login ?? "", at: created_at }));
+  };
+
+  const resolvedThreads = async (number: number, after?: string): Promise<number[]> => {
+    type ThreadsReply = { repository: { pullRequest: { reviewThreads: Threads } } };
+    const { repository } = await client.graphql<ThreadsReply>(THREADS, { ...here, number, after });
+    const { nodes, pageInfo } = repository.pullRequest.reviewThreads;
+    return [
+      ...nodes.flatMap(({ isResolved, comments }) =>
+        isResolved ? Number(comments.nodes[0]?.fullDatabaseId) : [],
+      ),
+      ...(pageInfo.hasNextPage ? await resolvedThreads(number, pageInfo.endCursor) : []),
+    ];
   };
 
   const forge: Forge = {
@@ -127,13 +153,17 @@ export function github({ url, owner, repo, send }: ForgeConnection): Forge {
         await client.paginate("GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews", query),
         await client.paginate("GET /repos/{owner}/{repo}/pulls/{pull_number}/comments", query),
       ];
-      const unsent = reviews.filter(({ state }) => state === "PENDING").map(({ id }) => id);
+      const notInForce = reviews
+        .filter(({ state }) => /PENDING|DISMISSED/.test(state))
+        .map(({ id }) => id);
+      const resolved = lines.length > 0 ? await resolvedThreads(pull_number) : [];
       return [
         ...reviews
           .filter(({ state }) => state === "COMMENTED" || state === "CHANGES_REQUESTED")
           .map((each) => commentFrom(each, "review")),
         ...lines
-          .filter((each) => !unsent.includes(each.pull_request_review_id ?? 0))
+          .filter((each) => !notInForce.includes(each.pull_request_review_id ?? 0))
+          .filter((each) => !resolved.includes(Number(each.in_reply_to_id ?? each.id)))
           .map((each) => ({
             ...commentFrom(each, "line"),
             place: {
@@ -156,18 +186,49 @@ export function github({ url, owner, repo, send }: ForgeConnection): Forge {
         await client.paginate("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", query),
         await client.paginate("GET /repos/{owner}/{repo}/commits/{ref}/statuses", query),
       ];
+      const route = "GET /repos/{owner}/{repo}/actions/runs";
+      const workflows =
+        (await unlessStatus([403, 404], client.paginate(route, { ...paged, head_sha: ref }))) ?? [];
+      // A workflow that has run again on the same commit leaves its earlier jobs there.
+      const outdated = workflows.filter((run) =>
+        workflows.some(
+          ({ id, workflow_id, event }) =>
+            id > run.id && workflow_id === run.workflow_id && event === run.event,
+        ),
+      );
+      const isIn = (
+        { check_suite }: (typeof runs)[number],
+        { check_suite_id }: (typeof workflows)[number],
+      ): boolean => check_suite?.id === check_suite_id;
+      // One that is invalid, or waits for approval, has no job at all.
+      const unseen = workflows.filter(
+        (run) =>
+          !outdated.includes(run) && (!run.conclusion || !runs.some((job) => isIn(job, run))),
+      );
       return [
-        ...runs.map(({ id, name, conclusion, output, html_url, app }): CiCheck => {
-          const log = new URL(`${api}/repos/${owner}/${repo}/actions/jobs/${id}/logs`);
-          return {
-            name,
+        ...unseen.map(
+          ({ name, path, conclusion, html_url }): CiCheck => ({
+            name: name ?? path,
             state: CHECK_STATES[conclusion ?? "pending"] ?? "failed",
-            description: [output.title, output.summary, output.text].filter(Boolean).join("\n"),
-            url: html_url ?? undefined,
-            // The check run of an Actions job has the job's id.
-            log: async () => (app?.slug === "github-actions" ? (await send(log)).text : undefined),
-          };
-        }),
+            description: `The workflow ${path} ran no job.`,
+            url: html_url,
+            log: async () => undefined,
+          }),
+        ),
+        ...runs
+          .filter((job) => !outdated.some((run) => isIn(job, run)))
+          .map(({ id, name, conclusion, output, html_url, app }): CiCheck => {
+            const log = new URL(`${api}/repos/${owner}/${repo}/actions/jobs/${id}/logs`);
+            return {
+              name,
+              state: CHECK_STATES[conclusion ?? "pending"] ?? "failed",
+              description: [output.title, output.summary, output.text].filter(Boolean).join("\n"),
+              url: html_url ?? undefined,
+              // The check run of an Actions job has the job's id.
+              log: async () =>
+                app?.slug === "github-actions" ? (await send(log)).text : undefined,
+            };
+          }),
         // The latest status of each name comes first.
         ...statuses
           .filter((each) => each === statuses.find(({ context }) => context === each.context))

@@ -2,6 +2,7 @@
 // any later run, in any clone, knows it again. The forge itself thus remembers what has been done.
 
 import * as z from "zod/mini";
+import { clock } from "../system/clock.ts";
 import { withoutReferences } from "../system/markdown.ts";
 import { redact } from "../system/redact.ts";
 import { withoutControls } from "../system/text.ts";
@@ -11,6 +12,8 @@ const commentMark = z.object({
   /** The track and clone that wrote it. */
   owner: z.optional(z.string()),
   claim: z.optional(z.boolean()),
+  /** When the claim lapses, if it does. */
+  until: z.optional(z.string()),
   /** The id of the approval that it asks for. */
   question: z.optional(z.string()),
   /** The id of the task that it reports on, and whether that is done. */
@@ -28,11 +31,17 @@ const pullMark = z.object({
   commits: z.array(z.string()),
   /** A hash of the title that we gave it. */
   title: z.string(),
+  /** How many of its first lines are the reports of other clones. */
+  kept: z.optional(z.number()),
 });
 export type PullMark = z.infer<typeof pullMark>;
 
 export type MarkedComment = Comment & { mark: CommentMark | undefined };
 export type OurPull = Pull & { mark: PullMark | undefined };
+
+export function isClaim(mark: CommentMark | undefined): boolean {
+  return !!mark?.claim && !(Date.parse(mark.until ?? "") < clock.now());
+}
 
 /** Text for a forge: it shows no secret, mentions nobody, and closes no issue. */
 export function inert(text: string): string {
@@ -43,16 +52,17 @@ export function withMark(text: string, mark: CommentMark | PullMark): string {
   return `${text.trimEnd()}\n\n<!-- trackloop ${JSON.stringify(mark).replaceAll(">", "\\u003e")} -->`;
 }
 
-/** Only the last line counts, so neither a quote nor an agent's text can hold a mark. */
-const MARK = /\n<!-- trackloop (\{.*\}) -->\s*$/;
+/** Only the last mark counts, since ours comes after any agent's text. A quoted one starts no line. */
+const MARK = /^([\s\S]*)\n<!-- trackloop (\{.*\}) -->/;
 
+/** The text before the mark. */
 export function withoutMark(body: string): string {
-  return body.replace(MARK, "").trimEnd();
+  return (MARK.exec(body)?.[1] ?? body).trimEnd();
 }
 
 function markIn<T>(body: string, schema: z.ZodMiniType<T>): T | undefined {
   try {
-    return schema.safeParse(JSON.parse(MARK.exec(body)?.[1] ?? "null")).data;
+    return schema.safeParse(JSON.parse(MARK.exec(body)?.[2] ?? "null")).data;
   } catch {
     return undefined;
   }

@@ -58,6 +58,44 @@ test("a report that is too long is cut, and still closes its issue", async (t) =
   assert.match(body, /\d+ more did not fit.*\n\nCloses #1\n/);
 });
 
+test("a workflow with no job is not green, and outdated runs and resolved threads ask for nothing", async (t) => {
+  const p = await forgeProject(t, github, { meta: { pr: true } });
+  await p.run(0);
+  const head = p.remoteTip("loop/t");
+  p.repo.status(head, "success", "fine");
+  p.repo.workflow(head, "action_required", false);
+  assert.match((await p.run(7, "pr", "--follow")).stdout, /wait for a person: tests/);
+
+  p.repo.workflow(head, "failure", true);
+  p.repo.workflow(head, "success", true);
+  p.repo.review(1, "one.txt", "Never mind.", "reviewer");
+  p.repo.resolveThreads();
+  assert.match((await p.run(0, "pr", "--follow")).stdout, /3 checks passed/);
+  assert.equal(p.calls().length, 2);
+
+  await p.run(0, "new", "idle", "--from", "issues:ready");
+  await p.run(10, "pr", "--track", "idle");
+});
+
+test("begun work never gets a stranger's edit, and a CI job's claim lapses", async (t) => {
+  const p = await forgeProject(t, github, {
+    player: "echo $N > slice; say CONTINUE",
+    meta: { backlog: "issues:ready" },
+  });
+  await p.wish("Wish", "Harmless.", { by: "stranger" });
+  p.env.CI = "true";
+  await p.run(8, "--budget-iterations", "1");
+  p.repo.edit(1, "Unvetted.", "stranger");
+  await p.run(8, "--budget-iterations", "1");
+  assert.deepEqual([/Harmless/.test(p.prompt(2)), /Unvetted/.test(p.prompt(2))], [true, false]);
+
+  p.repo.label(1);
+  p.sh(`git clone -q ${p.repo.remote} ../job`);
+  assert.match((await p.run(0, "-C", "../job")).all, /another run has claimed it/);
+  await p.loopAt(Date.now() + 7 * 3_600_000, 8, "-C", "../job", "--budget-iterations", "1");
+  assert.match(p.prompt(3), /Unvetted/);
+});
+
 test("the action works labelled issues in a fresh clone, and adds to the open pull request", async (t) => {
   const p = await forgeProject(t, github, {
     player: WRITES_FILE,
@@ -90,6 +128,6 @@ test("the action works labelled issues in a fresh clone, and adds to the open pu
   assert.deepEqual([more, p.calls().length], [[], 4]);
   assert.match(
     pull.body,
-    /Second[\s\S]*Also on this branch\n\n- \w+ First: unproved\n\nCloses #1\nCloses #3/,
+    /^## trackloop[\s\S]*\| First [\s\S]*\| Second[\s\S]*Also on this branch\n\n- \w+ First: unproved\n\nCloses #1\nCloses #3/,
   );
 });

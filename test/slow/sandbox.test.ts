@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { approve, backlogProject, WRITES_FILE } from "../support/backlog-project.ts";
+import { buildProject } from "../support/build-project.ts";
 import { until } from "../support/sandbox.ts";
 
 /** A project whose scripted agents may write to $OUT, and nothing else outside. */
@@ -240,4 +241,15 @@ test("`verify --sandbox` confines the checks of a change, with no settings", asy
   const check = 'git status --short && git diff HEAD && ! touch "$HOME/x"';
   assert.equal((await p.json(0, "verify", "--sandbox", "--check", check)).result, "unproved");
   assert.equal((await p.json(11, "verify", "--check", check)).result, "failed");
+});
+
+test("with no network, a build's smoke test still reaches its own app", async (t) => {
+  const app = `import { createServer } from "node:http";\ncreateServer((_, r) => r.end()).listen(4567, "127.0.0.1");\n`;
+  const smoke = { start: "node app.js", probe: "http://127.0.0.1:4567/", timeout: "4m" };
+  const p = buildProject(t, { files: { "app.js": app }, meta: { smoke, thorough: false } });
+  p.addTools("bwrap");
+  p.set({ sandbox: { write: [p.out], network: false } });
+  await p.loop(0);
+  assert.match(p.scorecard(), /smoke: passed/);
+  assert.deepEqual(p.survivors(), []);
 });

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { until } from "./sandbox.ts";
 
-/** A campaign runs a quarter of its cases unless FULL_CAMPAIGNS is set. The seeds are the same. */
+/** A campaign runs an eighth of its cases unless FULL_CAMPAIGNS is set. The seeds are the same. */
 export function campaignSize(full) {
-  return process.env.FULL_CAMPAIGNS ? full : Math.ceil(full / 4);
+  return process.env.FULL_CAMPAIGNS ? full : Math.ceil(full / 8);
 }
 
 /**

@@ -2,7 +2,13 @@
 
 import { findCycle } from "../../backlog/order.ts";
 import { type Forge, type Issue, unlessStatus } from "../../forge/forge.ts";
-import { type MarkedComment, type OurPull, ourPulls, trustedComments } from "../../forge/marks.ts";
+import {
+  isClaim,
+  type MarkedComment,
+  type OurPull,
+  ourPulls,
+  trustedComments,
+} from "../../forge/marks.ts";
 import type { ForgeTask } from "../../store/forge-tasks.ts";
 import { forgeBacklogIn } from "../../store/settings/forge.ts";
 import { InputError } from "../../system/errors.ts";
@@ -54,9 +60,10 @@ export async function fetchIssues(forge: Forge, query: IssueQuery, known: Known)
     const isVetted =
       earlier && earlier.text_hash === task.text_hash && !earlier.held && !earlier.skipped;
     const held = skipped || isVetted ? undefined : await whyUntrusted(forge, issue, query, known);
-    const claim = trusted.find(({ mark }) => mark?.claim && mark.owner === known.owner)?.id;
+    const claim = trusted.find(({ mark }) => isClaim(mark) && mark?.owner === known.owner)?.id;
     comments.set(task.id, trusted);
-    fresh.push({ ...task, skipped, held, claim });
+    // Work that has begun goes on, so a task keeps the last text that was vouched for.
+    fresh.push({ ...((held && earlier) || task), skipped, held, claim });
   }
 
   const place = ({ issue }: ForgeTask): number => issue ?? Number.MAX_SAFE_INTEGER;
@@ -83,7 +90,7 @@ export function whyTaken(
 ): string | undefined {
   const pull = pulls.find(({ state, mark }) => state !== "closed" && mark?.issues.includes(number));
   if (pull) return `it is in a pull request that is ${pull.state}: ${pull.url}`;
-  const claim = comments.find(({ mark }) => mark?.claim);
+  const claim = comments.find(({ mark }) => isClaim(mark));
   if (claim && claim.mark?.owner !== owner)
     return `another run has claimed it. To release it, delete ${claim.url}`;
   const last = comments.findLast(({ mark }) => !mark || mark.question);

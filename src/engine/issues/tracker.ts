@@ -15,16 +15,22 @@ import {
 } from "../../store/forge-tasks.ts";
 import { jobPaths, jobsOf } from "../../store/jobs.ts";
 import { readProgress } from "../../store/progress.ts";
+import { IS_CI } from "../../store/settings/resolve.ts";
 import { readMeta, type Track } from "../../store/track.ts";
 import { updateMeta } from "../../store/transaction.ts";
+import { clock } from "../../system/clock.ts";
 import { isFile } from "../../system/files.ts";
 import { inlineCode } from "../../system/markdown.ts";
 import { fenced, paragraphs } from "../../system/text.ts";
+import { MINUTE_MS } from "../../system/time-units.ts";
 import { reopenTask } from "../answers.ts";
 import { markedCommits } from "../history/commits.ts";
 import { metaAfter } from "../stops.ts";
 import { issueNumberOf, OUTSIDE_TEXT, quoted, visibleText } from "./as-task.ts";
 import { fetchIssues, type IssueQuery, issueQueryIn, skipAlong, whyTaken } from "./fetch.ts";
+
+/** A CI job's clone vanishes, and could never give a claim back. GitHub ends a job after six hours. */
+const CI_CLAIM_MS = 6 * 60 * MINUTE_MS;
 
 export class Tracker {
   private readonly owner: string;
@@ -64,7 +70,11 @@ export class Tracker {
 
     const taken = await this.unlessDown(async () => {
       const text = `trackloop is working on this, in the track ${inlineCode(track.id)}. To let another run take it, delete this comment.`;
-      const mine = await forge.comment(number, withMark(inert(text), { owner, claim: true }));
+      const until = IS_CI ? new Date(clock.now() + CI_CLAIM_MS).toISOString() : undefined;
+      const mine = await forge.comment(
+        number,
+        withMark(inert(text), { owner, claim: true, until }),
+      );
       // Read only now, so that of two runs that claim at once, both see the same winner.
       const claims = (await this.commentsOn(number)).filter(({ mark }) => mark?.claim);
       const skipped = whyTaken({ number }, claims, [], owner);

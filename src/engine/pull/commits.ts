@@ -73,7 +73,7 @@ export async function putOnTop(
   track: Track,
   start: string,
   commits: Commit[],
-  { signal, without = [] }: { signal: AbortSignal; without?: string[] },
+  { branch, signal, without = [] }: { branch: string; signal: AbortSignal; without?: string[] },
 ): Promise<string> {
   const cwd = topOf(track);
   let head = start;
@@ -90,7 +90,7 @@ export async function putOnTop(
     if (conflicts.length > 0) {
       throw needsPerson(
         `"${commit.subject}" conflicts with the pull request's branch, in ${shortList(conflicts)}.`,
-        "Pull the base and that branch into yours, and run `./loop pr` again.",
+        `Run \`git rebase origin/${branch}\` on the track's branch, and then \`./loop pr\`.`,
       );
     }
     if (tree === (await git(["rev-parse", `${head}^{tree}`], { cwd }))) continue;

@@ -1,8 +1,10 @@
 // Brings a follow-up's work back to its pull request: the commits, and a reply to each comment.
 
+import { RunStopped } from "../../attempt/stop.ts";
 import type { Pull } from "../../forge/forge.ts";
 import { inert, withMark } from "../../forge/marks.ts";
 import { branchOf } from "../../store/checkouts.ts";
+import { readForgeTasks, writeForgeTasks } from "../../store/forge-tasks.ts";
 import type { Track } from "../../store/track.ts";
 import { escapeMarkdown } from "../../system/markdown.ts";
 import { fenced, paragraphs } from "../../system/text.ts";
@@ -18,7 +20,7 @@ import type { Publishing } from "./publish.ts";
 /** Pushes what has landed and is not on the pull request's branch yet. Returns that branch's head. */
 export async function pushFollowUps(
   followUp: Track,
-  { origin, signal }: Publishing,
+  { origin, signal, emit }: Publishing,
   { branch, head: before }: Pick<Pull, "branch" | "head">,
   base: string,
 ): Promise<string> {
@@ -36,7 +38,18 @@ export async function pushFollowUps(
   for (const commit of landed) {
     const merge = ahead.find(({ sha, parents }) => sha === commit.parents[0] && parents.length > 1);
     const [parent, merged] = merge?.parents ?? [];
-    if (!merge || merge.attempt) head = await putOnTop(followUp, head, [commit], { signal });
+    if (!merge || merge.attempt) {
+      head = await putOnTop(followUp, head, [commit], { branch, signal }).catch((error) => {
+        if (!(error instanceof RunStopped)) throw error;
+        // Someone pushed while it was worked. Forgetting the task has it worked on the new head.
+        emit({ type: "warning", message: `${error.message} It is left out.` });
+        const others = readForgeTasks(followUp.paths).filter(
+          ({ id }) => !commit.tasks.includes(id),
+        );
+        writeForgeTasks(followUp.paths, others);
+        return head;
+      });
+    }
     // The merge with its markers and the commit that resolves them go out as one. If the branch has
     // moved since, the merge is made again.
     else if (parent === head) {

@@ -1,7 +1,7 @@
 // A pull request's title and body: the morning report of what it holds.
 
 import type { PullText } from "../../forge/forge.ts";
-import { inert, type OurPull, withMark } from "../../forge/marks.ts";
+import { inert, type OurPull, withMark, withoutMark } from "../../forge/marks.ts";
 import { ownerIdOf } from "../../store/forge-tasks.ts";
 import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
@@ -54,7 +54,9 @@ export async function describePull(
   const count = planned.tasks ? 1 : own.length + others.length;
   const named = count === 1 && (own[0]?.title ?? standing.at(-1)?.subject);
   const title = inert(oneLine(named || `${track.id}: ${counted(count, "task")}`, 200));
+  const kept = othersReports(earlier, ownerIdOf(track.paths));
   const mark = {
+    kept: kept ? kept.split("\n").length : undefined,
     ...{ owner: ownerIdOf(track.paths), track: track.id, issues, title: hashOf(title).slice(0, 8) },
     commits: commits.flatMap(({ attempt, key }) => (attempt ? key : [])),
   };
@@ -70,6 +72,7 @@ export async function describePull(
       ...{ skipped: cut(skipped), open: cut(open) },
     });
     const text = paragraphs(
+      kept,
       report.trimEnd(),
       others.length > 0 && paragraphs("### Also on this branch", bullets(cut(others))),
       left > 0 && `${left} more did not fit. \`./loop report --markdown\` has them.`,
@@ -85,6 +88,18 @@ export async function describePull(
   // A title that a person has changed stays.
   const isRenamed = earlier && hashOf(earlier.title).slice(0, 8) !== earlier.mark?.title;
   return { title: isRenamed ? earlier.title : title, body: bodyWith(most) };
+}
+
+/** Only the clone that did the work knows its findings and cost, so what it wrote stays. */
+function othersReports(earlier: OurPull | undefined, owner: string): string {
+  if (!earlier?.mark) return "";
+  const lines = withoutMark(earlier.body).split(/\r?\n/);
+  const theirs = earlier.mark.owner === owner ? lines.slice(0, earlier.mark.kept ?? 0) : lines;
+  const text = theirs
+    .filter((line) => !/^Closes #\d+$/.test(line))
+    .join("\n")
+    .trim();
+  return text.length > BODY_LIMIT / 2 ? "" : text;
 }
 
 async function reportOn(

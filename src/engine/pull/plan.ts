@@ -34,8 +34,8 @@ export async function planPulls(
   const ahead = await commitsIn(track, "--no-merges", `${base}..${tip}`);
   // A clone has no records, and so cannot tell one track's commits from another's.
   const attempts = new Set(allRecords(track.paths).flatMap((record) => entryOf(record).ids));
-  const isOwn = ({ attempt }: Commit): boolean =>
-    !!attempt && (attempts.size === 0 || attempts.has(attempt));
+  const isClone = attempts.size === 0 && track.meta.iteration > 0;
+  const isOwn = ({ attempt }: Commit): boolean => !!attempt && (isClone || attempts.has(attempt));
   const commits = ahead.filter((commit) => isOwn(commit) && !merged.includes(commit.key));
   await refuseUsersCommits(track, commits.at(-1));
 

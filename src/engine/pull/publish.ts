@@ -85,7 +85,11 @@ async function publishOne(
   const missing = planned.commits.filter(({ key }) => !there.some((each) => each.key === key));
   const parent = missing[0]?.parents[0];
   const start = kept ?? (parent && (await isAncestor(track, parent, baseTip)) ? parent : baseTip);
-  const head = await putOnTop(track, start, missing, { signal, without });
+  const head = await putOnTop(track, start, missing, {
+    branch: kept ? branch : base,
+    signal,
+    without,
+  });
   const onBranch = await commitsIn(track, `${baseTip}..${head}`);
   if (!onBranch.some(({ attempt }) => attempt)) return undefined;
 

@@ -7,6 +7,8 @@ import type { CheckAsWritten, Meta, WrittenCheck, WrittenSettings } from "./sche
 import { isMapping } from "./tidy.ts";
 import type { KeyPath, YamlFile } from "./yaml-file.ts";
 
+export const IS_CI = !/^(|0|false)$/i.test(process.env.CI ?? "");
+
 const CHECK_TIMEOUT_MS = 10 * MINUTE_MS;
 
 const DEFAULTS = {
@@ -18,7 +20,7 @@ const DEFAULTS = {
   timeout: 20 * MINUTE_MS,
   keep_awake: true,
   // Nobody wants to pay for a CI machine that sleeps for hours.
-  max_wait: (/^(|0|false)$/i.test(process.env.CI ?? "") ? 6 * 60 : 10) * MINUTE_MS,
+  max_wait: (IS_CI ? 10 : 6 * 60) * MINUTE_MS,
   outage_ttl: 30 * MINUTE_MS,
   limit_patterns: [],
   budget: {},

@@ -100,9 +100,10 @@ export class Code {
     return [...statements.values()].map((node) => {
       const text = this.source.textOf(node);
       const shape = shapeOf(text);
-      const isConstant = wordsIn(this.bareOf(node).replace(/\bok\(/g, "(")).every((word) =>
-        ASSERTION_WORD.test(word),
-      );
+      // `require` asserts in Go, but called by itself it loads the code under test.
+      const bare = this.bareOf(node).replace(/\bok\(/g, "(");
+      const isConstant =
+        !/\brequire\(/.test(bare) && wordsIn(bare).every((word) => ASSERTION_WORD.test(word));
       const isVacuous = isConstant || SELF_COMPARISON.test(shape);
       return { text, shape, isVacuous };
     });

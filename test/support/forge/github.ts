@@ -22,7 +22,16 @@ async function newRepo(t, p, description) {
   const remote = join(p.base, "remote.git");
   p.sh(`git init -q --bare ${remote}`);
   const git = (line) => p.sh(`git -C ${remote} ${line}`);
-  const state = { issues: [], comments: [], lines: [], reviews: [], runs: [], statuses: [] };
+  const state = {
+    issues: [],
+    comments: [],
+    lines: [],
+    reviews: [],
+    runs: [],
+    statuses: [],
+    workflows: [],
+    resolved: [],
+  };
   let [ids, requests, time] = [100, 0, Date.now()];
   const now = () => {
     time += 1000;
@@ -121,6 +130,11 @@ async function newRepo(t, p, description) {
       200,
       state.statuses.flatMap(({ sha, status }) => (sha === id ? status : [])).reverse(),
     ],
+    "GET /actions/runs": ({ query }) => [
+      200,
+      state.workflows.filter(({ head_sha }) => head_sha === query.head_sha),
+      "workflow_runs",
+    ],
     "GET /actions/jobs/{job_id}/logs": () => [302],
   };
 
@@ -143,6 +157,19 @@ async function newRepo(t, p, description) {
         { message: "You have exceeded a secondary rate limit" },
         { "retry-after": "30" },
       );
+    if (body?.query?.includes("reviewThreads")) {
+      const nodes = state.resolved.map((id) => ({
+        isResolved: true,
+        comments: { nodes: [{ fullDatabaseId: `${id}` }] },
+      }));
+      return json(200, {
+        data: {
+          repository: {
+            pullRequest: { reviewThreads: { nodes, pageInfo: { hasNextPage: false } } },
+          },
+        },
+      });
+    }
     if (url.pathname === "/api/graphql")
       return json(200, {
         data: {
@@ -220,6 +247,22 @@ async function newRepo(t, p, description) {
         conclusion: result === "pending" ? null : result,
       };
       state.runs.push({ sha, run, log: "2026-01-01T00:00:00.0000000Z the job's own log\n" });
+    },
+    resolveThreads: () => state.resolved.push(...state.lines.map(({ item }) => item.id)),
+    /** One more run of the same workflow, with one job or none. */
+    workflow(sha, conclusion, hasJob) {
+      const id = ++ids;
+      state.workflows.push({
+        id,
+        workflow_id: 1,
+        check_suite_id: id,
+        name: "tests",
+        event: "push",
+        head_sha: sha,
+        conclusion,
+      });
+      if (hasJob)
+        state.runs.push({ sha, run: { id, name: "unit", conclusion, check_suite: { id } } });
     },
     squash(number) {
       const { shown, pull } = numbered(number);
