@@ -176,7 +176,7 @@ test("report changes nothing in the project, and says what is wrong with its arg
     "t",
   );
   assert.deepEqual([tracks, records], [1, 1]);
-  assert.match((await p.loop(1, "report")).stderr, /--html/);
+  assert.match((await p.loop(1, "report", "--since", "soon")).stderr, /such as 12h/);
   assert.match((await p.loop(1, "report", "--html", "tracks")).stderr, /not a regular file/);
   assert.match(
     (await p.loop(1, "report", "--html", "r.html", "--track", "x")).stderr,

@@ -175,7 +175,7 @@ test("bash completes commands, flags and tracks", async (t) => {
     );
   assert.deepEqual(
     ["./loop re", "./loop --budget-u", "./loop stop --n", './loop use ""'].map(complete),
-    ["resume report reject rewind", "--budget-usd", "--now", "t"],
+    ["resume report redo reject rewind", "--budget-usd", "--now", "t"],
   );
   await p.loop(1, "shell-completion", "csh");
 });

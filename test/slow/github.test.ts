@@ -58,6 +58,20 @@ test("a report that is too long is cut, and still closes its issue", async (t) =
   assert.match(body, /\d+ more did not fit.*\n\nCloses #1\n/);
 });
 
+test("a dropped issue is taken out of the pull request, and is no longer closed by it", async (t) => {
+  const p = await forgeProject(t, github, { meta: { backlog: "issues:ready", pr: true } });
+  for (const title of ["First", "Second"]) await p.wish(title);
+  await p.run(0);
+  await p.run(0, "drop", "issue-1");
+  await p.run(0, "pr");
+  assert.match(p.repo.pulls()[0].body, /you dropped it[^#]*\n\nCloses #2\n\n/);
+  assert.equal(p.sh("git diff --name-only origin/main origin/loop/t"), "issue-2.txt");
+
+  await p.run(0, "redo", "issue-1");
+  await p.run(0);
+  assert.match(p.repo.pulls()[0].body, /Closes #1\nCloses #2\n/);
+});
+
 test("a workflow with no job is not green, and outdated runs and resolved threads ask for nothing", async (t) => {
   const p = await forgeProject(t, github, { meta: { pr: true } });
   await p.run(0);

@@ -43,6 +43,11 @@ export async function describePull(
 
   const followUp = earlier && existingFollowUp(track, earlier.number);
   const whole = await reportOn(track, followUp, finished, planned);
+  // A commit that was put on top of others has another id there.
+  for (const { id, commit } of whole.landed) {
+    if (commit)
+      commit.sha = standing.findLast(({ tasks }) => tasks.includes(id))?.sha ?? commit.sha;
+  }
   const own = whole.landed.filter((task) => task.track === track.id);
   const others = standing
     .filter(({ tasks }) => !whole.landed.some(({ id }) => tasks.includes(id)))

@@ -49,6 +49,10 @@ export async function trackView(track: Track, page: number): Promise<TrackView> 
     all.toReversed().slice((page - 1) * RECORDS_PER_PAGE, page * RECORDS_PER_PAGE);
   const attempts = track.settings.workflow === "tasks" ? taskAttempts(paths) : undefined;
   const records = listRecords(paths);
+  // Read for a tasks track too, whose attempts leave out a record that cannot be read.
+  const entries = onPage(records).flatMap((record) =>
+    orReportError(() => [entryOf({ ...record, paths })]),
+  );
   return {
     goal: document(paths.goal),
     results: latestResults(track),
@@ -56,9 +60,7 @@ export async function trackView(track: Track, page: number): Promise<TrackView> 
     tasks: tasks.map(taskRow),
     notes: noteRows.map(({ text }) => text),
     noteRows,
-    timeline: attempts
-      ? onPage(attempts)
-      : onPage(records).flatMap((record) => orReportError(() => [entryOf({ ...record, paths })])),
+    timeline: attempts ? onPage(attempts) : entries,
     pages: Math.ceil((attempts ?? records).length / RECORDS_PER_PAGE),
     faults,
   };
