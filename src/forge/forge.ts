@@ -1,7 +1,7 @@
 // What trackloop needs of a forge: its issues, pull requests and CI. Each forge is one file.
 
 import { InputError } from "../system/errors.ts";
-import type { Send } from "../system/http.ts";
+import type { HttpReply, Send } from "../system/http.ts";
 
 export interface Issue {
   number: number;
@@ -111,6 +111,17 @@ export class ForgeError extends InputError {
   /** Trying again later may help. */
   get isOutage(): boolean {
     return this.status === undefined || this.status >= 500;
+  }
+}
+
+export function parseReply<T>({ url, text }: HttpReply): T {
+  try {
+    return JSON.parse(text || "null");
+  } catch {
+    throw new ForgeError(
+      `${url.host} sent a malformed reply, which is not JSON`,
+      "Check its `url`.",
+    );
   }
 }
 

@@ -8,6 +8,7 @@ import {
   ForgeError,
   type Issue,
   type Pull,
+  parseReply,
   unlessStatus,
 } from "./forge.ts";
 
@@ -57,22 +58,21 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
 
   const call = async <T>(path: string, method = "GET", data?: object): Promise<T> => {
     const headers = { "content-type": "application/json" };
-    const { text } = await send(address(path), { method, headers, body: JSON.stringify(data) });
-    return parsed<T>(text);
+    const reply = await send(address(path), { method, headers, body: JSON.stringify(data) });
+    return parseReply<T>(reply);
   };
 
   /** Pages are asked for by number: Gitea's links name its configured host, which may not be ours. */
   async function* pages<T>(path: string, query: Record<string, string> = {}): AsyncIterable<T[]> {
     for (let page = 1, count = 0; ; page++) {
-      const { text, headers } = await send(
-        address(path, { ...query, page: `${page}`, limit: "50" }),
-      );
-      const items = parsed<T[] | null>(text) ?? [];
+      const reply = await send(address(path, { ...query, page: `${page}`, limit: "50" }));
+      const items = parseReply<T[] | null>(reply) ?? [];
       yield items;
       count += items.length;
       // A timeline gives no true total, and leaves out what the token may not see.
       const isAll =
-        !path.endsWith("/timeline") && count >= Number(headers.get("x-total-count") ?? Infinity);
+        !path.endsWith("/timeline") &&
+        count >= Number(reply.headers.get("x-total-count") ?? Infinity);
       if (items.length === 0 || isAll) return;
     }
   }
@@ -86,8 +86,8 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
   const logOf = async (commit: string, link: string): Promise<string | undefined> => {
     const path = /\/actions\/runs\/\d+\/jobs\/\d+$/.exec(link)?.[0];
     if (!path) return undefined;
-    const { text } = await send(address("actions/runs", { head_sha: commit }));
-    for (const run of parsed<{ workflow_runs: Written[] }>(text).workflow_runs) {
+    const reply = await send(address("actions/runs", { head_sha: commit }));
+    for (const run of parseReply<{ workflow_runs: Written[] }>(reply).workflow_runs) {
       const { jobs } = await call<{ jobs: Written[] }>(`actions/runs/${run.id}/jobs`);
       const job = jobs.find(({ html_url }) => html_url.endsWith(path));
       if (job) return (await send(address(`actions/jobs/${job.id}/logs`))).text;
@@ -181,14 +181,6 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
     },
   };
   return forge;
-}
-
-function parsed<T>(text: string): T {
-  try {
-    return JSON.parse(text || "null");
-  } catch {
-    throw new ForgeError("the forge's reply is not JSON", "Check `forge.url`.");
-  }
 }
 
 function issueFrom(raw: RawIssue): Issue {

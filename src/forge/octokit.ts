@@ -4,6 +4,7 @@
 import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import type { HttpRequest, Send } from "../system/http.ts";
+import { parseReply } from "./forge.ts";
 
 const WithPages = Octokit.plugin(paginateRest);
 export type GitHubClient = InstanceType<typeof WithPages>;
@@ -15,6 +16,7 @@ export function gitHubClient(baseUrl: string, send: Send): GitHubClient {
   const fetch = async (url: string, { method, headers, body }: HttpRequest): Promise<Response> => {
     const versioned = { ...headers, "x-github-api-version": "2022-11-28" };
     const reply = await send(new URL(url), { method, body, headers: versioned });
+    parseReply(reply); // Octokit would pass what is not JSON on as text
     // Octokit would follow a link to the next page wherever it leads.
     const links = reply.headers.get("link")?.split(/,\s*(?=<)/) ?? [];
     const link = links.filter((each) => each.startsWith(`<${origin}/`)).join(", ");

@@ -73,7 +73,7 @@ test("the record holds the header, the prompt, both streams, the checks and the 
   const record = p.history("iter-001");
   assert.match(
     record,
-    /timestamp: 20.*\n- iteration: 1\n.*\n- agent: scripted\n- model: m1\n- exit code: 0\n- elapsed seconds: /,
+    /timestamp: 20.*\n- iteration: 1\n.*\n- role: refiner\n- agent: scripted\n- model: m1\n- exit code: 0\n- elapsed seconds: /,
   );
   assert.ok(record.includes(p.prompt(1)));
   for (const text of [

@@ -27,7 +27,7 @@ export function quoted(text: string, limit = TEXT_LIMIT): string {
 
 /** Without HTML comments, which the person who read the page did not see. */
 export function visibleText(markdown: string): string {
-  const lines = outlineOf(`\n${markdown}`).lines.map((line) => line.trimEnd());
+  const lines = outlineOf(`\n${withoutControls(markdown)}`).lines.map((line) => line.trimEnd());
   return lines.join("\n").trim();
 }
 
