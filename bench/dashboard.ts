@@ -75,7 +75,8 @@ try {
         stringify({ ...p.meta("track-0"), topic: `round ${round}` }),
       );
       const { ms, text } = await load(url);
-      if (!text.includes(`of ${tracks} track`) || !text.includes(`round ${round}`)) {
+      const heldUp = tracks > 1 ? `${tracks / 5} tracks held up` : "no track is held up";
+      if (!text.includes(heldUp) || !text.includes(`round ${round}`)) {
         throw new Error("the first screen does not show what it should");
       }
       times.push(ms);

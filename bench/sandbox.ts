@@ -19,7 +19,7 @@ const KINDS = {
 };
 
 const p = backlogProject(untilExit);
-p.addTools("bwrap");
+p.addTools("bwrap", "ps");
 for (const name of Object.keys(process.env)) delete process.env[name];
 Object.assign(process.env, p.env);
 const owner = { project: await projectAt(p.root), settings: resolveSettings([]) };
