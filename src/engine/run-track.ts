@@ -55,10 +55,11 @@ async function runWithForge(
   const paths = new TrackPaths(project, chooseTrack(readRegistry(project), request.trackId));
   // If another run holds the track, the session says so. Its files may be in any state.
   const settings = ownerOf(paths.lock) ? undefined : load().settings;
-  if (!settings?.pr && !issueQueryIn(settings?.backlog ?? "")) return runAndRefill(request, drive);
+  const opensPull = settings?.pr && settings.workflow !== "refine"; // that one commits nothing
+  if (!opensPull && !issueQueryIn(settings?.backlog ?? "")) return runAndRefill(request, drive);
 
   // A missing token is found now, and not in the morning.
-  const publishing = settings?.pr && (await startPublishing(load(), { emit, signal }));
+  const publishing = opensPull && (await startPublishing(load(), { emit, signal }));
   const tracker = await withTrackLock(paths, emit, async () => {
     const opened = await Tracker.open(load(), { emit, signal });
     await unlessAborted(signal, Promise.resolve(opened?.fetch()));

@@ -65,7 +65,7 @@ test("a whole night, from the installed package", {
   await loop(0, "use", "issues-ready");
   const killed = p.spawn([join(p.root, "loop")]);
   await p.ready();
-  await until(() => p.subjects().length > 1, "a task to land");
+  await until(() => p.exists("issue-1.txt"), "the first task to land");
   killed.child.kill("SIGKILL");
   const { all } = await killed.done;
   await until(() => p.survivors().length === 0, "the watchdog to end the agents");

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { backlogProject, WRITES_FILE } from "./support/backlog-project.ts";
-import { CHECKOUT, project, until } from "./support/sandbox.ts";
+import { backlogProject, WRITES_FILE } from "../support/backlog-project.ts";
+import { CHECKOUT, project, until } from "../support/sandbox.ts";
 
 /** The script runs outside the project, which is `cwd`. It saves what it returns, and prints nothing. */
 function writeScript(p, body) {
