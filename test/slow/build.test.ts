@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { plainCheck } from "../src/store/settings/resolve.ts";
-import { needsApproval, permittedCheck } from "../src/verify/model-commands.ts";
-import { nextWave, placeSteps } from "../src/workflows/build/waves.ts";
-import { numberIn } from "../src/workflows/optimize/round.ts";
-import { buildProject, plan, verdict } from "./support/build-project.ts";
-import { reply } from "./support/verdicts.ts";
+import { plainCheck } from "../../src/store/settings/resolve.ts";
+import { needsApproval, permittedCheck } from "../../src/verify/model-commands.ts";
+import { nextWave, placeSteps } from "../../src/workflows/build/waves.ts";
+import { numberIn } from "../../src/workflows/optimize/round.ts";
+import { buildProject, plan, verdict } from "../support/build-project.ts";
+import { reply } from "../support/verdicts.ts";
 
 test("one sentence becomes a planned, reviewed commit with a scorecard", async (t) => {
   const checkedBy = (check) =>
