@@ -60,19 +60,18 @@ export async function connectToForge(
     http.send(address, request).catch((error) => {
       signal.throwIfAborted();
       const status = error instanceof HttpError ? error.status : undefined;
-      throw new ForgeError(errorMessage(error), remedyFor(status, name), status);
+      throw new ForgeError(errorMessage(error), remedyFor(status, name, address), status);
     });
   const [owner = "", repo = ""] = name.split("/");
   const warn = (message: string): void => emit({ type: "warning", message });
   return rememberingAccess(FORGES[type]({ url, owner, repo, send, warn }));
 }
 
-function remedyFor(status: number | undefined, repo: string): string {
+function remedyFor(status: number | undefined, repo: string, { pathname }: URL): string {
   if (status === 401) return "The token is wrong or has expired. Make a new one.";
   if (status === 403)
     return `The token must be allowed to write ${repo}'s issues and pull requests.`;
-  if (status === 404)
-    return `Check that ${repo} exists and has this, and that the token may see it.`;
+  if (status === 404) return `Check that ${pathname} exists, and that the token may see ${repo}.`;
   return status && status < 500 ? "Put that right on the forge." : "Try again later.";
 }
 

@@ -135,8 +135,13 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
     deleteComment: (id) => call(`issues/comments/${id}`, "DELETE"),
 
     async *pulls(state) {
-      for await (const page of pages<RawPull>("pulls", { state, sort: "recentupdate" }))
-        yield* page.map(pullFrom);
+      try {
+        for await (const page of pages<RawPull>("pulls", { state, sort: "recentupdate" }))
+          yield* page.map(pullFrom);
+      } catch (error) {
+        // Gitea has no such list while a repository is empty, or has pull requests turned off.
+        if (!(error instanceof ForgeError) || error.status !== 404) throw error;
+      }
     },
     pull: async (number) => pullFrom(await call(`pulls/${number}`)),
     async openPull({ branch: head, isDraft, title, ...rest }) {

@@ -20,6 +20,20 @@ after(async () => (await gitea)?.stop());
 
 forgeSuite(started, needsServer("gitea"));
 
+test(
+  "issues are worked in a repository that takes no pull requests",
+  needsServer("gitea"),
+  async (t) => {
+    const meta = { backlog: "issues:ready" };
+    const p = await forgeProject(t, await started(), { player: WRITES_FILE, meta });
+    await p.repo.turnOffPulls();
+    await p.wish("Export");
+    await p.run(0);
+    assert.deepEqual(p.subjects().slice(-1), ["Export"]);
+    assert.match((await p.run(1, "pr")).all, /answered 404[\s\S]*\/pulls exists/);
+  },
+);
+
 const NIGHT = `[ $TRACKLOOP_MODEL != first ] || { echo "You've hit your usage limit. Try again in 3 hours." >&2; exit 1; }
 touch "$HOME/escaped" 2>/dev/null
 case $TRACKLOOP_TASK in

@@ -86,6 +86,10 @@ export async function startGitea() {
     return {
       ...{ target, name, isOpen, token: tokens.owner },
       remote: `http://owner:${tokens.owner}@127.0.0.1:${port}/${name}.git`,
+      /** Gitea notices a first push in the background, and takes no pull request before that. */
+      untilPushed: () =>
+        until(async () => !(await api("owner", "GET", `repos/${name}`)).empty, "the first push"),
+      turnOffPulls: () => api("owner", "PATCH", `repos/${name}`, { has_pull_requests: false }),
       issue: async (title, body, by) => (await call("POST", "issues", { title, body }, by)).number,
       async label(number) {
         await call("DELETE", `issues/${number}/labels`);

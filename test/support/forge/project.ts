@@ -54,6 +54,7 @@ export async function forgeProject(t, forge, { settings, ...options } = {}) {
   p.sh("git commit -qam forge");
   p.env[forge.variable] = repo.token;
   p.sh(`git remote add origin ${repo.remote} && git push -q origin main`);
+  await repo.untilPushed?.();
 
   return Object.assign(p, {
     repo,

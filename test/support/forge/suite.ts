@@ -49,7 +49,10 @@ export function forgeSuite(started, options = {}) {
         ["issue-3", [], []],
       ],
     );
-    assert.match((await p.run(1, "new", "x", "--from", "issue:99")).all, /answered 404/);
+    assert.match(
+      (await p.run(1, "new", "x", "--from", "issue:99")).all,
+      /answered 404[\s\S]*\/issues\/99 exists/,
+    );
 
     const base = p.remoteTip("main");
     await p.run(0, "new", "wishes", "--from", "issues:ready");
