@@ -5,6 +5,8 @@ import type { Spent } from "../store/settings/schema.ts";
 import { readMeta, type Track } from "../store/track.ts";
 import { isCommitted } from "../store/transaction.ts";
 import { InputError } from "../system/errors.ts";
+import { memo } from "../system/memo.ts";
+import { KIB, readTail } from "../system/text.ts";
 import { spentWith, sumSpent } from "./budget.ts";
 
 /** The track's total, with the calls of this attempt and of the parallel jobs beside it. */
@@ -13,9 +15,15 @@ export function spentSoFar({ paths, meta }: Track, journal: Journal): Spent | un
   return sumSpent([paths.parent, ...jobsOf(paths.parent)].map(spentBy));
 }
 
+/** Before each call, a job asks what every other job has spent. */
+const spentInMeta = memo<Spent | undefined>(100);
+
 function spentBy(paths: TrackPaths): Spent | undefined {
   try {
-    const { spent } = readMeta(paths).value;
+    const spent = spentInMeta(
+      paths.meta + readTail(paths.meta, 16 * KIB),
+      () => readMeta(paths).value.spent,
+    );
     const journal = Journal.find(paths);
     // Once the record is committed, meta.yaml has the attempt's calls in it.
     return journal && !isCommitted(journal) ? spentWith(spent, journal.entry) : spent;

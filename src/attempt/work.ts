@@ -33,7 +33,6 @@ export interface Candidate {
 export class Work {
   /** The latest candidate, in a workflow that commits. It may be out of date. */
   lastCandidate: Candidate | undefined;
-  private sinceStart: { from: string; to: string; changes: Change[] } | undefined;
 
   constructor(
     readonly workspace: Workspace,
@@ -77,11 +76,7 @@ export class Work {
 
   /** Everything that the agent has changed since the work began. */
   async changes(): Promise<Change[]> {
-    const { start: from, now: to } = this;
-    if (this.sinceStart?.from !== from || this.sinceStart.to !== to) {
-      this.sinceStart = { from, to, changes: await this.workspace.changes(from, to) };
-    }
-    return this.among(this.sinceStart.changes);
+    return this.among(await this.workspace.changes(this.start, this.now));
   }
 
   /** Those of these changes that count as the agent's work. */

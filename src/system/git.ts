@@ -80,9 +80,9 @@ function configAndEnvironment(options: GitOptions): { config: string[]; env: Nod
   };
 }
 
-/** Commands that only read, and are therefore safe to interrupt and to repeat. */
+/** Commands that only read, and are therefore safe to interrupt and to repeat. Most print something. */
 const QUERY =
-  /^(--no-optional-locks )?(--version|cat-file|check-ignore|config --(bool|get|list)|diff(-index|-tree)?|for-each-ref|grep|log|ls-files|ls-tree|merge-base|remote( get-url|$)|rev-list|rev-parse|status|symbolic-ref( -q)? HEAD$|var)( |$)/;
+  /^(--version|cat-file|config --(bool|get|list)|diff(-tree)?|for-each-ref|grep|log|merge-base|remote( get-url|$)|rev-list|rev-parse|symbolic-ref( -q)? HEAD$|var)( |$)/;
 
 /** Runs git, and returns its exit code instead of throwing on a failure. */
 export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
@@ -133,8 +133,8 @@ async function query(args: string[], options: GitOptions): Promise<GitResult | u
  *   and the watchdog can end their hooks;
  * - commands that read stdin, which the library leaves open if the input is empty;
  * - commands with an output limit or binary output, since the library keeps all output as text;
- * - plumbing on a private index or object store. It mostly prints nothing, and the library always
- *   sleeps 50 ms after a silent command, which would add a second to every task.
+ * - listings of files, and plumbing on a private index or object store. These often print nothing,
+ *   and the library sleeps 50 ms after a silent command, which would add a second to every task.
  */
 function spawnGit(
   args: string[],

@@ -8,8 +8,10 @@ import {
   gitList,
   headOf,
   NO_HOOKS,
+  OBJECT_ID,
   tryGit,
 } from "../system/git.ts";
+import { memo } from "../system/memo.ts";
 import { KIB, readTail } from "../system/text.ts";
 import { type Change, indexInfo, parseRawDiff, type Version } from "./change.ts";
 import { importObjects, withTemporaryIndex } from "./commit.ts";
@@ -44,6 +46,7 @@ export class GitWorkspace implements Workspace {
   readonly objectsFolder: string;
   private readonly indexFile: string;
   private readonly index: SnapshotIndex;
+  private readonly comparisons = memo<Promise<string[]>>(4);
 
   constructor(project: Project, repository: Repository, folder: string) {
     this.project = project;
@@ -76,8 +79,10 @@ export class GitWorkspace implements Workspace {
 
   async changes(from: string, to: string): Promise<Change[]> {
     if (from === to) return [];
-    const args = ["diff-tree", "-r", "-z", "--no-renames", from, to];
-    return parseRawDiff(await gitList(args, this.options()))
+    const compare = (): Promise<string[]> =>
+      gitList(["diff-tree", "-r", "-z", "--no-renames", from, to], this.options());
+    const isFixed = OBJECT_ID.test(from) && OBJECT_ID.test(to); // unlike "HEAD"
+    return parseRawDiff(await (isFixed ? this.comparisons(from + to, compare) : compare()))
       .map((change) => ({ ...change, path: this.fromRoot(change.path) }))
       .sort((a, b) => (a.path < b.path ? -1 : 1));
   }

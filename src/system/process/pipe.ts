@@ -16,14 +16,32 @@ const DRAIN_READS = 32; // more than a pipe holds, and a bound if a stray writer
 const DRAIN_EVERY_MS = process.platform === "darwin" ? 10 : undefined;
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
-function makeFifo(): { name: string; read: number; write: number } {
+interface Fifo {
+  name: string;
+  read: number;
+  write: number;
+}
+
+/** Making pipes takes a process, which costs the same for one pipe as for several. */
+const BATCH = 8;
+const unused: Fifo[] = [];
+
+function takeFifo(): Fifo {
+  if (unused.length === 0) unused.push(...makeFifos());
+  return unused.pop() as Fifo;
+}
+
+function makeFifos(): Fifo[] {
   const folder = makeTemporaryFolder("pipe");
-  const path = join(folder, "fifo");
-  execFileSync(SH, ["-c", 'command -p mkfifo "$1"', "sh", path], { stdio: "pipe" });
-  const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  const write = openSync(path, constants.O_WRONLY);
+  const paths = Array.from({ length: BATCH }, (_, at) => join(folder, `fifo-${at}`));
+  execFileSync(SH, ["-c", 'command -p mkfifo "$@"', "sh", ...paths], { stdio: "pipe" });
+  const fifos = paths.map((path) => ({
+    name: `${path} (deleted)`,
+    read: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
+    write: openSync(path, constants.O_WRONLY),
+  }));
   remove(folder);
-  return { name: `${path} (deleted)`, read, write };
+  return fifos;
 }
 
 export interface Pipe {
@@ -37,7 +55,7 @@ export interface Pipe {
 
 /** `receive` must be done with the bytes when it returns: the buffer is used again. */
 export function openPipe(receive: (bytes: Buffer) => void): Pipe {
-  const { name, read, write } = makeFifo();
+  const { name, read, write } = takeFifo();
   const callback = (size: number): boolean => {
     receive(buffer.subarray(0, size));
     return true;

@@ -31,7 +31,7 @@ export async function stateOnTip(
   const inGit = new Set(pathsOf([...work, ...(await workspace.changes(task?.head ?? tip, tip))]));
   const others = (paths: string[]): string[] => paths.filter((path) => !inGit.has(path));
   return {
-    start: await workspace.amend(now, reversed(work)),
+    start: now === tree ? tip : await workspace.amend(now, reversed(work)),
     task: task && { ...task, head: tip, firstHead: tip, conflicts },
     checkOutputs: {
       ...checkOutputs,
