@@ -37,6 +37,12 @@ import {
 } from "./iteration.ts";
 import { earlierStop } from "./reason-to-stop.ts";
 
+/**
+ * Jobs that start together compete for the processor at every step, and all finish late. Started in
+ * turn, the first ones land while the others still work.
+ */
+const START_GAP_MS = 250;
+
 interface Finished {
   task: Task;
   paths: TrackPaths;
@@ -97,7 +103,7 @@ class LandingQueue {
     this.left = most;
     this.track = load();
     this.parent = this.track.paths;
-    this.pool = new JobPool(this.track.settings.parallel);
+    this.pool = new JobPool(this.track.settings.parallel, START_GAP_MS);
     this.meta = readFileSync(this.parent.meta);
   }
 

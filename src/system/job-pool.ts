@@ -1,11 +1,14 @@
 import PQueue from "p-queue";
 
-/** Runs jobs in the order given, at most `width` at once. */
+/** Runs jobs in the order given, at most `width` at once, and starts them at least `gapMs` apart. */
 export class JobPool {
   private readonly queue: PQueue;
 
-  constructor(width: number) {
-    this.queue = new PQueue({ concurrency: width });
+  constructor(width: number, gapMs = 0) {
+    this.queue = new PQueue({
+      concurrency: width,
+      ...(gapMs > 0 && { interval: gapMs, intervalCap: 1, strict: true }),
+    });
   }
 
   add<T>(job: () => Promise<T>): Promise<T> {
@@ -16,7 +19,8 @@ export class JobPool {
 
   /** Resolves when any job ends, whether or not it failed. */
   async anyEnded(): Promise<void> {
-    if (this.queue.pending > 0) await new Promise<void>((ended) => this.queue.once("next", ended));
+    if (this.queue.pending + this.queue.size > 0)
+      await new Promise<void>((ended) => this.queue.once("next", ended));
   }
 
   allEnded(): Promise<void> {

@@ -51,9 +51,11 @@ export async function prepareCheckout(
   given: CheckContext,
 ): Promise<CheckResult | undefined> {
   const context = contextIn(checkout, given);
-  const users = await usersDependencies(checkout, copy);
+  const [users, manifests] = await Promise.all([
+    usersDependencies(checkout, copy),
+    manifestsIn(checkout.gitOptions()),
+  ]);
   const wanted = Object.keys(users);
-  const manifests = await manifestsIn(checkout.gitOptions());
   const known = readPrepared(checkout);
 
   const { dependencies, others } = await sortUntracked(checkout, wanted);

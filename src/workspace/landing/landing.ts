@@ -91,7 +91,7 @@ export async function waitForBranch(
   branch: string | undefined,
 ): Promise<Obstacle | undefined> {
   for (const deadline = Date.now() + PATIENCE_MS.obstacle; ; await sleep(POLL_MS)) {
-    const obstacle = await obstacleOnBranch(repository, branch);
+    const obstacle = await obstacleOnBranch(repository, branch, await positionOf(repository));
     if (!obstacle || Date.now() >= deadline) return obstacle;
   }
 }
@@ -107,9 +107,11 @@ async function tryLanding(
   landing: Landing,
 ): Promise<"landed" | "moved" | Refused> {
   const { branch, base, commit } = landing;
-  const obstacle = await obstacleOnBranch(repository, branch);
+  const position = await positionOf(repository);
+  const obstacle = await obstacleOnBranch(repository, branch, position);
   if (obstacle) return { obstacle, patienceMs: PATIENCE_MS.obstacle };
-  const [tip, position] = await Promise.all([tipOf(repository, branch), positionOf(repository)]);
+  const tip =
+    position && position.branch === branch ? position.head : await tipOf(repository, branch);
   if (tip !== base) return "moved";
 
   const checkedOut = base ? position?.branch : branch;

@@ -6,7 +6,7 @@ import { InputError } from "../../system/errors.ts";
 import { listFolder, lstatIfPresent } from "../../system/files.ts";
 import { git, tryGit } from "../../system/git.ts";
 import { KIB, readTail } from "../../system/text.ts";
-import { positionOf } from "../branch.ts";
+import type { Position } from "../branch.ts";
 
 export interface Obstacle {
   /** Completes "It cannot land, because …". */
@@ -68,8 +68,8 @@ export async function tipOf(
 export async function obstacleOnBranch(
   repository: Repository,
   branch: string | undefined,
+  position: Position | undefined,
 ): Promise<Obstacle | undefined> {
-  const position = await positionOf(repository);
   const held = operationHolding(repository, branch);
   if (held) return midOperation(held);
   if (!position) return undefined; // there is no commit yet
