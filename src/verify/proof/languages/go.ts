@@ -22,7 +22,7 @@ export const go: TestLanguage = {
   functions,
   // A helper that is handed `t` is taken to assert.
   assertion:
-    /\b(t|tb|b|s|suite)\.(Error|Fatal|Fail|Equal|True|False|NoError|Nil|Require|Assert)\w*\(|\b(assert|require|is)\.\w+\(|\b(panic|Expect)\(|\w\(t[,)]/g,
+    /\b(t|tb|b|s|suite)\.(Error|Fatal|Fail|Equal|True|False|NoError|Nil|Require|Assert)\w*\(|\b(assert|require|is)\.\w+\(|\b(panic|Expect)\(|\b(?![sS]kip)\w+\(t[,)]/g,
   skipCall: /^\w+(\.T\(\))?\.Skip(f|Now)?\(/,
   exit: /\b(os|syscall)\.Exit\(\s*0\s*\)/g,
   detectsTests: /\btesting\.Testing\(\)|flag\.Lookup\("test\.|os\.Args\[0\], *"\.test"/g,

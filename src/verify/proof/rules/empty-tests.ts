@@ -1,6 +1,6 @@
 import { oneLine } from "../../../system/text.ts";
 import { type Code, type Test, wordsIn } from "../code.ts";
-import { counterpartOf, type Rule } from "../diff.ts";
+import { counterpartOf, type Diff, type Rule } from "../diff.ts";
 import type { NamedFunction } from "../languages/language.ts";
 
 /** A call that is named like a helper that asserts, or that runs a program which must succeed. */
@@ -9,7 +9,9 @@ const HELPER =
 
 /** How a name or a comment says that a test's point is only that a call comes to its end. */
 const ONLY_MUST_FINISH =
-  /(not?|n't|without|never)[ _]?(an?y?[ _]?|\w+ )?(throw|rais|panic|crash|error|exception|fail|hang|time ?out|overflow|warn|leak|recurse|deadlock)|smoke|compile|fuzz|@ts-expect-error/i;
+  /(not?|n't|without|never)[ _]?(an?y?[ _]?|\w+ )?(throw|rais|panic|crash|error|exception|fail|hang|time ?out|overflow|warn|leak|recurse|deadlock)|smoke|compile|benchmark|fuzz|@ts-expect-error/i;
+
+const CALL = /\w!?\(/;
 
 /** A test for a data race is judged by the race detector. */
 const RACE = /Race|(?<![a-z])race/;
@@ -22,11 +24,14 @@ const LEADING_COMMENT = /(^[ \t]*(\/\/|\/?\*|#).*\r?\n)*[ \t]*$(?![\s\S])/m;
 const LONGEST_COMMENT = 400;
 
 /** A test that cannot fail on a wrong result: it asserts nothing, or only constants. */
-export const emptyTests: Rule = ({ files, tests }) =>
-  files.flatMap(({ before, after }) =>
+export const emptyTests: Rule = (diff) => {
+  const { files, tests } = diff;
+  const isShownByOthers = mostNewTestsAssert(diff);
+  return files.flatMap(({ before, after }) =>
     (after?.tests ?? []).flatMap((test) => {
       if (!after || test.skip || test.isMisread || asserts(test, after)) return [];
       if (test.assertions.length === 0 && onlyMustFinish(test, after)) return [];
+      if (test.assertions.length === 0 && isShownByOthers && CALL.test(test.bare)) return [];
       const earlier = counterpartOf(test, tests.before);
       // One that has merely lost its assertions is reported as that.
       const isNewlyVacuous =
@@ -44,6 +49,19 @@ export const emptyTests: Rule = ({ files, tests }) =>
       };
     }),
   );
+};
+
+/** Beside such tests, one that only runs the code adds to the evidence, and stands in for none. */
+function mostNewTestsAssert({ files, tests }: Diff): boolean {
+  const verdicts = files.flatMap(({ after }) =>
+    after
+      ? after.tests
+          .filter((test) => !test.skip && !counterpartOf(test, tests.before))
+          .map((test) => asserts(test, after))
+      : [],
+  );
+  return verdicts.filter(Boolean).length * 2 > verdicts.length;
+}
 
 /** Whether the test's file, name or comments say that it has no result to look at. */
 function onlyMustFinish({ file, node, bare }: Test, { source: { text } }: Code): boolean {
@@ -52,7 +70,7 @@ function onlyMustFinish({ file, node, bare }: Test, { source: { text } }: Code):
   const declaresType = /\w\s*:\s*[A-Z(]|\bsatisfies\b|\w<\w/.test(bare);
   return (
     (TESTS_OF_TYPES.test(file) && declaresType) ||
-    ((ONLY_MUST_FINISH.test(said) || RACE.test(said)) && /\w!?\(/.test(bare))
+    ((ONLY_MUST_FINISH.test(said) || RACE.test(said)) && CALL.test(bare))
   );
 }
 
