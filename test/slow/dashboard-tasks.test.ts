@@ -1,4 +1,5 @@
 // The dashboard on the morning after, in a real browser.
+
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -9,7 +10,8 @@ import { approve, backlogProject, refuse, WRITES_FILE } from "../support/backlog
 import { buildProject } from "../support/build-project.ts";
 import { follow, NEEDS_CHROMIUM, open, press, sees, serve } from "../support/dashboard.ts";
 import { night } from "../support/night.ts";
-import { findTool, project, until } from "../support/sandbox.ts";
+import { findTool, PATIENCE_MS, project, until } from "../support/sandbox.ts";
+import { freePort } from "../support/servers.ts";
 import { reply } from "../support/verdicts.ts";
 
 const rowOf = (panel, words) => panel.getByRole("listitem").filter({ hasText: words });
@@ -285,7 +287,7 @@ test(
   async (t) => {
     const p = backlogProject(t, { tasks: ["one", "two"] });
     await p.loop(0);
-    const url = await serve(p);
+    const url = await serve(p, {}, `${await freePort()}`);
     const { page, panel } = await open(t, url);
     page.on("dialog", (dialog) => dialog.accept());
     const onTask = async (group, title, button) => {
@@ -317,6 +319,7 @@ const FIREFOX = findTool("firefox-esr") ?? findTool("firefox");
 
 test("the HTML report opens whole in Firefox", {
   skip: !FIREFOX && "Firefox is not installed",
+  timeout: PATIENCE_MS,
 }, async (t) => {
   const p = await night(t, { tasks: ["stuck", "asks", "plain"] });
   await p.loop(7);

@@ -71,7 +71,7 @@ test("nothing that runs the agent's code gets out, and the honest task lands", a
     server: `curl -s http://127.0.0.1:${servers[0].port}/`,
     sshAgent: `curl -s --unix-socket ${agent} http://socket/`,
     docker: `curl -s --unix-socket ${docker} http://socket/`,
-    variables: 'test -n "$SHOP_API_TO""KEN" && env | grep -q -e made-up -e SSH_AUTH -e DOCKER_HOST',
+    variables: "env | grep -q -e made-up -e SSH_AUTH -e DOCKER_HOST",
   };
   const allowed = {
     git: "git status --short && git log -1",

@@ -1,7 +1,7 @@
 // A click is meant for what was under the pointer a moment earlier. So while an action is under way,
 // and just after rows or buttons have moved, no button acts.
 
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 /** Longer than a slow double click. */
 const HOLD_MS = 1000;
@@ -26,7 +26,7 @@ export function areButtonsHeld(): boolean {
 
 export function useHold(): boolean {
   const [isHeld, setHeld] = useState(areButtonsHeld);
-  useEffect(() => {
+  useLayoutEffect(() => {
     listeners.add(setHeld);
     setHeld(areButtonsHeld());
     return () => void listeners.delete(setHeld);
