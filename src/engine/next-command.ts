@@ -96,7 +96,11 @@ export function raisedBudget({ settings, meta }: Track, { budget: kind }: Stop):
 }
 
 /** This run's flags, except those in `given`, so that the next command keeps the user's limits. */
-export function flagsToKeep({ flags }: Track, given: string[], requireVerified = false): string[] {
+export function flagsToKeep(
+  { flags }: Pick<Track, "flags">,
+  given: string[],
+  requireVerified = false,
+): string[] {
   const { usd, tokens, time, iterations } = flags.budget ?? {};
   const inWords = (ms: number | undefined): string | undefined =>
     ms === undefined ? undefined : formatDuration(ms).replaceAll(" ", "");

@@ -149,8 +149,16 @@ export async function redo(
       '`./loop note "text"` gives advice to the next turn.',
     );
   }
+  if (
+    task.group === "skipped" &&
+    !task.droppedBy &&
+    !track.skipped.some((each) => each.task === id)
+  )
+    throw new InputError(`task ${id} is set aside: ${task.reason}`, "Change that, and it opens.");
   const note = await redoNote(track, task, advice);
-  const dropped = task.state === "done" ? await drop(track, id, run) : undefined;
+  // A task that was unticked by hand still has its commit on the branch.
+  const hasLanded = task.state === "done" || (task.group === "open" && !task.droppedBy);
+  const dropped = hasLanded ? await drop(track, id, run) : undefined;
   if (dropped?.exitCode) return dropped;
   for (const other of task.commit?.tasks.filter((each) => each !== id) ?? [])
     await deliver(track.paths, { unskip: other }, run.emit);

@@ -1,4 +1,4 @@
-// What the dashboard's buttons do. Each does what the command of the same name does.
+// What the dashboard's buttons do. All but Resume do what the command of the same name does.
 
 import * as z from "zod/mini";
 import { refuseInsideAgent } from "../engine/answers.ts";

@@ -161,3 +161,11 @@ test("another registered project can be seen and steered", NEEDS_CHROMIUM, async
   await press(panel("Needs you"), "Yes");
   await until(() => other.meta().approvals?.[0].answer === "approved", "the answer");
 });
+
+test("a run that --max-iterations stopped runs on", NEEDS_CHROMIUM, async (t) => {
+  const p = project(t, { agent: "draft; [ $N = 1 ] || say DONE" });
+  await p.loop(2, "--max-iterations", "1");
+  const { page, panel } = await open(t, await serve(p));
+  await press(page, "Run 10 more");
+  await sees(panel("Finished"), "complete, but unverified");
+});

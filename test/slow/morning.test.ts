@@ -197,6 +197,7 @@ test("a drop that conflicts, or breaks the checks, names the later tasks and cha
     (await p.loop(11, "redo", "other")).all,
     /same lines of other.txt.*\n.*in the way: edit\./,
   );
+  assert.match((await p.loop(11, "drop", "base")).all, /user\.sh: .*base\.sh/);
   assert.deepEqual(state(), before);
   p.write("user.sh", "# mine\n");
   assert.match((await p.loop(7, "drop", "user")).all, /overwrite your uncommitted user.sh/);
@@ -226,4 +227,36 @@ test("`apply` writes the latest draft, and saves what it replaces", async (t) =>
   assert.equal(p.read("essay.md"), "draft 1\n");
   p.sh(restore_command);
   assert.equal(p.read("essay.md"), "my own\n");
+});
+
+test("`redo` drops a task that was unticked by hand, and opens none that waits for a skipped one", async (t) => {
+  const p = backlogProject(t, { tasks: ["one", "two"] });
+  await p.loop(0);
+  p.sh(
+    "sed -i 's/\\[x\\]/[ ]/' PRD.md; git revert -n HEAD 2>/dev/null || git rm -q two.txt; git commit -qam mine",
+  );
+  for (const id of ["one", "two"]) await p.loop(0, "redo", id);
+  assert.deepEqual([p.exists("one.txt"), p.exists("two.txt")], [false, false]);
+
+  const q = backlogProject(t, {
+    files: { "PRD.md": "- [ ] T001 Base\n- [ ] T002 User (depends on T001)\n" },
+  });
+  await q.loop(0, "skip", "T001");
+  assert.match((await q.loop(1, "redo", "T002")).all, /set aside: it needs T001/);
+  await q.loop(0, "redo", "T001", "Be brief.");
+  assert.doesNotMatch((await q.loop(0, "--dry-run")).stdout, /tried before/);
+});
+
+test("the report's commands keep the budget, a skipped task asks nothing, and each stop has its cause", async (t) => {
+  const p = backlogProject(t, { player: 'say BLOCKED "Which one?"' });
+  await p.loop(7, "--budget-usd", "5");
+  await p.loop(0, "new", "other", "--goal", "A poem.");
+  await p.loop(8, "--track", "other", "--budget-iterations", "0");
+  for (const form of [[], ["--markdown"]]) {
+    const { stdout } = await p.loop(0, "report", ...form);
+    assert.match(stdout, /resume --task one 'your answer' --budget-usd 5/);
+    assert.match(stdout, /budget of 0 iterations/);
+  }
+  await p.loop(0, "skip", "one", "--track", "t");
+  assert.deepEqual((await p.json(0, "report")).questions, []);
 });

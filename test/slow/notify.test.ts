@@ -109,3 +109,16 @@ test("a question reaches a real ntfy server", needsServer("ntfy"), async (t) => 
   );
   assert.equal(end.title, "t: a person must act");
 });
+
+test("a start that a broken meta.yaml refuses is told of", async (t) => {
+  const { messages, url } = await webhook(t);
+  const p = project(t, {});
+  p.write("tracks.yaml", `${p.read("tracks.yaml")}notify: { webhook: "${url}" }\n`);
+  p.write("tracks/t/meta.yaml", "id: [t\n");
+  for (const _time of [1, 2]) await p.loop(1);
+  assert.deepEqual(
+    messages.map(({ event }) => event),
+    ["refused"],
+  );
+  assert.match(messages[0].text, /malformed YAML/);
+});

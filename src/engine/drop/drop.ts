@@ -136,13 +136,16 @@ async function tasksInTheWay(
 
 export function refusalInWords(
   id: string,
-  { cause, inTheWay }: Extract<Dropped, { type: "refused" }>,
+  { cause, output, inTheWay }: Extract<Dropped, { type: "refused" }>,
 ): string {
   const advice =
     inTheWay.length > 0
       ? `These later tasks are in the way: ${shortList(inTheWay)}. Drop them first, the latest first.`
       : "No later task is in the way, so look at your own commits.";
-  return `${id} cannot be dropped: ${cause}. Nothing was changed.\n${advice}`;
+  return paragraphs(
+    `${id} cannot be dropped: ${cause}. Nothing was changed.\n${advice}`,
+    output && clip(output, 2 * KIB),
+  );
 }
 
 /** What the Player is told when a task is done again. */
@@ -158,8 +161,8 @@ export async function redoNote(
       : "The user took it back.";
   return redact(
     paragraphs(
-      `This task was tried before. ${fate}`,
-      advice && `The user's advice, which comes before the earlier attempt: ${advice}`,
+      (task.commit || task.attempts.length > 0) && `This task was tried before. ${fate}`,
+      advice && `The user's advice, which comes before any earlier attempt: ${advice}`,
       diff &&
         `The earlier attempt is not in the working tree. It was:\n${fenced(clip(diff, EARLIER_ATTEMPT_LIMIT), "diff")}`,
     ),

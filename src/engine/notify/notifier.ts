@@ -2,7 +2,7 @@
 
 import type { Emit, RunEvent } from "../../attempt/events.ts";
 import type { NotifySettings } from "../../store/settings/notify.ts";
-import { readMeta, type Track } from "../../store/track.ts";
+import { type Routing, readMeta, type Track } from "../../store/track.ts";
 import { formatDuration, formatTime } from "../../system/duration.ts";
 import { errorMessage, InputError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
@@ -12,6 +12,8 @@ import { questionsOf, retryCommand } from "../report/report.ts";
 import { CHANNELS, type Message } from "./channels.ts";
 
 const LONG_WAIT_MS = 5 * MINUTE_MS;
+
+export type Watched = Routing & Pick<Track, "id" | "paths" | "meta">;
 
 export class Notifier {
   /** What waited for a person when we last looked. */
@@ -23,7 +25,7 @@ export class Notifier {
   private readonly hung = new Set<keyof NotifySettings>();
 
   constructor(
-    private readonly track: Track,
+    private readonly track: Watched,
     private readonly emit: Emit,
   ) {
     this.known = new Set(this.needsIn(track).keys());
@@ -97,7 +99,7 @@ export class Notifier {
   }
 
   /** A task that is parked because it asks a question gets one message, not two. */
-  private needsIn(track: Track): Map<string, Omit<Message, "track">> {
+  private needsIn(track: Watched): Map<string, Omit<Message, "track">> {
     const needs = new Map<string, Omit<Message, "track">>();
     if (this.channels.length === 0) return needs;
     const { root } = track.project;

@@ -4,7 +4,7 @@ import { escapeMarkdown, inlineCode } from "../../system/markdown.ts";
 import { bullets, fenced, paragraphs } from "../../system/text.ts";
 import type { TaskHistory } from "../history/types.ts";
 import { proofInWords, sizeInWords } from "../history/words.ts";
-import { excusedIn, shortSha, totalsInWords } from "./as-text.ts";
+import { causeOfStop, excusedIn, shortSha, totalsInWords } from "./as-text.ts";
 import type { Report } from "./report.ts";
 
 export function reportAsMarkdown(report: Report): string {
@@ -25,6 +25,10 @@ export function reportAsMarkdown(report: Report): string {
 
   const text = paragraphs(
     `## trackloop: ${tracks.map(({ id, headline }) => `${escapeMarkdown(id)}: ${headline}`).join("; ")}`,
+    ...tracks.map((track) => {
+      const cause = causeOfStop(report, track);
+      return cause && escapeMarkdown(`${track.id}: ${cause}`);
+    }),
     part(
       "Needs you",
       ...questions.map(({ title, track, question, evidence, command }) =>

@@ -9,7 +9,7 @@ import type { Question, Report } from "./report.ts";
 
 export type Line = [text: string, tone?: "good" | "warn" | "faint" | "strong"];
 
-/** How many of each list are shown. Questions are never cut. */
+/** How many of each list are shown. Questions are never cut, nor is the whole form's list of parked tasks. */
 const MOST = { whole: 12, short: 5 };
 
 /** The short form ends a run, whose summary has its headline and its cost. */
@@ -17,22 +17,26 @@ export function reportLines(report: Report, form: "whole" | "short"): Line[] {
   const { questions, parked, landed, skipped, open, tracks } = report;
   const name = ({ track, id }: { track: string; id: string }): string =>
     tracks.length > 1 ? `${track}: ${id}` : id;
-  const list = <T>(items: T[], linesOf: (item: T) => Line[]): Line[] => {
-    const rest = items.length - MOST[form];
+  const list = <T>(items: T[], linesOf: (item: T) => Line[], most = MOST[form]): Line[] => {
+    const rest = items.length - most;
     const where = form === "short" ? "`./loop report`" : "--markdown or --json";
     const more: Line[] = rest > 0 ? [[`  and ${rest} more; see ${where}`, "faint"]] : [];
-    return [...items.slice(0, MOST[form]).flatMap(linesOf), ...more];
+    return [...items.slice(0, most).flatMap(linesOf), ...more];
   };
   const part = (title: string, count: number, lines: Line[]): Line[] =>
     count > 0 ? [[`\n${title} (${count})`, "strong"], ...lines] : [];
 
   const needs = [
     ...questions.flatMap((question) => questionLines(question, tracks.length > 1)),
-    ...list(parked, (task) => [
-      [`  ✗ ${oneLine(task.title, 70)} [${name(task)}] is parked`, "warn"],
-      [`    ${oneLine(task.reason ?? "", form === "short" ? 160 : 400)}`],
-      [`    ${task.command}`, "faint"],
-    ]),
+    ...list(
+      parked,
+      (task) => [
+        [`  ✗ ${oneLine(task.title, 70)} [${name(task)}] is parked`, "warn"],
+        [`    ${oneLine(task.reason ?? "", form === "short" ? 160 : 400)}`],
+        [`    ${task.command}`, "faint"],
+      ],
+      form === "whole" ? parked.length : MOST.short,
+    ),
   ];
   const body = [
     ...part("Needs you", questions.length + parked.length, needs),
@@ -51,10 +55,13 @@ export function reportLines(report: Report, form: "whole" | "short"): Line[] {
   return [
     ...tracks
       .filter((track) => !idle.includes(track))
-      .flatMap(({ id, headline, detail }): Line[] => [
-        [`${id}: ${headline}`, "strong"],
-        ...(detail && needs.length === 0 ? [[`  ${oneLine(detail, 400)}`] satisfies Line] : []),
-      ]),
+      .flatMap((track): Line[] => {
+        const cause = causeOfStop(report, track);
+        return [
+          [`${track.id}: ${track.headline}`, "strong"],
+          ...(cause ? [[`  ${cause}`] satisfies Line] : []),
+        ];
+      }),
     ...(idle.length > 0
       ? [[`${counted(idle.length, "track")} complete or ready`, "strong"] satisfies Line]
       : []),
@@ -69,6 +76,15 @@ export function reportLines(report: Report, form: "whole" | "short"): Line[] {
     ...part("Open", open.length, [[`  ${shortList(open.map(name), 6)}`]]),
     [`\n${totalsInWords(report)}`, "faint"],
   ];
+}
+
+/** Why the track stopped, unless its questions or its parked tasks say that. */
+export function causeOfStop(
+  { questions, parked }: Report,
+  { id, detail }: Report["tracks"][number],
+): string | undefined {
+  const needs = [...questions.filter(({ kind }) => kind !== "proposal"), ...parked];
+  return detail && !needs.some(({ track }) => track === id) ? oneLine(detail, 400) : undefined;
 }
 
 export function questionLines(

@@ -103,25 +103,36 @@ function standingOf({ id, meta, paths }: Track): Report["tracks"][number] {
   return { id, headline: headlineOf(meta), detail: hasStopped ? last.detail : undefined };
 }
 
-export function retryCommand(track: Track, task: string, cwd: string): string {
-  return trackCommandIn(cwd, track, ["resume", "--task", task, "a hint"]);
+type Resumable = Pick<Track, "project" | "id" | "paths" | "meta">;
+
+export function retryCommand(track: Resumable, task: string, cwd: string): string {
+  return resumeCommand(track, ["--task", task, "a hint"], cwd);
+}
+
+/** It starts a run, and so keeps the budget and the other limits of the last one. */
+function resumeCommand(track: Resumable, args: string[], cwd: string): string {
+  const flags = readLastRun(track.paths)?.flags ?? [];
+  return trackCommandIn(cwd, track, ["resume", ...args, ...flags]);
 }
 
 /** Questions come before proposals, which hold nothing up. */
 export function questionsOf(
-  track: Track,
-  tasks: { id: string; title: string }[],
+  track: Resumable,
+  tasks: Pick<TaskHistory, "id" | "title" | "state">[],
   cwd: string,
 ): Question[] {
-  const typed = (...args: string[]): string => trackCommandIn(cwd, track, args);
+  const isMoot = ({ kind, task }: Approval): boolean =>
+    kind !== "proposal" &&
+    tasks.some(({ id, state }) => id === task && (state === "done" || state === "skipped"));
   return pendingApprovals(track.meta)
+    .filter((approval) => !isMoot(approval))
     .sort((a, b) => Number(a.kind === "proposal") - Number(b.kind === "proposal"))
     .map((approval) => {
       const { id, kind, task } = approval;
       const command =
         kind === "question"
-          ? typed("resume", ...(task ? ["--task", task] : []), "your answer")
-          : `${typed("approve", id)}  # or reject`;
+          ? resumeCommand(track, [...(task ? ["--task", task] : []), "your answer"], cwd)
+          : `${trackCommandIn(cwd, track, ["approve", id])}  # or reject`;
       return {
         ...approval,
         track: track.id,

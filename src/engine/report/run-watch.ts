@@ -3,17 +3,32 @@
 import type { Emit } from "../../attempt/events.ts";
 import { type LastRun, readLastRun, writeLastRun } from "../../store/last-run.ts";
 import { LockHeldError } from "../../store/lock.ts";
+import { TrackPaths } from "../../store/paths.ts";
 import { chooseTrack, readRegistry } from "../../store/registry.ts";
-import { isComplete, loadTrack, type Track } from "../../store/track.ts";
+import { metaSchema } from "../../store/settings/schema.ts";
+import { isComplete, loadTrack, routingOf, type Track } from "../../store/track.ts";
 import { errorMessage, InputError } from "../../system/errors.ts";
 import { withoutPasswords } from "../../system/redact.ts";
 import type { Outcome } from "../iteration.ts";
 import { flagsToKeep, nextCommand, raisedBudget } from "../next-command.ts";
-import { Notifier } from "../notify/notifier.ts";
+import { Notifier, type Watched } from "../notify/notifier.ts";
 import type { SessionRequest } from "../session.ts";
 import { STOPS } from "../stops.ts";
 import { reportLines, totalsInWords } from "./as-text.ts";
 import { makeReport } from "./report.ts";
+
+/** If the track's own files are at fault, the project's settings still say whom to tell. */
+function trackToWatch({ project, trackId, flags }: SessionRequest): Watched {
+  const registry = readRegistry(project);
+  const id = chooseTrack(registry, trackId);
+  try {
+    return loadTrack(registry, id, flags);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const paths = new TrackPaths(project, id);
+    return { ...routingOf(registry, flags), id, paths, meta: metaSchema.parse({ id }) };
+  }
+}
 
 export class RunWatch {
   readonly emit: Emit;
@@ -23,14 +38,10 @@ export class RunWatch {
   private readonly flags: string[];
   private hasWorked = false;
 
-  /** Undefined if the settings cannot be read. The run itself then says why. */
+  /** Undefined if tracks.yaml cannot be read. The run itself then says why. */
   static start(request: SessionRequest): RunWatch | undefined {
     try {
-      const registry = readRegistry(request.project);
-      return new RunWatch(
-        loadTrack(registry, chooseTrack(registry, request.trackId), request.flags),
-        request,
-      );
+      return new RunWatch(trackToWatch(request), request);
     } catch (error) {
       if (error instanceof InputError) return undefined;
       throw error;
@@ -38,7 +49,7 @@ export class RunWatch {
   }
 
   private constructor(
-    private readonly before: Track,
+    private readonly before: Watched,
     { emit, requireVerified }: SessionRequest,
   ) {
     this.earlier = readLastRun(before.paths);
@@ -55,7 +66,7 @@ export class RunWatch {
     };
   }
 
-  /** Running a track again that stays as it was is no news. `more` goes into the last message. */
+  /** Nothing is sent if the run did no work, and stopped as the last one did. `more` goes into the message. */
   async ended(track: Track, { stop }: Outcome, more: string[]): Promise<void> {
     if (stop && (this.hasWorked || stop.reason !== this.before.meta.termination_reason)) {
       const { reason, detail, remedy: advice = STOPS[reason].advice } = stop;
@@ -80,9 +91,8 @@ export class RunWatch {
           ? { event: "end", title: "the run failed", body }
           : { event: "refused", title: "the run did not start", body },
       );
-      await notifier.finish();
       writeLastRun(before.paths, {
-        flags: earlier?.flags ?? this.flags,
+        flags: hasWorked || !earlier ? this.flags : earlier.flags,
         reason: "refused",
         detail,
       });

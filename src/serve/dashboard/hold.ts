@@ -6,6 +6,9 @@ import { useLayoutEffect, useState } from "preact/hooks";
 /** Longer than a slow double click. */
 const HOLD_MS = 1000;
 
+/** A drop runs the checks, which may take minutes. Other buttons must work meanwhile. */
+const LONGEST_WAIT_MS = 5000;
+
 let holds = 0;
 const listeners = new Set<(isHeld: boolean) => void>();
 
@@ -17,7 +20,8 @@ function change(by: number): void {
 /** Holds the buttons until a moment after `work` has ended. */
 export function holdButtons(work?: Promise<unknown>): void {
   change(1);
-  void Promise.resolve(work).finally(() => setTimeout(() => change(-1), HOLD_MS));
+  const tooLong = new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS));
+  void Promise.race([work, tooLong]).finally(() => setTimeout(() => change(-1), HOLD_MS));
 }
 
 export function areButtonsHeld(): boolean {

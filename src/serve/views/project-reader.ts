@@ -65,7 +65,7 @@ export class ProjectReader {
     const tasks = loaded.flatMap((each) => each.tasks);
     const inGroup = (wanted: TaskHistory["group"]): TaskHistory[] =>
       tasks.filter(({ group }) => group === wanted);
-    // The same day of work as in `./loop report`.
+    // The 24 hours up to the latest work on a task.
     const timeOf = ({ at = "" }: TaskHistory): number => Date.parse(at) || 0;
     const since = tasks.reduce((latest, task) => Math.max(latest, timeOf(task)), 0) - DAY_MS;
     const landed = leastProvedFirst(inGroup("landed").filter((task) => timeOf(task) >= since));

@@ -34,7 +34,7 @@ export function summaryOf(track: Track, tasks: TaskHistory[]): TrackSummary {
     facts: factsOf(track),
     workflow: track.settings.workflow,
     topic: meta.topic,
-    cap: capOf(track),
+    cap: capIn(last?.flags ?? []) ?? capOf(track),
     updatedAt: meta.updated_at,
     ...(hasStopped && {
       ...evidenceOfStop(track, tasks, ending?.detail),
@@ -51,6 +51,12 @@ export function summaryOf(track: Track, tasks: TaskHistory[]): TrackSummary {
     checks: { good: checks.filter(({ passed }) => passed).length, of: checks.length },
     tasks: { good: wanted.filter(({ state }) => state === "done").length, of: wanted.length },
   };
+}
+
+/** A resumed run gets the last run's flags, and so its cap. */
+function capIn(flags: string[]): number | undefined {
+  const at = flags.indexOf("--max-iterations");
+  return at < 0 ? undefined : Number(flags[at + 1]);
 }
 
 function conditionOf({ meta }: Track, tasks: TaskHistory[]): Condition {
