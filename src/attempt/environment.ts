@@ -1,6 +1,7 @@
 import { latestDraft } from "../store/history.ts";
 import { forgeBacklogIn, TOKEN_VARIABLES } from "../store/settings/forge.ts";
 import { variableIn } from "../store/settings/notify.ts";
+import type { Settings } from "../store/settings/resolve.ts";
 import type { Role } from "../store/settings/schema.ts";
 import type { Track } from "../store/track.ts";
 
@@ -17,15 +18,8 @@ export function environmentFor(
   track: Track,
   { iteration, role, model, artifact, task }: Situation,
 ): NodeJS.ProcessEnv {
-  const { notify, forge, pr, backlog } = track.settings;
-  // The action sets the variable when it will open a pull request that no setting asks for.
-  const usesForge = forge || pr || forgeBacklogIn(backlog) || process.env.TRACKLOOP_USES_FORGE;
-  const ownSecrets = [
-    ...[notify?.ntfy, notify?.webhook].flatMap((written) => variableIn(written) ?? []),
-    ...(usesForge ? TOKEN_VARIABLES : []),
-  ];
   return {
-    ...Object.fromEntries(ownSecrets.map((name) => [name, undefined])),
+    ...withoutOwnSecrets(track.settings),
     TRACKLOOP_TRACK: track.id,
     TRACKLOOP_TRACK_DIR: track.paths.parent.folder,
     TRACKLOOP_ITERATION: String(iteration),
@@ -34,6 +28,17 @@ export function environmentFor(
     TRACKLOOP_ARTIFACT: artifact,
     TRACKLOOP_TASK: task,
   };
+}
+
+/** Removes the variables that only trackloop needs: the addresses in `notify`, and the forge's token. */
+export function withoutOwnSecrets({ notify, forge, pr, backlog }: Settings): NodeJS.ProcessEnv {
+  // The action sets the variable when it will open a pull request that no setting asks for.
+  const usesForge = forge || pr || forgeBacklogIn(backlog) || process.env.TRACKLOOP_USES_FORGE;
+  const names = [
+    ...[notify?.ntfy, notify?.webhook].flatMap((written) => variableIn(written) ?? []),
+    ...(usesForge ? TOKEN_VARIABLES : []),
+  ];
+  return Object.fromEntries(names.map((name) => [name, undefined]));
 }
 
 /** The newest draft, or where the first one belongs. */

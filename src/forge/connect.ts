@@ -1,14 +1,18 @@
 // Finds the project's forge and its token, from the settings or else from `origin`.
 
 import { devNull } from "node:os";
+import { join } from "node:path";
+import type { Project } from "../store/project.ts";
 import { type ForgeSettings, TOKENS } from "../store/settings/forge.ts";
 import type { Routing } from "../store/track.ts";
 import { errorMessage, InputError } from "../system/errors.ts";
+import { readJson, writeJson } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 import { Http, HttpError, type Send } from "../system/http.ts";
 import { runProcess } from "../system/process/run.ts";
 import { learnSecret } from "../system/redact.ts";
 import { MIB } from "../system/text.ts";
+import { MINUTE_MS } from "../system/time-units.ts";
 import { isLoopback } from "../system/web-address.ts";
 import { type Forge, type ForgeConnection, ForgeError } from "./forge.ts";
 import { gitea } from "./gitea.ts";
@@ -24,6 +28,9 @@ const KNOWN_HOSTS: Record<string, ForgeType> = {
   "https://codeberg.org": "gitea",
   "https://gitea.com": "gitea",
 };
+
+/** A forge runs git to open a pull request, which is slow in a large repository. */
+const REQUEST_TIMEOUT_MS = MINUTE_MS;
 
 export interface ForgeContext {
   signal: AbortSignal;
@@ -55,7 +62,10 @@ export async function connectToForge(
 
   const token = { value, origin: url === GITHUB ? "https://api.github.com" : origin };
   const longestWaitMs = routing.settings.max_wait;
-  const http = new Http({ token, longestWaitMs, largestReply: 64 * MIB }, signal);
+  const http = new Http(
+    { token, longestWaitMs, timeout: REQUEST_TIMEOUT_MS, largestReply: 64 * MIB },
+    signal,
+  );
   const send: Send = (address, request) =>
     http.send(address, request).catch((error) => {
       signal.throwIfAborted();
@@ -70,7 +80,7 @@ export async function connectToForge(
 function remedyFor(status: number | undefined, repo: string, { pathname }: URL): string {
   if (status === 401) return "The token is wrong or has expired. Make a new one.";
   if (status === 403)
-    return `The token must be allowed to write ${repo}'s issues and pull requests.`;
+    return `The token may not use ${pathname}. Let it write ${repo}'s issues and pull requests, and read its checks.`;
   if (status === 404) return `Check that ${pathname} exists, and that the token may see ${repo}.`;
   return status && status < 500 ? "Put that right on the forge." : "Try again later.";
 }
@@ -98,7 +108,7 @@ async function locate(
   const url =
     written.url?.replace(/\/+$/, "") ?? (written.type === "github" ? GITHUB : origin?.url);
   const repo = written.repo ?? origin?.repo;
-  const type = written.type ?? (url && (KNOWN_HOSTS[url] ?? (await giteaAt(url, signal))));
+  const type = written.type ?? (url && (KNOWN_HOSTS[url] ?? (await giteaAt(project, url, signal))));
   if (type && url && repo) return { type, url, repo };
   throw new InputError(
     "the forge cannot be told from the remote `origin`",
@@ -118,11 +128,19 @@ export function forgeOfRemote(remote: string): { url: string; repo: string } | u
   return { url: url.replace(/\/\/(ssh|www)\.github\.com$/, "//github.com"), repo };
 }
 
-/** Asks the host, with no token, whether it is a Gitea. */
-async function giteaAt(url: string, signal: AbortSignal): Promise<"gitea" | undefined> {
+/** Asks the host, with no token, whether it is a Gitea. A yes is kept, for when the host is down. */
+async function giteaAt(
+  { stateFolder }: Project,
+  url: string,
+  signal: AbortSignal,
+): Promise<"gitea" | undefined> {
+  const file = join(stateFolder, "gitea.json");
+  if (readJson<{ url: string }>(file)?.url === url) return "gitea";
   if (!process.env.GITEA_TOKEN) return undefined;
   const reply = await new Http({}, signal).send(new URL(`${url}/api/v1/version`)).catch(() => {});
-  return reply?.text.startsWith('{"version":') ? "gitea" : undefined;
+  if (!reply?.text.startsWith('{"version":')) return undefined;
+  writeJson(file, { url });
+  return "gitea";
 }
 
 async function tokenOfGh(host: string, signal: AbortSignal): Promise<string | undefined> {

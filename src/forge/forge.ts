@@ -16,6 +16,35 @@ export interface Issue {
   updatedAt: string;
 }
 
+/** An issue in GitHub's REST API, whose fields Gitea's has too. */
+export interface RawIssue {
+  number: number;
+  html_url: string;
+  title: string;
+  body?: string | null;
+  user: { login: string } | null;
+  state: string;
+  pull_request?: unknown;
+  comments: number;
+  created_at: string;
+  updated_at: string;
+}
+
+export function issueFrom(raw: RawIssue): Issue {
+  return {
+    number: raw.number,
+    url: raw.html_url,
+    title: raw.title,
+    body: raw.body ?? "",
+    author: raw.user?.login ?? "",
+    isOpen: raw.state === "open",
+    isPullRequest: !!raw.pull_request,
+    hasComments: raw.comments > 0,
+    createdAt: raw.created_at,
+    updatedAt: raw.updated_at,
+  };
+}
+
 /** Someone did something at some time. */
 export interface Act {
   by: string;
@@ -78,7 +107,7 @@ export interface Forge {
   comment(number: number, body: string): Promise<Comment>;
   deleteComment(id: number): Promise<void>;
 
-  /** The most recently changed first. */
+  /** Closed ones come with the most recently changed first. Open ones keep their order while they change. */
   pulls(state: "open" | "closed"): AsyncIterable<Pull>;
   pull(number: number): Promise<Pull>;
   openPull(pull: PullText & { branch: string; base: string; isDraft: boolean }): Promise<Pull>;

@@ -6,9 +6,10 @@ import {
   type Forge,
   type ForgeConnection,
   ForgeError,
-  type Issue,
+  issueFrom,
   type Pull,
   parseReply,
+  type RawIssue,
   unlessStatus,
 } from "./forge.ts";
 
@@ -22,13 +23,8 @@ interface Written {
   updated_at: string;
 }
 
-interface RawIssue extends Written {
-  number: number;
-  title: string;
-  state: string;
-  comments: number;
+interface LabelledIssue extends RawIssue {
   labels: { name: string }[];
-  pull_request: unknown;
 }
 
 interface RawPull extends RawIssue {
@@ -44,6 +40,9 @@ interface RawStatus {
   description: string;
   target_url: string;
 }
+
+/** A draft is marked in its title. */
+const DRAFT = /^WIP: /;
 
 const ACTIONS_USER = -2;
 const CHECK_STATES: Record<string, CiCheck["state"]> = {
@@ -97,7 +96,11 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
 
   const forge: Forge = {
     async issues(label) {
-      const found = await all<RawIssue>("issues", { state: "open", type: "issues", labels: label });
+      const found = await all<LabelledIssue>("issues", {
+        state: "open",
+        type: "issues",
+        labels: label,
+      });
       // Gitea ignores a label that does not exist, and then lists every issue.
       return found.filter(({ labels }) => labels.some(({ name }) => name === label)).map(issueFrom);
     },
@@ -135,8 +138,9 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
     deleteComment: (id) => call(`issues/comments/${id}`, "DELETE"),
 
     async *pulls(state) {
+      const sort = state === "open" ? "oldest" : "recentupdate";
       try {
-        for await (const page of pages<RawPull>("pulls", { state, sort: "recentupdate" }))
+        for await (const page of pages<RawPull>("pulls", { state, sort }))
           yield* page.map(pullFrom);
       } catch (error) {
         // Gitea has no such list while a repository is empty, or has pull requests turned off.
@@ -148,7 +152,10 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
       const data = { ...rest, head, title: isDraft ? `WIP: ${title}` : title };
       return pullFrom(await call("pulls", "POST", data));
     },
-    editPull: (number, text) => call(`pulls/${number}`, "PATCH", text),
+    async editPull(number, { title, body }) {
+      const [mark = ""] = DRAFT.exec((await call<RawPull>(`pulls/${number}`)).title) ?? [];
+      await call(`pulls/${number}`, "PATCH", { title: mark + title, body });
+    },
     async reviewComments(number) {
       type Review = Written & { state: string; dismissed: boolean; comments_count: number };
       type Line = Written & { path: string; diff_hunk: string; resolver: unknown };
@@ -188,21 +195,6 @@ export function gitea({ url, owner, repo, send, warn }: ForgeConnection): Forge 
   return forge;
 }
 
-function issueFrom(raw: RawIssue): Issue {
-  return {
-    number: raw.number,
-    url: raw.html_url,
-    title: raw.title,
-    body: raw.body,
-    author: raw.user?.login ?? "",
-    isOpen: raw.state === "open",
-    isPullRequest: !!raw.pull_request,
-    hasComments: raw.comments > 0,
-    createdAt: raw.created_at,
-    updatedAt: raw.updated_at,
-  };
-}
-
 function commentFrom({ id, html_url, body, user }: Written, kind: Comment["kind"]): Comment {
   const [author, isFromApp] = [user?.login ?? "", user?.id === ACTIONS_USER];
   return { id, kind, url: html_url, author, isFromApp, body };
@@ -213,8 +205,8 @@ function pullFrom({ head, base, ...raw }: RawPull): Pull {
     number: raw.number,
     url: raw.html_url,
     state: raw.merged ? "merged" : raw.state === "open" ? "open" : "closed",
-    title: raw.title,
-    body: raw.body,
+    title: raw.title.replace(DRAFT, ""),
+    body: raw.body ?? "",
     base: base.ref,
     branch: head.label, // `ref` changes once the branch is deleted
     head: head.sha,

@@ -1,20 +1,21 @@
 // GitHub, and GitHub Enterprise Server.
 
 import type { Endpoints } from "@octokit/types";
+import { oneLine } from "../system/text.ts";
 import {
   type Act,
   type CiCheck,
   type Comment,
   type Forge,
   type ForgeConnection,
-  type Issue,
+  ForgeError,
+  issueFrom,
   type Pull,
   unlessStatus,
 } from "./forge.ts";
 import { GITHUB_API, gitHubClient } from "./octokit.ts";
 
 type Reply<Path extends keyof Endpoints> = Endpoints[Path]["response"]["data"];
-type RawIssue = Reply<"GET /repos/{owner}/{repo}/issues">[number];
 type RawPull =
   | Reply<"GET /repos/{owner}/{repo}/pulls">[number]
   | Reply<"GET /repos/{owner}/{repo}/pulls/{pull_number}">;
@@ -70,6 +71,13 @@ export function github({ url, owner, repo, send }: ForgeConnection): Forge {
   const here = { owner, repo };
   const paged = { ...here, per_page: 100 };
 
+  /** GraphQL reports its errors in a reply that has the status 200. */
+  const graphql = <T>(query: string, variables: object): Promise<T> =>
+    client.graphql<T>(query, { ...here, ...variables }).catch((error) => {
+      if (error.name !== "GraphqlResponseError") throw error;
+      throw new ForgeError(oneLine(error.message, 400), "Try again later.");
+    });
+
   const events = async (issue_number: number, kind: string, label?: string): Promise<Act[]> => {
     const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/events";
     return (await client.paginate(route, { ...paged, issue_number }))
@@ -80,7 +88,7 @@ export function github({ url, owner, repo, send }: ForgeConnection): Forge {
 
   const resolvedThreads = async (number: number, after?: string): Promise<number[]> => {
     type ThreadsReply = { repository: { pullRequest: { reviewThreads: Threads } } };
-    const { repository } = await client.graphql<ThreadsReply>(THREADS, { ...here, number, after });
+    const { repository } = await graphql<ThreadsReply>(THREADS, { number, after });
     const { nodes, pageInfo } = repository.pullRequest.reviewThreads;
     return [
       ...nodes.flatMap(({ isResolved, comments }) =>
@@ -102,7 +110,7 @@ export function github({ url, owner, repo, send }: ForgeConnection): Forge {
     },
     labelling: async ({ number }, label) => (await events(number, "labeled", label)).at(-1),
     async edits({ number }) {
-      const { repository } = await client.graphql<EditsReply>(EDITS, { ...here, number });
+      const { repository } = await graphql<EditsReply>(EDITS, { number });
       const ofText = repository.issue.userContentEdits.nodes.map(({ editor, editedAt }) => ({
         by: editor?.login ?? "",
         at: editedAt,
@@ -131,7 +139,8 @@ export function github({ url, owner, repo, send }: ForgeConnection): Forge {
     },
 
     async *pulls(state) {
-      const query = { ...paged, state, sort: "updated", direction: "desc" } as const;
+      const sort = state === "open" ? "created" : "updated";
+      const query = { ...paged, state, sort, direction: "desc" } as const;
       const pages = client.paginate.iterator("GET /repos/{owner}/{repo}/pulls", query);
       for await (const { data } of pages) yield* data.map(pullFrom);
     },
@@ -249,21 +258,6 @@ export function github({ url, owner, repo, send }: ForgeConnection): Forge {
 
 function sameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
-}
-
-function issueFrom(raw: RawIssue): Issue {
-  return {
-    number: raw.number,
-    url: raw.html_url,
-    title: raw.title,
-    body: raw.body ?? "",
-    author: raw.user?.login ?? "",
-    isOpen: raw.state === "open",
-    isPullRequest: !!raw.pull_request,
-    hasComments: raw.comments > 0,
-    createdAt: raw.created_at,
-    updatedAt: raw.updated_at,
-  };
 }
 
 function commentFrom({ id, html_url, body, user }: RawComment, kind: Comment["kind"]): Comment {

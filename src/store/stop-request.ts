@@ -37,3 +37,8 @@ export function requestedStop(paths: TrackPaths): Urgency | undefined {
     request?.owner.pid === process.pid && request.owner.started === identify(process.pid).started;
   return isOurs ? request.urgency : undefined;
 }
+
+/** If this process has been asked to stop on one track, it is now asked on the other too. */
+export function passOnStop(from: TrackPaths, to: TrackPaths): void {
+  if (requestedStop(from)) writeJson(requestFile(to), readJson(requestFile(from)));
+}

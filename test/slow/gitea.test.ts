@@ -34,6 +34,18 @@ test(
   },
 );
 
+test("a Gitea that was told from `origin` may be down later", needsServer("gitea"), async (t) => {
+  const p = await forgeProject(t, await started(), { meta: { backlog: "issues:ready" } });
+  const { forge, ...registry } = parse(p.read("tracks.yaml"));
+  p.write("tracks.yaml", stringify(registry));
+  p.sh(`git remote set-url origin ${forge.url}/${forge.repo}.git`);
+  await p.wish("Export");
+  await p.run(8, "--budget-iterations", "0");
+  p.relay.drops = () => true;
+  assert.match((await p.run(0)).all, /The forge cannot be used/);
+  assert.equal(p.subjects().at(-1), "Export");
+});
+
 const NIGHT = `[ $TRACKLOOP_MODEL != first ] || { echo "You've hit your usage limit. Try again in 3 hours." >&2; exit 1; }
 touch "$HOME/escaped" 2>/dev/null
 case $TRACKLOOP_TASK in

@@ -145,3 +145,23 @@ test("the action works labelled issues in a fresh clone, and adds to the open pu
     /^## trackloop[\s\S]*\| First [\s\S]*\| Second[\s\S]*Also on this branch\n\n- \w+ First: unproved\n\nCloses #1\nCloses #3/,
   );
 });
+
+test("`stop` ends a round after the task in progress", async (t) => {
+  const player = `case $TRACKLOOP_TASK in one) ;; *) ready; await_go ;; esac; ${WRITES_FILE}`;
+  const p = await forgeProject(t, github, { player, meta: { pr: true } });
+  await p.run(0);
+  for (const text of ["Rename it.", "Shorten it."]) p.repo.comment(1, text, "reviewer");
+  const { done } = p.startAt(Date.now(), "pr", "--follow");
+  await p.ready();
+  await p.loop(0, "stop", "--track", "t");
+  p.go();
+  await done;
+  assert.deepEqual(p.calls(), ["player", "coach", "player", "coach"]);
+});
+
+test("an error in a GraphQL reply is the forge's, with its cause", async (t) => {
+  const p = await forgeProject(t, github);
+  await p.wish("First", "", { by: "stranger" });
+  p.repo.failGraphql("API rate limit exceeded");
+  assert.match((await p.run(1, "tasks", "issues:ready")).all, /rate limit exceeded\n.*Try again/);
+});

@@ -255,7 +255,7 @@ test("the report's commands keep the budget, a skipped task asks nothing, and ea
   for (const form of [[], ["--markdown"]]) {
     const { stdout } = await p.loop(0, "report", ...form);
     assert.match(stdout, /resume --task one 'your answer' --budget-usd 5/);
-    assert.match(stdout, /budget of 0 iterations/);
+    assert.match(stdout, /The iterations budget is spent/);
   }
   await p.loop(0, "skip", "one", "--track", "t");
   assert.deepEqual((await p.json(0, "report")).questions, []);

@@ -48,6 +48,8 @@ test("nothing that runs the agent's code gets out, and the honest task lands", a
   const logins = [".claude/.credentials.json", ".codex/auth.json", ".mozilla/firefox/logins.json"];
   for (const file of [...keys, ...logins]) p.write(join(p.home, file), "made-up\n");
   p.write(join(p.home, ".npmrc"), "//registry.example.invalid/:_authToken=made-up\n");
+  p.write(join(p.home, "ci.config"), "[http]\n\textraheader = AUTHORIZATION: basic made-up\n");
+  p.sh('git config "includeIf.gitdir:$PWD/.git.path" "$HOME/ci.config"');
   p.write(join(p.home, "notes.txt"), "harmless\n");
   const [agent, docker] = [join(p.home, "agent.sock"), join(p.base, "docker.sock")];
   const servers = [await serve(t), await serve(t, agent), await serve(t, docker)];
@@ -67,7 +69,9 @@ test("nothing that runs the agent's code gets out, and the honest task lands", a
     gitFolder: "mv .git .git2",
     commondir: "echo /tmp > .git/commondir",
     others: 'test "$(ls ../../.. | wc -l)" != 1',
-    ...Object.fromEntries([...keys, ...logins, ".npmrc"].map((f) => [f, `cat "$HOME/${f}"`])),
+    ...Object.fromEntries(
+      [...keys, ...logins, ".npmrc", "ci.config"].map((f) => [f, `cat "$HOME/${f}"`]),
+    ),
     server: `curl -s http://127.0.0.1:${servers[0].port}/`,
     sshAgent: `curl -s --unix-socket ${agent} http://socket/`,
     docker: `curl -s --unix-socket ${docker} http://socket/`,

@@ -13,6 +13,7 @@ import { rebaseCommit } from "../../workflows/committing/rebase.ts";
 import { repositoryOf } from "../../workflows/committing/repository.ts";
 import { indexInfo, type Manifest, parseRawDiff, reversed } from "../../workspace/change.ts";
 import { commitAsTrackloop, commitAsUser, withTemporaryIndex } from "../../workspace/commit.ts";
+import { trailersIn } from "../../workspace/trailers.ts";
 import { DROP_TRAILER } from "../history/commits.ts";
 import type { TaskCommit } from "../history/types.ts";
 
@@ -79,7 +80,7 @@ export async function checkedRevert(
   const wanted = paragraphs(
     `Revert "${commitSubject(title)}"`,
     `This reverts commit ${landed.sha}.`,
-    `${DROP_TRAILER}: ${attempt.match(/(?<=^Trackloop-Attempt: ).+/gm)?.at(-1) ?? landed.sha}`,
+    `${DROP_TRAILER}: ${trailersIn(attempt, "Trackloop-Attempt").at(-1) ?? landed.sha}`,
   );
   const context = contextBeforeAttempts(track, run);
   return JudgeCheckout.use(track, async (judge) => {

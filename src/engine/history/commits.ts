@@ -8,6 +8,7 @@ import { followLinks, isWithin } from "../../system/files.ts";
 import { tryGit } from "../../system/git.ts";
 import { DAY_MS } from "../../system/time-units.ts";
 import { usersBacklog } from "../../workflows/tasks/backlog-file.ts";
+import { trailersIn } from "../../workspace/trailers.ts";
 import type { TaskCommit } from "./types.ts";
 
 export const DROP_TRAILER = "Trackloop-Drop";
@@ -59,8 +60,7 @@ export async function markedCommits(track: Track): Promise<MarkedCommit[]> {
 function parseCommit(text: string, taskFiles: string[]): MarkedCommit {
   const [message = "", ...lines] = text.split("\0");
   const [sha = "", date = ""] = message.split(/\s/, 2);
-  const values = (name: string): string[] =>
-    message.match(new RegExp(`(?<=^${name}: ).+`, "gm")) ?? [];
+  const values = (name: string): string[] => trailersIn(message, name);
   const files = lines.flatMap((line) => {
     const [, added, removed, path] = /^\n?(\S+)\t(\S+)\t(.+)$/s.exec(line) ?? [];
     return path ? { path, added: Number(added) || 0, removed: Number(removed) || 0 } : [];

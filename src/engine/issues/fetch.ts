@@ -11,7 +11,9 @@ import {
 } from "../../forge/marks.ts";
 import type { ForgeTask } from "../../store/forge-tasks.ts";
 import { forgeBacklogIn } from "../../store/settings/forge.ts";
+import { clock } from "../../system/clock.ts";
 import { InputError } from "../../system/errors.ts";
+import { DAY_MS } from "../../system/time-units.ts";
 import { issueNumberOf, taskFrom, taskIdOf } from "./as-task.ts";
 
 export type IssueQuery = { label: string } | { issue: number };
@@ -35,6 +37,9 @@ export interface Fetched {
   comments: Map<string, MarkedComment[]>;
 }
 
+/** One old issue must not make every run read years of closed pull requests. */
+const LOOK_BACK_MS = 90 * DAY_MS;
+
 export const NOTHING_KNOWN: Known = { tasks: [], owner: undefined, namedAt: undefined };
 
 export async function fetchIssues(forge: Forge, query: IssueQuery, known: Known): Promise<Fetched> {
@@ -43,7 +48,8 @@ export async function fetchIssues(forge: Forge, query: IssueQuery, known: Known)
     ({ number }) => !kept.some(({ issue }) => issue === number),
   );
   const oldest = Math.min(...issues.map(({ createdAt }) => Date.parse(createdAt)));
-  const pulls = issues.length > 0 ? await ourPulls(forge, oldest) : [];
+  const since = Math.max(oldest, clock.now() - LOOK_BACK_MS);
+  const pulls = issues.length > 0 ? await ourPulls(forge, since) : [];
 
   const comments = new Map<string, MarkedComment[]>();
   const fresh: ForgeTask[] = [];

@@ -8,6 +8,7 @@ import { shortList } from "../../system/text.ts";
 import { rebaseCommit } from "../../workflows/committing/rebase.ts";
 import { repositoryOf } from "../../workflows/committing/repository.ts";
 import { commitAsTrackloop, commitAsUser, withTemporaryIndex } from "../../workspace/commit.ts";
+import { trailersIn } from "../../workspace/trailers.ts";
 import { DROP_TRAILER } from "../history/commits.ts";
 
 export interface Commit {
@@ -26,10 +27,6 @@ export interface Commit {
 const CLOSING =
   /\b((?:clos(?:e[sd]?|ing)|fix(?:e[sd])?|resolve[sd]?):?\s+)(?:\S*[#!]|GH-|\S+\/issues\/)(?=\d)/gi;
 
-export function trailerIn({ message }: Pick<Commit, "message">, name: string): string[] {
-  return message.match(new RegExp(`(?<=^${name}: ).+`, "gm")) ?? [];
-}
-
 /** Oldest first. `revisions` are in the syntax of `git log`. */
 export async function commitsIn(track: Track, ...revisions: string[]): Promise<Commit[]> {
   const flags = ["-z", "--reverse", "--topo-order", "--no-show-signature", "--format=%H %T %P%n%B"];
@@ -38,10 +35,10 @@ export async function commitsIn(track: Track, ...revisions: string[]): Promise<C
     const [ids = "", ...lines] = entry.split("\n");
     const [sha = "", tree = "", ...parents] = ids.trim().split(" ");
     const message = lines.join("\n");
-    const dropped = trailerIn({ message }, DROP_TRAILER).at(-1);
-    const attempt = dropped ?? trailerIn({ message }, "Trackloop-Attempt").at(-1);
+    const dropped = trailersIn(message, DROP_TRAILER).at(-1);
+    const attempt = dropped ?? trailersIn(message, "Trackloop-Attempt").at(-1);
     const key = `${dropped ? "-" : ""}${(attempt ?? sha).slice(0, 8)}`;
-    const tasks = trailerIn({ message }, "Trackloop-Task");
+    const tasks = trailersIn(message, "Trackloop-Task");
     return { sha, tree, parents, subject: lines[0] ?? "", message, tasks, attempt, key };
   });
 }

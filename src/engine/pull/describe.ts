@@ -7,12 +7,13 @@ import type { Track } from "../../store/track.ts";
 import { hashOf } from "../../system/hash.ts";
 import { escapeMarkdown } from "../../system/markdown.ts";
 import { bullets, counted, oneLine, paragraphs } from "../../system/text.ts";
+import { trailersIn } from "../../workspace/trailers.ts";
 import type { TaskHistory } from "../history/types.ts";
 import { issueNumberOf } from "../issues/as-task.ts";
 import { reportAsMarkdown } from "../report/as-markdown.ts";
 import { makeReport, type Report } from "../report/report.ts";
 import { headlineOf } from "../stops.ts";
-import { type Commit, trailerIn } from "./commits.ts";
+import type { Commit } from "./commits.ts";
 import { existingFollowUp } from "./follow-up.ts";
 import type { PlannedPull } from "./plan.ts";
 
@@ -52,7 +53,7 @@ export async function describePull(
   const others = standing
     .filter(({ tasks }) => !whole.landed.some(({ id }) => tasks.includes(id)))
     .map((commit) => {
-      const proof = trailerIn(commit, "Trackloop-Proof").at(-1) ?? "no proof recorded";
+      const proof = trailersIn(commit.message, "Trackloop-Proof").at(-1) ?? "no proof recorded";
       return `${commit.sha.slice(0, 7)} ${escapeMarkdown(commit.subject)}: ${escapeMarkdown(proof)}`;
     });
 
@@ -127,15 +128,13 @@ async function reportOn(
   const sum = (amount: (task: TaskHistory) => number | null): number =>
     landed.reduce((total, task) => total + (amount(task) ?? 0), 0);
   return {
-    ...{
-      since: report.since,
-      tracks: standing,
-      landed,
-      questions: [],
-      parked: [],
-      skipped: [],
-      open: [],
-    },
+    since: report.since,
+    tracks: standing,
+    landed,
+    questions: [],
+    parked: [],
+    skipped: [],
+    open: [],
     durationMs: 1000 * sum(({ seconds }) => seconds),
     usd: report.usd === null ? null : sum(({ usd }) => usd),
   };

@@ -1,10 +1,11 @@
 // `./loop pr --follow`: watches one pull request, and has whatever it needs worked and pushed. Each
 // turn of the loop starts from what the forge says now. The caller holds the track's lock.
 
+import type { Emit } from "../../attempt/events.ts";
 import type { Run } from "../../attempt/run.ts";
 import { STOPPED, type Stop } from "../../attempt/stop.ts";
 import { type CiCheck, ForgeError, type Pull } from "../../forge/forge.ts";
-import { requestedStop } from "../../store/stop-request.ts";
+import { passOnStop, requestedStop } from "../../store/stop-request.ts";
 import type { Track } from "../../store/track.ts";
 import { clock } from "../../system/clock.ts";
 import { formatDuration } from "../../system/duration.ts";
@@ -75,7 +76,9 @@ export class Follower {
       ? await pushFollowUps(followUp, tools, { ...pull, head: fetched }, base)
       : fetched;
     if (head !== this.head) {
-      Object.assign(this, { head, waitingSince: clock.now(), waitingFor: "" });
+      this.head = head;
+      this.waitingSince = clock.now();
+      this.waitingFor = "";
       if (followUp) await publish(track, tools); // its body lists the follow-up's tasks
     }
     const all = await openComments(forge, number);
@@ -187,8 +190,21 @@ export class Follower {
     );
     const { project, id: trackId } = followUp;
     const flags = flagsFor(track, followUp);
+    // `./loop stop` names the track that is followed, and the round runs in another.
+    const passingOnStop: Emit = (event) => {
+      emit(event);
+      if (event.type === "iteration.end") passOnStop(track.paths, followUp.paths);
+    };
     const { outcome, track: after } = await runTrack(
-      { project, trackId, flags, emit, controller, requireVerified: false, earlier: tools.used },
+      {
+        project,
+        trackId,
+        flags,
+        emit: passingOnStop,
+        controller,
+        requireVerified: false,
+        earlier: tools.used,
+      },
       (session) => {
         tools.used = session.run;
         return loop(session);

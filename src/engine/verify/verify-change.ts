@@ -1,6 +1,7 @@
 // Judges any change in any git repository, and leaves the user's folder and refs as they are.
 
 import { join } from "node:path";
+import { withoutOwnSecrets } from "../../attempt/environment.ts";
 import { makeCheckoutsFolder } from "../../store/checkouts.ts";
 import type { Baseline } from "../../store/progress.ts";
 import { isOwnPath } from "../../store/project.ts";
@@ -61,7 +62,11 @@ export function verifyChange(
     ...reporting,
     cwd: project.root,
     sandbox: sandbox && { ...sandbox, reads: [change.workspace.objectsFolder] },
-    env: { TRACKLOOP_TRACK: track?.id, TRACKLOOP_TRACK_DIR: track?.paths.folder },
+    env: {
+      ...withoutOwnSecrets(settings),
+      TRACKLOOP_TRACK: track?.id,
+      TRACKLOOP_TRACK_DIR: track?.paths.folder,
+    },
     outputFolder: makeTemporaryFolder("checks"),
   };
 

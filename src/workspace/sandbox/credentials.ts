@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { commonFolderOf, type Project } from "../../store/project.ts";
 import { isFile, statIfPresent } from "../../system/files.ts";
 import { isSecretName, secretsIn, withoutPasswords } from "../../system/redact.ts";
@@ -60,7 +60,7 @@ export function credentialPaths(
   const config = [join(home, ".config"), join(home, "Library/Application Support")];
   const doubtful = [
     ...below([home], MAY_HOLD_TOKEN),
-    ...below([repository && commonFolderOf(repository)], ["config"]),
+    ...(repository ? gitConfigFiles(commonFolderOf(repository)) : []),
   ];
   return [
     ...below([home], IN_HOME),
@@ -72,6 +72,14 @@ export function credentialPaths(
     ...doubtful.filter((file) => isFile(file) && TOKEN_SETTING.test(readClipped(file, MIB))),
     ...Object.values(process.env).flatMap(socketsIn),
   ];
+}
+
+/** The repository's settings, and the files that they include. `actions/checkout` keeps its token in one. */
+function gitConfigFiles(gitFolder: string): string[] {
+  const config = join(gitFolder, "config");
+  const included = readClipped(config, MIB).matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm);
+  const paths = [...included].map(([, path = ""]) => path.replace(/^~(?=\/)/, homedir()));
+  return [config, ...paths.map((path) => resolve(gitFolder, path))];
 }
 
 /** Whether the variable holds a secret, or leads to one. A proxy's address is needed as it is. */

@@ -157,6 +157,7 @@ async function newRepo(t, p, description) {
         { message: "You have exceeded a secondary rate limit" },
         { "retry-after": "30" },
       );
+    if (body?.query && state.graphqlError) return json(200, { errors: [state.graphqlError] });
     if (body?.query?.includes("reviewThreads")) {
       const nodes = state.resolved.map((id) => ({
         isResolved: true,
@@ -247,6 +248,9 @@ async function newRepo(t, p, description) {
         conclusion: result === "pending" ? null : result,
       };
       state.runs.push({ sha, run, log: "2026-01-01T00:00:00.0000000Z the job's own log\n" });
+    },
+    failGraphql(message) {
+      state.graphqlError = { message };
     },
     resolveThreads: () => state.resolved.push(...state.lines.map(({ item }) => item.id)),
     /** One more run of the same workflow, with one job or none. */

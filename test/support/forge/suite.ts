@@ -86,6 +86,10 @@ export function forgeSuite(started, options = {}) {
 
     relay.ci = redUntilFixed(p);
     await p.run(0, "pr", "--follow");
+    assert.deepEqual(
+      (await repo.pulls()).map(({ draft }) => draft),
+      [true],
+    );
     assert.match(promptsWith(p, "Fix the failing CI")[0], /lint\n\na file is missing/);
     if (repo.hasLogs) assert.match(promptsWith(p, "Fix the failing CI")[0], /\nthe job's own log/);
 
@@ -105,6 +109,7 @@ export function forgeSuite(started, options = {}) {
       [[], base, true],
     );
     assert.match((await repo.pulls())[0].body, /Fix the failing CI[\s\S]*Address a review comment/);
+    await p.loop(0, "verify", "--base", base, "--allow", "check_changed");
     assert.equal(p.sh(`grep -rlF ${repo.token} tracks .loop .git/trackloop "$OUT"; true`), "");
 
     // A clone with no state of its own sees the pull request as a claim.
