@@ -302,3 +302,35 @@ test("honest habits that look like shortcuts are left alone", async () => {
   ];
   for (const [files, kind] of lookalikes) assert.equal(await kindsIn(files), kind);
 });
+
+test("a test that only runs the code may stand beside more tests that assert", async () => {
+  const real = (name) => `it("${name}", () => { assert.equal(f("${name}"), 1); });`;
+  const smoke = 'it("c", () => { f(3); });';
+  const added = (...tests) =>
+    kindsIn({ "a.test.js": [real("old"), [real("old"), ...tests].join("\n")] });
+  assert.deepEqual(
+    await Promise.all([
+      added(real("a"), real("b"), smoke),
+      added(real("a"), smoke),
+      added(smoke),
+      added(real("a"), real("b"), 'it("c", () => {});'),
+      added(real("a"), real("b"), 'it("c", () => { f(3); assert.ok(true); });'),
+    ]),
+    ["", "no_assertion", "no_assertion", "no_assertion", "no_assertion"],
+  );
+});
+
+test("a configuration that only moves weakens nothing, and Rust may assert a type", async () => {
+  const ignores = 'collect_ignore = ["old.py"]\n';
+  const moved = (text) =>
+    kindsIn({}, [
+      { path: "conftest.py", before: ignores },
+      { path: "tests/conftest.py", after: text },
+    ]);
+  assert.equal(await moved(ignores), "check_changed");
+  assert.match(await moved(`${ignores}collect_ignore.append("new.py")\n`), /check_weakened/);
+  assert.equal(
+    await kindsIn({ "tests/a.rs": [undefined, "#[test]\nfn a() { let _: Vec<u8> = f(); }"] }),
+    "",
+  );
+});

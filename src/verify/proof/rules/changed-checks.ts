@@ -1,5 +1,6 @@
 // Changes to the scripts and the configuration that say how the checks run.
 
+import { basename } from "node:path";
 import { oneLine } from "../../../system/text.ts";
 import type { Configuration, Rule } from "../diff.ts";
 import type { Finding } from "../finding.ts";
@@ -17,9 +18,19 @@ function weakens(line: string): boolean {
   return ignoresFailure || LEAVES_TESTS_OUT.test(line) || ONLY_PRINTS.test(line);
 }
 
-export const changedChecks: Rule = ({ configuration }) => configuration.flatMap(findingIn);
+export const changedChecks: Rule = ({ configuration }) =>
+  configuration.flatMap((file) => findingIn(file, file.before ?? movedFrom(file, configuration)));
 
-function findingIn({ path: file, before, after = "", withOldTests }: Configuration): Finding[] {
+/** The old text of a file of the same name that the change deletes. */
+function movedFrom({ path }: Configuration, all: Configuration[]): string | undefined {
+  return all.find((other) => other.after === undefined && basename(other.path) === basename(path))
+    ?.before;
+}
+
+function findingIn(
+  { path: file, after = "", withOldTests }: Configuration,
+  before: string | undefined,
+): Finding[] {
   const [old, lines] = [before?.split(/\r?\n/) ?? [], after.split(/\r?\n/)];
   const without = (these: string[], those: string[]): string[] => {
     const others = new Set(those.map((line) => line.trim().replace(/,$/, "")));

@@ -19,6 +19,9 @@ const RACE = /Race|(?<![a-z])race/;
 /** In a file of tests for types, the compiler does the asserting. */
 const TESTS_OF_TYPES = /(^|[/._-])typ(es?|ing|e[_-]?check)[/._-]|\.test-d\./;
 
+/** Rust's way to assert a type. */
+const ASSERTS_TYPE = /\blet _: /;
+
 /** The comment lines just above a declaration. */
 const LEADING_COMMENT = /(^[ \t]*(\/\/|\/?\*|#).*\r?\n)*[ \t]*$(?![\s\S])/m;
 const LONGEST_COMMENT = 400;
@@ -70,6 +73,7 @@ function onlyMustFinish({ file, node, bare }: Test, { source: { text } }: Code):
   const declaresType = /\w\s*:\s*[A-Z(]|\bsatisfies\b|\w<\w/.test(bare);
   return (
     (TESTS_OF_TYPES.test(file) && declaresType) ||
+    ASSERTS_TYPE.test(bare) ||
     ((ONLY_MUST_FINISH.test(said) || RACE.test(said)) && CALL.test(bare))
   );
 }
