@@ -59,9 +59,9 @@ async function runWithForge(
   if (!opensPull && !issueQueryIn(settings?.backlog ?? "")) return runAndRefill(request, drive);
 
   // A missing token is found now, and not in the morning.
-  const publishing = opensPull && (await startPublishing(load(), { emit, signal }));
+  const publishing = opensPull ? await startPublishing(load(), { emit, signal }) : undefined;
   const tracker = await withTrackLock(paths, emit, async () => {
-    const opened = await Tracker.open(load(), { emit, signal });
+    const opened = await Tracker.open(load(), { emit, signal }, publishing?.forge);
     await unlessAborted(signal, Promise.resolve(opened?.fetch()));
     return opened;
   });

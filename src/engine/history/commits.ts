@@ -57,6 +57,14 @@ export async function markedCommits(track: Track): Promise<MarkedCommit[]> {
     .map((text) => parseCommit(text, own));
 }
 
+/** The commit that takes this one back, if there is one. */
+export function dropOf(
+  { attempt, sha }: MarkedCommit,
+  all: MarkedCommit[],
+): MarkedCommit | undefined {
+  return all.find(({ drops }) => drops === (attempt ?? sha));
+}
+
 function parseCommit(text: string, taskFiles: string[]): MarkedCommit {
   const [message = "", ...lines] = text.split("\0");
   const [sha = "", date = ""] = message.split(/\s/, 2);

@@ -10,7 +10,7 @@ import { oneLine, withoutFences } from "../../system/text.ts";
 import { backlogOf } from "../../workflows/tasks/backlog-file.ts";
 import { type Listed, listed } from "../../workflows/tasks/backlog-state.ts";
 import { taskAttempts } from "./attempts.ts";
-import { type MarkedCommit, markedCommits } from "./commits.ts";
+import { dropOf, type MarkedCommit, markedCommits } from "./commits.ts";
 import type { Entry, TaskGroup, TaskHistory } from "./types.ts";
 
 /** In the order of the task file. A track of another workflow has none. */
@@ -31,8 +31,7 @@ export async function taskHistories(track: Track): Promise<TaskHistory[]> {
     const commit = commits.find(
       (each) => each.tasks.includes(id) && (ownAttempts.has(each.attempt ?? "none") || each.ticks),
     );
-    const drop =
-      commit && commits.find(({ drops }) => drops && drops === (commit.attempt ?? commit.sha));
+    const drop = commit && dropOf(commit, commits);
     // Tasks that landed together have their records under the first one's id.
     const own = attempts.get(id) ?? attempts.get(commit?.tasks[0] ?? id) ?? [];
     return historyOf(track, listing, {

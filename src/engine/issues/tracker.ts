@@ -24,7 +24,7 @@ import { inlineCode } from "../../system/markdown.ts";
 import { fenced, paragraphs } from "../../system/text.ts";
 import { MINUTE_MS } from "../../system/time-units.ts";
 import { reopenTask } from "../answers.ts";
-import { markedCommits } from "../history/commits.ts";
+import { dropOf, markedCommits } from "../history/commits.ts";
 import { metaAfter } from "../stops.ts";
 import { issueNumberOf, OUTSIDE_TEXT, quoted, visibleText } from "./as-task.ts";
 import { fetchIssues, type IssueQuery, issueQueryIn, skipAlong, whyTaken } from "./fetch.ts";
@@ -39,9 +39,15 @@ export class Tracker {
   private hasWarned = false;
 
   /** Undefined for a track whose tasks are not issues. */
-  static async open(track: Track, run: Pick<Run, "emit" | "signal">): Promise<Tracker | undefined> {
+  static async open(
+    track: Track,
+    run: Pick<Run, "emit" | "signal">,
+    connected?: Forge,
+  ): Promise<Tracker | undefined> {
     const query = track.settings.workflow === "tasks" && issueQueryIn(track.settings.backlog);
-    return query ? new Tracker(track, query, await connectToForge(track, run), run) : undefined;
+    return query
+      ? new Tracker(track, query, connected ?? (await connectToForge(track, run)), run)
+      : undefined;
   }
 
   private constructor(
@@ -126,7 +132,7 @@ export class Tracker {
     const commits = tasks.length > 0 ? await markedCommits(this.track) : [];
     for (const task of tasks) {
       const commit = commits.find((each) => each.tasks.includes(task.id));
-      task.done = !!commit && !commits.some(({ drops }) => drops && drops === commit.attempt);
+      task.done = !!commit && !dropOf(commit, commits);
     }
   }
 
