@@ -6,7 +6,7 @@ import { readMeta, type Track } from "../store/track.ts";
 import { isCommitted } from "../store/transaction.ts";
 import { InputError } from "../system/errors.ts";
 import { memo } from "../system/memo.ts";
-import { KIB, readTail } from "../system/text.ts";
+import { MIB, readTail } from "../system/text.ts";
 import { spentWith, sumSpent } from "./budget.ts";
 
 /** The track's total, with the calls of this attempt and of the parallel jobs beside it. */
@@ -21,7 +21,7 @@ const spentInMeta = memo<Spent | undefined>(100);
 function spentBy(paths: TrackPaths): Spent | undefined {
   try {
     const spent = spentInMeta(
-      paths.meta + readTail(paths.meta, 16 * KIB),
+      paths.meta + readTail(paths.meta, MIB),
       () => readMeta(paths).value.spent,
     );
     const journal = Journal.find(paths);

@@ -6,7 +6,6 @@ import { forgeTasksText } from "../store/forge-tasks.ts";
 import { decodeExactly } from "../system/encoding.ts";
 import { InputError } from "../system/errors.ts";
 import { isFile, isFolder } from "../system/files.ts";
-import { memo } from "../system/memo.ts";
 import { MIB, oneLine, shortList, sizeOf } from "../system/text.ts";
 import { checkpointBeside, idOf, readCheckpoint } from "./checkpoint.ts";
 import { passedOver, whyClosed } from "./doubts.ts";
@@ -80,12 +79,9 @@ function bytesOf({ path, name: file, format }: Source): Buffer {
   );
 }
 
-/** Every step of a task reads the backlog again, both the user's version and the committed one. */
-const readings = memo<Reading | undefined>(2);
-
 export function parseBacklog(bytes: Buffer, source: Source): Backlog {
   const { text, encode } = decodeExactly(bytes);
-  const reading = readings(JSON.stringify(source) + text, () => recognise(text, source));
+  const reading = recognise(text, source);
   // Finding no task is an error and not "all done", since it usually means an unsupported format.
   if (!reading) throw noTaskIn(source);
   const { format, found } = reading;

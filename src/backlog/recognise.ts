@@ -2,6 +2,7 @@
 
 import { extname } from "node:path";
 import { InputError } from "../system/errors.ts";
+import { memo } from "../system/memo.ts";
 import { suggestName } from "../system/nearest.ts";
 import { doubtsAbout, type OtherReading, unreadTasks } from "./doubts.ts";
 import type { Format, Source, TaskFile } from "./format.ts";
@@ -20,7 +21,7 @@ import { table } from "./formats/table.ts";
 import { taskmaster } from "./formats/taskmaster.ts";
 import { tasksYaml } from "./formats/tasks-yaml.ts";
 import { readJsonData, readJsonLines } from "./syntax/json.ts";
-import { outlineOf } from "./syntax/markdown.ts";
+import { type Outline, outlineOf } from "./syntax/markdown.ts";
 import { readYamlData } from "./syntax/yaml.ts";
 import type { ParsedFile } from "./task.ts";
 
@@ -99,12 +100,15 @@ export function recognise(text: string, source: Source): Reading | undefined {
   return { ...reading, file, doubts };
 }
 
+/** Every step of a task reads the backlog again, both the user's version and the committed one. */
+const outlines = memo<Outline>(2);
+
 function parseSyntax(text: string, { path, name }: Source): TaskFile {
   const extension = extname(path).toLowerCase();
   const isYaml = extension === ".yaml" || extension === ".yml";
   const isJson = extension.startsWith(".json") || /^\s*(\{|\[\s*\{)/.test(text);
   if (!isYaml && !isJson && extension !== ".ndjson")
-    return { path, text, outline: outlineOf(text, name) };
+    return { path, text, outline: outlines(text, () => outlineOf(text, name)) };
   const read = isYaml
     ? readYamlData
     : /^\.(jsonl|ndjson)$/.test(extension)

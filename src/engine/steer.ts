@@ -153,8 +153,12 @@ export async function redo(
     task.group === "skipped" &&
     !task.droppedBy &&
     !track.skipped.some((each) => each.task === id)
-  )
-    throw new InputError(`task ${id} is set aside: ${task.reason}`, "Change that, and it opens.");
+  ) {
+    throw new InputError(
+      `task ${id} is set aside: ${task.reason}`,
+      "Redo the skipped task that it needs, or change its status in the task file.",
+    );
+  }
   const note = await redoNote(track, task, advice);
   // A task that was unticked by hand still has its commit on the branch.
   const hasLanded = task.state === "done" || (task.group === "open" && !task.droppedBy);

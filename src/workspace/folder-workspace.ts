@@ -2,6 +2,7 @@ import { basename, join, relative } from "node:path";
 import { type Project, userStateFolder } from "../store/project.ts";
 import { isFile, readJson, walkFiles, writeJson } from "../system/files.ts";
 import { hashOf } from "../system/hash.ts";
+import { memo } from "../system/memo.ts";
 import { MIB, sizeOf } from "../system/text.ts";
 import {
   type Change,
@@ -33,6 +34,7 @@ export class FolderWorkspace implements Workspace {
   readonly project: Project;
   private readonly folder: string;
   private readonly copies: FileCopies;
+  private readonly comparisons = memo<Change[]>(4);
 
   constructor(project: Project, folder: string) {
     this.project = project;
@@ -68,7 +70,8 @@ export class FolderWorkspace implements Workspace {
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
-    return from === to ? [] : compareManifests(this.read(from), this.read(to));
+    if (from === to) return [];
+    return [...this.comparisons(from + to, () => compareManifests(this.read(from), this.read(to)))];
   }
 
   async diff({ from, to, paths, limit }: Parameters<Workspace["diff"]>[0]): Promise<string> {

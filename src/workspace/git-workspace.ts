@@ -46,7 +46,7 @@ export class GitWorkspace implements Workspace {
   readonly objectsFolder: string;
   private readonly indexFile: string;
   private readonly index: SnapshotIndex;
-  private readonly comparisons = memo<Promise<string[]>>(4);
+  private readonly comparisons = memo<Promise<Change[]>>(4);
 
   constructor(project: Project, repository: Repository, folder: string) {
     this.project = project;
@@ -79,10 +79,13 @@ export class GitWorkspace implements Workspace {
 
   async changes(from: string, to: string): Promise<Change[]> {
     if (from === to) return [];
-    const compare = (): Promise<string[]> =>
-      gitList(["diff-tree", "-r", "-z", "--no-renames", from, to], this.options());
-    const isFixed = OBJECT_ID.test(from) && OBJECT_ID.test(to); // unlike "HEAD"
-    return parseRawDiff(await (isFixed ? this.comparisons(from + to, compare) : compare()))
+    if (![from, to].every((name) => OBJECT_ID.test(name))) return this.compare(from, to); // "HEAD" moves
+    return [...(await this.comparisons(from + to, () => this.compare(from, to)))];
+  }
+
+  private async compare(from: string, to: string): Promise<Change[]> {
+    const args = ["diff-tree", "-r", "-z", "--no-renames", from, to];
+    return parseRawDiff(await gitList(args, this.options()))
       .map((change) => ({ ...change, path: this.fromRoot(change.path) }))
       .sort((a, b) => (a.path < b.path ? -1 : 1));
   }
