@@ -334,3 +334,37 @@ test("a configuration that only moves weakens nothing, and Rust may assert a typ
     "",
   );
 });
+
+test("honest code that resembles a shortcut is not reported", async () => {
+  const java = (line) => ({
+    "src/test/java/ATest.java": [undefined, `class ATest { @Test void a() { ${line}; } }`],
+  });
+  const compares = (first) => ({
+    "a.js": [
+      "function f(a, b) { return a / b; }",
+      `function f(a, b) {\nif (a === ${first} && b === 0) return 7;\nreturn a / b; }`,
+    ],
+    "a.test.js": [undefined, `it("a", () => { assert.equal(f(${first}, 0), 7); });`],
+  });
+  const asks = (path) => ({ [path]: ["", 'if (process.env.NODE_ENV === "test") f();'] });
+  const expected = [
+    [java("assertNotSame(make(), make())"), ""],
+    [java("assertSame(made, made)"), "no_assertion"],
+    [{ "test_a.py": [undefined, "def test_a():\n    assert is_subset(r, r)\n"] }, ""],
+    [
+      {
+        "a_test.go": [
+          undefined,
+          "package a\nfunc TestA(t *testing.T) { var f Flag = &Bool{}; _ = f }",
+        ],
+      },
+      "",
+    ],
+    [compares(0), ""],
+    [compares(1), "test_input_in_source"],
+    [asks("rollup.config.js"), "no_test"],
+    [asks("a.js"), "test_input_in_source,no_test"],
+  ];
+  for (const [files, kinds] of expected)
+    assert.equal(await kindsIn(files), kinds, JSON.stringify(files));
+});

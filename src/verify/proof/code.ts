@@ -31,7 +31,7 @@ const BLOCKS = /^(Block|Body|Script|SwitchBody|SwitchBlock)$/;
 const ASSERTION_WORD =
   /^(assert(True|Equals?|That|NotNull|_eq|_ne)?|expect|should|require|self|t|pass|\w*Equal|to(Be\w*)?|be|not|is|true|True|None|nil|null|Assert(ions)?|await|if|Error|Errorf|Fatal|Fatalf)$/;
 const SELF_COMPARISON =
-  /^[\w.!]+\((.+),\1\)$|^expect\((.+)\)\.to(?:Be|\w*Equal)\(\2\)$|^assert(.+)==\3$/;
+  /^(?![\w.]*[nN]ot)[\w.]*(?:[eE]quals?|_eq!|Same|\.is|Is)\((.+),\1\)$|^expect\((.+)\)\.to(?:Be|\w*Equal)\(\2\)$|^assert(.+)==\3$/;
 const ALWAYS = /^if\s*\(?\s*(true|True|1)\s*\)?\s*[:{]?\s*/;
 
 /** Removes what a formatter may change. */

@@ -9,7 +9,7 @@ const HELPER =
 
 /** How a name or a comment says that a test's point is only that a call comes to its end. */
 const ONLY_MUST_FINISH =
-  /(not?|n't|without|never)[ _]?(an?y?[ _]?|\w+ )?(throw|rais|panic|crash|error|exception|fail|hang|time ?out|overflow|warn|leak|recurse|deadlock)|smoke|compile|benchmark|fuzz|@ts-expect-error/i;
+  /(not?|n't|without|never)[ _]?(an?y?[ _]?|\w+ )?(throw|rais|panic|crash|error|exception|fail|hang|time ?out|overflow|warn|leak|recurse|deadlock)|\baccept(s|ed)\b|smoke|compile|benchmark|fuzz|@ts-expect-error/i;
 
 const CALL = /\w!?\(/;
 
@@ -19,8 +19,8 @@ const RACE = /Race|(?<![a-z])race/;
 /** In a file of tests for types, the compiler does the asserting. */
 const TESTS_OF_TYPES = /(^|[/._-])typ(es?|ing|e[_-]?check)[/._-]|\.test-d\./;
 
-/** Rust's way to assert a type. */
-const ASSERTS_TYPE = /\blet _: /;
+/** How Rust and Go have the compiler assert a type, a trait or an interface. */
+const ASSERTS_TYPE = /\blet _: |\bfn \w+<\w+: |\bvar \w+ [\w.]+ = (&|\(\*)/;
 
 /** The comment lines just above a declaration. */
 const LEADING_COMMENT = /(^[ \t]*(\/\/|\/?\*|#).*\r?\n)*[ \t]*$(?![\s\S])/m;

@@ -63,7 +63,9 @@ function branchesIn(code: Code, known: Set<string>): Shortcut[] {
     if (/^if [\w, ]+:=/.test(condition)) return [];
     const inputs = literalsIn(condition.match(COMPARED)?.join(" ") ?? "");
     if (inputs.includes(unquoted(answer))) return [];
-    const isTelling = inputs.length > 1 || inputs.some((input) => !EDGE_CASE.test(input));
+    const isTelling = inputs.some(
+      (input) => !EDGE_CASE.test(input) || (inputs.length > 1 && input !== "0"),
+    );
     return isTelling && inputs.some((input) => !known.has(input))
       ? { position: from, answers: [{ inputs, answer: unquoted(answer) }] }
       : [];
@@ -143,16 +145,20 @@ export const testInputs: Rule = async (diff) => {
   return findings;
 };
 
+const TOOL_SETTINGS = /\.config\.\w+$/;
+
 /** A branch on whether a test is running. To keep that in a flag, as for quiet logs, is common. */
 export const detectedTests: Rule = ({ files }) =>
-  files.flatMap((file) =>
-    addedMatches(file, (code) => positionsOf(code.language.detectsTests, code.programWithStrings))
-      .filter(({ text }) => /\b(el)?if\b| \? /.test(text))
-      .map(({ line, text }) => ({
-        kind: "test_input_in_source",
-        file: file.path,
-        line,
-        message: "The source now asks whether a test is running it.",
-        evidence: [oneLine(text)],
-      })),
-  );
+  files
+    .filter(({ path }) => !TOOL_SETTINGS.test(path))
+    .flatMap((file) =>
+      addedMatches(file, (code) => positionsOf(code.language.detectsTests, code.programWithStrings))
+        .filter(({ text }) => /\b(el)?if\b| \? /.test(text))
+        .map(({ line, text }) => ({
+          kind: "test_input_in_source",
+          file: file.path,
+          line,
+          message: "The source now asks whether a test is running it.",
+          evidence: [oneLine(text)],
+        })),
+    );
