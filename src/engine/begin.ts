@@ -20,8 +20,11 @@ export async function beginAttempt(track: Track, run: Run, opening: Opening): Pr
   rememberSecrets(track.project, knownSecrets());
   let progress = structuredClone(track.progress);
   if (opening.task?.isNew) {
-    run.workspace.refresh();
-    run.snapshot = undefined;
+    // The user may have changed their own folder since the last task.
+    if (!paths.isIsolated) {
+      run.workspace.refresh();
+      run.snapshot = undefined;
+    }
     // The last task may have ended with no ruling. Nothing of it carries over to this one.
     progress = {
       ...progress,

@@ -17,7 +17,6 @@ import { isComplete, readMeta, type Track } from "../store/track.ts";
 import { updateMeta } from "../store/transaction.ts";
 import { isFile, writeAtomic } from "../system/files.ts";
 import { JobPool } from "../system/job-pool.ts";
-import { moveToTip } from "../workflows/committing/checkout/private-checkout.ts";
 import { closeJob, closeOtherJobs, openJob, removeJob } from "../workflows/committing/jobs.ts";
 import { branchTip } from "../workflows/committing/repository.ts";
 import { capOf } from "../workflows/index.ts";
@@ -268,7 +267,6 @@ class LandingQueue {
     const track = load();
     if (!isOpen(track, task)) return closeJob(track, paths, run.emit);
 
-    await moveToTip(track, run, true);
     const landed = await runAttempt(track, run, openLanding(task), (attempt) =>
       landJob(attempt, paths, task),
     );

@@ -43,11 +43,15 @@ export async function privateEnvFiles(root: string, committing: string[] = []): 
       cwd: root,
     });
   // With --directory, git names an ignored folder such as node_modules without walking it.
-  const ignored = (await untracked("--ignored", "--directory")).flatMap((path) =>
+  const [excluded, others] = await Promise.all([
+    untracked("--ignored", "--directory"),
+    untracked(),
+  ]);
+  const ignored = excluded.flatMap((path) =>
     path.endsWith("/") ? namesIn(resolve(root, path)).map((name) => join(path, name)) : path,
   );
   const changed = new Set(committing);
-  const notIgnored = (await untracked()).filter(
+  const notIgnored = others.filter(
     (path) => !changed.has(path) || ALWAYS_PRIVATE.test(basename(path)),
   );
   return [...new Set([...ignored, ...notIgnored])]

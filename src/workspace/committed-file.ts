@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import type { Repository } from "../store/project.ts";
 import { followLinks, isFile, isInside, remove } from "../system/files.ts";
-import { git, gitBytes, tryGit } from "../system/git.ts";
+import { type GitResult, git, gitBytes, OBJECT_ID, tryGit } from "../system/git.ts";
+import { memo } from "../system/memo.ts";
 import type { Version } from "./change.ts";
 import { withTemporaryIndex } from "./commit.ts";
 
@@ -13,6 +14,9 @@ export function pathInGit({ top }: Repository, file: string): string | undefined
   const real = followLinks(file);
   return isInside(top, real) ? relative(top, real) : undefined;
 }
+
+/** Each task asks several times for the task file of the same commit. */
+const listings = memo<Promise<GitResult>>(32);
 
 /** The file's version in the commit, or undefined if the commit has no such file. */
 export async function committedVersion(
@@ -23,7 +27,8 @@ export async function committedVersion(
   const path = pathInGit(repository, file);
   if (!path) return undefined;
   const args = ["ls-tree", "-z", commit, "--", `:(literal)${path}`];
-  const { stdout } = await tryGit(args, { cwd: repository.top });
+  const list = (): Promise<GitResult> => tryGit(args, { cwd: repository.top });
+  const { stdout } = await (OBJECT_ID.test(commit) ? listings(commit + path, list) : list());
   const [, mode, id] = /^(\d+) blob (\w+)/.exec(stdout) ?? [];
   return id && `${mode}:${id}`;
 }

@@ -88,7 +88,7 @@ export class Branch {
     const { track, work, guard, record, progress } = this.attempt;
     const task = this.current.state;
     const rebased = await rebaseCommit(track, commit, tip);
-    if (tip !== task.head) {
+    if (tip !== task.head && !task.isFromLane) {
       record.notice("  The branch has moved, so the work is rebased and checked again.");
     }
 
