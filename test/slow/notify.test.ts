@@ -30,7 +30,7 @@ test("each change of state is one message, which mentions nobody and keeps its U
   const { question, parked, end } = Object.fromEntries(messages.map((each) => [each.event, each]));
   assert.match(
     question.text,
-    /May I drop the asks table\?\ntrackloop resume --task asks 'your answer'$/,
+    /May I drop the asks table\?\ntrackloop resume --task asks 'your answer' --parallel 2$/,
   );
   assert.match(parked.content, /It needs a \*test\*, @\u200beveryone/);
   assert.deepEqual(parked.allowed_mentions, { parse: [] });
