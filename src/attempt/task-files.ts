@@ -58,12 +58,13 @@ async function copyWithCheckpoint(
   users: Source,
   copy: string,
 ): Promise<void> {
-  for (const [file, target] of [
-    [users.path, copy],
-    [checkpointBeside(users.path), checkpointBeside(copy)],
-  ] as const) {
+  const copyOne = async (file: string, target: string): Promise<void> => {
     const version = await committedVersion(repository, commit, file);
     if (version) writeAtomic(target, await contentOf(repository, file, version));
     else if (target === copy) remove(copy);
-  }
+  };
+  await Promise.all([
+    copyOne(users.path, copy),
+    copyOne(checkpointBeside(users.path), checkpointBeside(copy)),
+  ]);
 }

@@ -104,10 +104,14 @@ export class Work {
     return isCurrent ? last : undefined;
   }
 
+  async takeSnapshot(): Promise<void> {
+    this.latest = await this.workspace.snapshot();
+  }
+
   /** Takes a new snapshot, and returns what changed since the last one. */
   async observe(): Promise<Change[]> {
     const before = this.latest;
-    this.latest = await this.workspace.snapshot();
+    await this.takeSnapshot();
     return this.workspace.changes(before, this.latest);
   }
 

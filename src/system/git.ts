@@ -145,16 +145,21 @@ function spawnGit(
   const argv = [...config.flatMap((setting) => ["-c", setting]), ...args];
   const { cwd, input, limit = Number.POSITIVE_INFINITY } = options;
   return new Promise((resolve, reject) => {
-    const child = spawn("git", argv, { cwd, env: { ...env, [RUN_MARK]: "git" }, detached: true });
+    const child = spawn("git", argv, {
+      cwd,
+      env: { ...env, [RUN_MARK]: "git" },
+      detached: true,
+      stdio: [input ? "pipe" : "ignore", "pipe", "pipe"],
+    });
     let stdout = "";
     let stderr = "";
-    child.stdout.setEncoding(encoding).on("data", (text: string) => {
+    child.stdout?.setEncoding(encoding).on("data", (text: string) => {
       if (stdout.length < limit) stdout += text;
     });
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       stderr += text;
     });
-    child.stdin.on("error", () => {}).end(input); // if git stops reading, its exit code says why
+    child.stdin?.on("error", () => {}).end(input); // if git stops reading, its exit code says why
     child.on("error", (error) => {
       if (errorCode(error) !== "ENOENT") reject(error);
       else resolve({ exitCode: GIT_NOT_INSTALLED, stdout, stderr: "git is not on the PATH" });

@@ -104,7 +104,7 @@ export class Branch {
       guard.raise();
     }
     work.workspace.refresh();
-    await work.observe();
+    await work.takeSnapshot();
 
     const moved = await stateOnTip(progress, work.workspace, work.now, tip, rebased);
     Object.assign(task, moved.task);

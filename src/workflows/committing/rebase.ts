@@ -28,7 +28,9 @@ export async function stateOnTip(
 ): Promise<{ start: string; task: TaskInProgress | undefined; checkOutputs: CheckOutputs }> {
   const work = await workspace.changes(tip, tree);
   // Files that the user pulled while the checks ran were mistaken for their output.
-  const inGit = new Set(pathsOf([...work, ...(await workspace.changes(task?.head ?? tip, tip))]));
+  const hasOutputs = checkOutputs.created.length + checkOutputs.rewritten.length > 0;
+  const pulled = hasOutputs ? await workspace.changes(task?.head ?? tip, tip) : [];
+  const inGit = new Set(pathsOf([...work, ...pulled]));
   const others = (paths: string[]): string[] => paths.filter((path) => !inGit.has(path));
   return {
     start: now === tree ? tip : await workspace.amend(now, reversed(work)),

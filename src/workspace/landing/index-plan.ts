@@ -37,8 +37,10 @@ export async function planIndex(
   { present = [], staged = {} }: FileRules,
 ): Promise<IndexPlan> {
   const diff = ["diff-tree", "-r", "-z", "--no-renames", base, commit];
-  const changes = parseRawDiff(await gitList(diff, options));
-  const inIndex = await entriesOf(options);
+  const [changes, inIndex] = await Promise.all([
+    gitList(diff, options).then(parseRawDiff),
+    entriesOf(options),
+  ]);
   const files = changes.filter(({ before, after }) => !`${before} ${after}`.includes("160000:"));
   // In a rename that changes only capitals, the file on disk has just one of the two names.
   const isRespelled = repository.ignoresCase ? respelledIn(repository.top) : () => false;
