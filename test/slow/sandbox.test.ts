@@ -182,6 +182,12 @@ test("a check that passes only outside names the setting, and `auto` then goes w
   assert.match((await p.loop(0)).all, /No sandbox, because the check .* passes outside it/);
 });
 
+test("a check that is red outside too is not said to pass there", async (t) => {
+  const red = 'touch "$HOME/stamp" && printf "# tests 2\\n# pass 1\\n# fail 1\\n"; exit 1';
+  const p = confined(t, { meta: { checks: [{ name: "red", run: red }] } });
+  assert.match((await p.loop(1)).all, /the check "red" runs more tests outside it, but failed/);
+});
+
 test("`auto` confines where it can, and a denial in the middle of a run is explained", async (t) => {
   const p = confined(t, {
     meta: { checks: ["sh check.sh"], max_attempts: 1 },

@@ -106,9 +106,10 @@ async function compare(
   }
 
   const missing = await notCopied(track, judge);
+  const passed = inFolder.find(({ check }) => check === first.check)?.passed;
   return {
     cause: `the check "${first.check.name}" does better in your folder than in a private checkout, where it ${resultInWords(first)}: ${lastWords(first)}`,
-    inSandbox: `the check "${first.check.name}" passes outside it, but ${resultInWords(first)} inside: ${lastWords(first)}`,
+    inSandbox: `the check "${first.check.name}" ${passed ? "passes" : "runs more tests"} outside it, but ${resultInWords(first)} inside: ${lastWords(first)}`,
     remedy: [
       missing.length > 0 && `The checkout lacks your untracked ${shortList(missing, 12)}.`,
       "Commit the files that the check needs, list ignored ones under `copy`, or give the command that makes them as `build` or `setup`.",
@@ -129,7 +130,8 @@ function worseThan(inFolder: CheckResult[], results: CheckResult[]): CheckResult
 }
 
 function lastWords(result: CheckResult): string {
-  return oneLine(excerptOf(result, 600), 600) || "it printed nothing.";
+  const words = oneLine(excerptOf(result, 600), 600) || "it printed nothing";
+  return words.replace(/\.?$/, ".");
 }
 
 /** The user's HEAD, with their edits to the files that git tracks. */
