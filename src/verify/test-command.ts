@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isFile, listFolder } from "../system/files.ts";
 import { findProgram } from "../system/shell.ts";
 import { MIB, readClipped } from "../system/text.ts";
-import { packageManagerIn } from "./checkout/installers.ts";
+import { packageManagerIn, usesPoetrysEnvironment } from "./checkout/installers.ts";
 import { readManifest } from "./test-guard/manifests.ts";
 
 interface Folder {
@@ -41,9 +41,11 @@ const python: Detector = ({ root, has, read }) => {
   const isUvs = usesPytest && has(/^uv\.lock$/) && (!environment || findProgram("uv", root));
   if (isUvs) return "uv run pytest";
   if (environment) return `${environment}/bin/python -m pytest`;
-  if (usesPytest || findProgram("pytest", root)) return "python3 -m pytest";
+  const isPoetrys = usesPoetrysEnvironment(root);
+  const general = isPoetrys ? "poetry run python" : "python3";
+  if (usesPytest || (!isPoetrys && findProgram("pytest", root))) return `${general} -m pytest`;
   const own = [".venv", "venv"].find((name) => isFile(join(root, name, "bin/python")));
-  const unittest = `${own ? `${own}/bin/python` : "python3"} -m unittest`;
+  const unittest = `${own ? `${own}/bin/python` : general} -m unittest`;
   // By default unittest searches only packages, so it would find no tests and pass.
   const needsPointing = testFolder && !listFolder(join(root, testFolder)).includes("__init__.py");
   return needsPointing ? `${unittest} discover -s ${testFolder}` : unittest;

@@ -4,8 +4,9 @@ import { basename, dirname, join } from "node:path";
 import { isFile, isFolder, isInside } from "../../system/files.ts";
 import { type GitOptions, gitList } from "../../system/git.ts";
 import { hashOf } from "../../system/hash.ts";
-import { quoteWord, simpleCommands } from "../../system/shell.ts";
+import { findProgram, quoteWord, simpleCommands } from "../../system/shell.ts";
 import { MIB, readClipped } from "../../system/text.ts";
+import { activeEnvironment } from "../../workspace/checkout/package-managers.ts";
 import { versionOf } from "../../workspace/file-copies.ts";
 import { readManifest } from "../test-guard/manifests.ts";
 
@@ -28,6 +29,7 @@ interface Ecosystem {
   manifests: RegExp;
   /** The install command, or undefined if there is nothing to install in `folder`. */
   commandIn(folder: string): string | undefined;
+  lacksPackages(folder: string): boolean;
 }
 
 export type PackageManager = "npm" | "pnpm" | "yarn" | "bun";
@@ -66,7 +68,31 @@ const node: Ecosystem = {
       return "yarn install --immutable";
     return `${manager} install --frozen-lockfile`;
   },
+  lacksPackages(folder) {
+    // Without a cache in the project, Plug'n'Play reaches Yarn's own by paths that a copy breaks.
+    if (isFile(join(folder, ".pnp.cjs"))) return !isFolder(join(folder, ".yarn/cache"));
+    // A project with neither a lockfile nor node_modules is assumed to need no install.
+    if (!packageManagerIn(folder) && !isFolder(join(folder, "node_modules"))) return false;
+    const { dependencies, devDependencies } = readManifest(join(folder, "package.json"));
+    return Object.keys({ ...(dependencies as object), ...(devDependencies as object) }).some(
+      (name) => !isFolder(join(folder, "node_modules", name)),
+    );
+  },
 };
+
+function environmentIn(folder: string): string | undefined {
+  return [".venv", "venv", "env"].find((name) => isFile(join(folder, name, "pyvenv.cfg")));
+}
+
+/** By default, Poetry keeps the environment in its cache, where it serves only that very folder. */
+export function usesPoetrysEnvironment(folder: string): boolean {
+  return (
+    isFile(join(folder, "poetry.lock")) &&
+    !environmentIn(folder) &&
+    !activeEnvironment() &&
+    findProgram("poetry", folder) !== undefined
+  );
+}
 
 /** Installs only into a virtual environment inside the checkout. Any other belongs to the user. */
 const python: Ecosystem = {
@@ -74,7 +100,8 @@ const python: Ecosystem = {
   manifests: /^(pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|uv\.lock|poetry\.lock)$/,
   commandIn(folder) {
     const has = (name: string): boolean => isFile(join(folder, name));
-    const environment = [".venv", "venv", "env"].find((name) => has(`${name}/pyvenv.cfg`));
+    if (usesPoetrysEnvironment(folder)) return "poetry install --no-interaction";
+    const environment = environmentIn(folder);
     if (!environment) return undefined;
     const active = `VIRTUAL_ENV="$PWD/${environment}"`;
     if (has("uv.lock")) return `UV_PROJECT_ENVIRONMENT=${environment} uv sync --locked --inexact`;
@@ -89,6 +116,7 @@ const python: Ecosystem = {
       : `${active} uv pip`;
     return wanted ? `${pip} install -q ${wanted}` : undefined;
   },
+  lacksPackages: usesPoetrysEnvironment,
 };
 
 const OTHER_MANIFESTS =
@@ -144,21 +172,11 @@ export function installationsIn(
             own.filter((path) => isInside(folder, path)),
           ),
           command: folder === "." ? command : `(cd ${quoteWord(folder)} && ${command})`,
-          lacksPackages: () => ecosystem === node && lacksNodePackages(join(top, folder)),
+          lacksPackages: () => ecosystem.lacksPackages(join(top, folder)),
         },
       ];
     });
   });
-}
-
-/** A project with neither a lockfile nor node_modules is assumed to need no install. */
-function lacksNodePackages(folder: string): boolean {
-  if (isFile(join(folder, ".pnp.cjs"))) return false;
-  if (!packageManagerIn(folder) && !isFolder(join(folder, "node_modules"))) return false;
-  const { dependencies, devDependencies } = readManifest(join(folder, "package.json"));
-  return Object.keys({ ...(dependencies as object), ...(devDependencies as object) }).some(
-    (name) => !isFolder(join(folder, "node_modules", name)),
-  );
 }
 
 const INSTALLS =

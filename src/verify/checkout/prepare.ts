@@ -20,6 +20,7 @@ import { relocationTo } from "../../workspace/checkout/relocation.ts";
 import { parentsOf } from "../../workspace/landing/obstacles.ts";
 import { type CheckContext, type CheckResult, excerptOf, runPreparation } from "../checks.ts";
 import { hashOfManifests, installationsIn, manifestsIn, onlyInstalls } from "./installers.ts";
+import { adoptPnpmStore } from "./pnpm-store.ts";
 
 /** What is known about a checkout's untracked files. */
 export interface Prepared {
@@ -61,12 +62,16 @@ export async function prepareCheckout(
   const { dependencies, others } = await sortUntracked(checkout, wanted);
   for (const path of others) remove(join(checkout.top, path));
   const present = await stampsIn(checkout, dependencies);
-  const key = hashOf([users, setup, hashOfManifests(checkout.top, manifests)]);
+  const key = hashOf([users, setup, hashOfManifests(checkout.top, manifests), !!context.sandbox]);
   if (known.installed?.key === key && known.installed.stamps === hashOf(present)) return undefined;
 
   // Removed first, so that an interrupted copy is not mistaken for a complete one.
   remove(preparedFile(checkout));
-  let copies = await copyDependencies(checkout, { users, present, known: known.copies });
+  const copyAnew = async (there: Stamps, earlier: Copies): Promise<Copies> => {
+    const made = await copyDependencies(checkout, { users, present: there, known: earlier });
+    return adoptPnpmStore(checkout.top, made, context);
+  };
+  let copies = await copyAnew(present, known.copies);
   const command = setup ?? (await neededInstall(checkout, manifests, users));
   const cwd = setup ? checkout.root : checkout.top;
   const failed = command ? await runPreparation("setup", command, { ...context, cwd }) : undefined;
@@ -79,8 +84,7 @@ export async function prepareCheckout(
     given.onWarning?.(
       `\`${command}\` failed in the private checkout, so it has copies of your dependencies instead. Set \`setup\` to the right command. It said: ${oneLine(excerptOf(failed, 400), 400)}`,
     );
-    const left = await stampsIn(checkout, after.dependencies);
-    copies = await copyDependencies(checkout, { users, present: left, known: copies });
+    copies = await copyAnew(await stampsIn(checkout, after.dependencies), copies);
     after = await sortUntracked(checkout, wanted);
   }
 

@@ -22,8 +22,15 @@ import { relocationTo } from "./relocation.ts";
 /** By path from the top level. A stamp changes when the file or folder does. */
 export type Stamps = Record<string, string>;
 
-/** Each copy's stamp, and its original's, as they were just after copying. */
-export type Copies = Record<string, { original: string; copy: string }>;
+export type Copies = Record<string, Copy>;
+
+interface Copy {
+  /** The two stamps, as they were just after copying. */
+  original: string;
+  copy: string;
+  /** For pnpm's node_modules: whose store it names. */
+  storeFor?: "sandbox" | "unconfined";
+}
 
 const LOCAL_SETTINGS = /^(\.env(\..+)?|\.envrc|\.npmrc|\.python-version)$/;
 const SAMPLE = /\.(example|sample|template|dist)$/;

@@ -3,28 +3,20 @@
 import { delimiter, dirname, join, relative, resolve } from "node:path";
 import fastGlob from "fast-glob";
 import type { Project } from "../../store/project.ts";
-import { followLinks, isFile, isInside } from "../../system/files.ts";
+import { followLinks, isInside } from "../../system/files.ts";
 import { literalPattern } from "../../system/literal-pattern.ts";
 import type { Relocation } from "../../system/relocation.ts";
 import { MIB, readClipped } from "../../system/text.ts";
+import { packageManagerSettings } from "./package-managers.ts";
 
 /** Returns undefined for a project that is not in a private checkout. */
 export function relocationTo({ repository }: Project): Relocation | undefined {
   if (!repository?.origin) return undefined;
   const { top, origin } = repository;
-  const { CARGO_TARGET_DIR: cargoOutput, PYTHONPATH } = process.env;
-  const env: NodeJS.ProcessEnv = {};
-
-  // These tools would hard-link from a shared store, so an edit would reach every other checkout.
-  if (isFile(join(top, "uv.lock"))) env.UV_LINK_MODE = "copy";
-  if (isFile(join(top, "pnpm-lock.yaml"))) env.npm_config_package_import_method = "clone-or-copy";
-  // Cargo would take another checkout's newer output for this one's.
-  if (cargoOutput && !isInside(origin.top, resolve(origin.top, cargoOutput))) {
-    env.CARGO_TARGET_DIR = join(top, "../../cargo-target");
-  }
+  const env = packageManagerSettings(top, origin.top);
   const editable = editableSources(origin.top).map((path) => join(top, path));
   if (editable.length > 0) {
-    const others = PYTHONPATH?.replaceAll(origin.top, () => top) ?? [];
+    const others = process.env.PYTHONPATH?.replaceAll(origin.top, () => top) ?? [];
     env.PYTHONPATH = editable.concat(others).join(delimiter);
   }
   return { from: namesOf(origin.top), to: top, env };

@@ -4,8 +4,9 @@
 import { symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
-import { isFile, isInside, lstatIfPresent, makeFolder } from "../../system/files.ts";
+import { isInside, lstatIfPresent, makeFolder } from "../../system/files.ts";
 import type { NetworkAccess } from "../../system/sandbox/policy.ts";
+import { pnpmSetting } from "../checkout/package-managers.ts";
 
 interface Cache {
   /** The variables that point a tool at the folder. */
@@ -27,21 +28,13 @@ function cachesFor(top: string, granted: string[]): Record<string, Cache> {
       env: (folder) => ({ XDG_CACHE_HOME: folder }),
       keeps: {
         from: general,
-        names: [
-          "ms-playwright",
-          "puppeteer",
-          "Cypress",
-          "node",
-          "pre-commit",
-          "pypoetry",
-          ...grantedThere,
-        ],
+        names: ["ms-playwright", "puppeteer", "Cypress", "node", "pre-commit", ...grantedThere],
       },
     },
     tools: {
       env: (folder) => ({
         npm_config_cache: join(folder, "npm"),
-        ...(isFile(join(top, "pnpm-lock.yaml")) && { npm_config_store_dir: join(folder, "pnpm") }),
+        ...pnpmSetting(top, "store_dir", join(folder, "pnpm")),
         PIP_CACHE_DIR: join(folder, "pip"),
         UV_CACHE_DIR: join(folder, "uv"),
         GOCACHE: join(folder, "go"),
