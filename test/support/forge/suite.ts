@@ -240,6 +240,24 @@ export function forgeSuite(started, options = {}) {
     );
   });
 
+  it("a fix that conflicts with a push made meanwhile is worked again on top of it", {
+    player: `case $TRACKLOOP_TASK in
+      ci-*) [ -e "$OUT/pushed" ] || { touch "$OUT/pushed"; git -C "$OUT/../other" push -q; }
+        echo ours >> one.txt; touch fixed; say DONE ;;
+      *) ${WRITES_FILE} ;; esac`,
+  }, async (p) => {
+    await p.run(0);
+    await p.run(0, "pr");
+    p.sh(`git clone -q -b loop/t ${p.repo.remote} ../other
+cd ../other; echo theirs > one.txt; git commit -qam theirs`);
+    p.relay.ci = redUntilFixed(p);
+    assert.match((await p.run(0, "pr", "--follow")).all, /It is left out/);
+    assert.deepEqual(
+      [p.sh("git rev-parse origin/loop/t^"), p.sh("git show origin/loop/t:one.txt")],
+      [p.sh("git -C ../other rev-parse HEAD"), "theirs\nours"],
+    );
+  });
+
   it("`pr: each` opens one for each task, and rounds and budgets end the following", {
     player: `[ $TRACKLOOP_TASK != c ] || echo more >> a.txt; ${WRITES_FILE}`,
     tasks: ["a", "b", "c"],
