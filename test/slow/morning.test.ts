@@ -11,7 +11,7 @@ import { restoreSample } from "../support/stored-samples.ts";
 async function assertAllAgree(t, p, report) {
   const { stdout } = await p.loop(0, "report");
   const [needs, landed] = stdout.split(/^(?:Landed|Skipped|Open) /m);
-  const named = (text) => text.match(/(?<=\[)[\w-]+(?=\])/g) ?? [];
+  const named = (text) => text.match(/(?<=\[(?:\w+: )?)[\w-]+(?=\])/g) ?? [];
   const asking = report.questions.flatMap(({ task }) => task ?? []);
   assert.deepEqual(named(needs), [...asking, ...report.parked.map(({ id }) => id)]);
   assert.deepEqual(
@@ -125,6 +125,26 @@ test("the records of version 1 give the same report", NEEDS_CHROMIUM, async (t) 
   assert.equal((await p.json(0, "log", "--task", "asking")).attempts[0].result, "asked");
   await p.loop(0, "drop", report.landed[0].id);
   assert.deepEqual(JSON.parse(p.read(".checkpoint.json")).completed, []);
+});
+
+test("the night ends with any track's work, and holds late commits", NEEDS_CHROMIUM, async (t) => {
+  const p = backlogProject(t, { tasks: ["old", "late"] });
+  const longAgo = "2020-01-01T00:00:00Z";
+  p.env.GIT_COMMITTER_DATE = longAgo;
+  await p.loop(8, "--budget-iterations", "1");
+  p.env.GIT_COMMITTER_DATE = undefined;
+  await p.loop(0);
+  for (const record of p.history().filter((name) => name.endsWith(".md"))) {
+    const file = `tracks/t/history/${record}`;
+    p.write(file, p.read(file).replace(/(?<=timestamp: ).*/, longAgo));
+  }
+  assert.deepEqual(groupsIn(await p.json(0, "report")).landed, ["late", "old"]);
+
+  await p.loop(0, "new", "poem", "--goal", "A poem.");
+  await p.loop(0, "--track", "poem", "--agent", "demo");
+  const report = await p.json(0, "report");
+  assert.deepEqual(groupsIn(report).landed, ["late"]);
+  await assertAllAgree(t, p, report);
 });
 
 test("an excused finding is in the report, and its task comes first", async (t) => {

@@ -45,9 +45,9 @@ export function entryOf(record: OwnedRecord): Entry {
   return entry;
 }
 
-/** The attempts of a tasks track, oldest first. A record that cannot be read is left out. */
-export function taskAttempts(track: TrackPaths): Entry[] {
-  const all = allRecords(track).flatMap((record) => {
+/** A record that cannot be read is left out. */
+export function readableEntries(records: OwnedRecord[]): Entry[] {
+  return records.flatMap((record) => {
     try {
       return entryOf(record);
     } catch (error) {
@@ -55,6 +55,11 @@ export function taskAttempts(track: TrackPaths): Entry[] {
       throw error;
     }
   });
+}
+
+/** The attempts of a tasks track, oldest first. */
+export function taskAttempts(track: TrackPaths): Entry[] {
+  const all = readableEntries(allRecords(track));
   nameTasks(track, all);
   return withLandingsFolded(all.sort((a, b) => (a.at ?? "").localeCompare(b.at ?? "")));
 }

@@ -6,11 +6,10 @@ import { readLastRun } from "../../store/last-run.ts";
 import { ownerOf } from "../../store/lock.ts";
 import type { Approval } from "../../store/settings/schema.ts";
 import { isComplete, type Track } from "../../store/track.ts";
-import { DAY_MS } from "../../system/time-units.ts";
-import { allRecords, entryOf, taskAttempts } from "../history/attempts.ts";
+import { allRecords, readableEntries, taskAttempts } from "../history/attempts.ts";
+import { landedSince, latestWork, startOfNight, timeOf } from "../history/night.ts";
 import { taskHistories } from "../history/task-history.ts";
 import type { Entry, TaskHistory } from "../history/types.ts";
-import { leastProvedFirst } from "../history/words.ts";
 import { trackCommandIn } from "../next-command.ts";
 import { headlineOf } from "../stops.ts";
 
@@ -50,15 +49,12 @@ export async function makeReport(tracks: Track[], options: ReportOptions): Promi
   for (const track of tracks) {
     const tasks = await taskHistories(track);
     const attempts =
-      tasks.length > 0 ? taskAttempts(track.paths) : allRecords(track.paths).map(entryOf);
+      tasks.length > 0 ? taskAttempts(track.paths) : readableEntries(allRecords(track.paths));
     parts.push({ track, tasks, attempts });
   }
   const tasks = parts.flatMap((part) => part.tasks);
-  const latest = [...tasks, ...parts.flatMap(({ attempts }) => attempts)].reduce(
-    (most, each) => Math.max(most, timeOf(each)),
-    0,
-  );
-  const sinceMs = options.sinceMs ?? (latest || Date.now()) - DAY_MS;
+  const sinceMs =
+    options.sinceMs ?? startOfNight(parts.map((part) => latestWork(part.track.paths, part.tasks)));
   const isRecent = (item: { at: string | undefined }): boolean => timeOf(item) >= sinceMs;
 
   // meta.yaml has the exact total, where a record's cost is rounded.
@@ -79,21 +75,12 @@ export async function makeReport(tracks: Track[], options: ReportOptions): Promi
         .filter(({ group }) => group === "parked")
         .map((task) => ({ ...task, command: retryCommand(track, task.id, cwd) })),
     ),
-    landed: leastProvedFirst(
-      tasks.filter(
-        (task) =>
-          task.group === "landed" && (isRecent(task) || (!!task.commit && isRecent(task.commit))),
-      ),
-    ),
+    landed: landedSince(tasks, sinceMs),
     skipped: tasks.filter(({ group }) => group === "skipped"),
     open: tasks.filter(({ group }) => group === "open"),
     durationMs: timeAtWork(parts.flatMap(({ attempts }) => attempts.filter(isRecent))),
     usd: costs.length > 0 ? roundUsd(costs.reduce((sum, usd) => sum + usd)) : null,
   };
-}
-
-function timeOf({ at = "" }: { at: string | undefined }): number {
-  return Date.parse(at) || 0;
 }
 
 function standingOf({ id, meta, paths }: Track): Report["tracks"][number] {

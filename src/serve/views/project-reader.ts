@@ -1,14 +1,13 @@
 import { basename, join } from "node:path";
 import { jobsWithRecords } from "../../engine/history/attempts.ts";
+import { landedSince, latestWork, startOfNight } from "../../engine/history/night.ts";
 import type { TaskHistory } from "../../engine/history/types.ts";
-import { leastProvedFirst } from "../../engine/history/words.ts";
 import { recallSecrets } from "../../store/known-secrets.ts";
 import { TrackPaths } from "../../store/paths.ts";
 import type { Project } from "../../store/project.ts";
 import { chooseTrack, type Registry, readRegistry } from "../../store/registry.ts";
 import type { Track } from "../../store/track.ts";
 import { InputError } from "../../system/errors.ts";
-import { DAY_MS } from "../../system/time-units.ts";
 import { Activity } from "./activity.ts";
 import { type DependsOn, FileCache } from "./file-cache.ts";
 import { withLiveState } from "./live-state.ts";
@@ -21,6 +20,7 @@ interface LoadedTrack {
   paths: TrackPaths;
   summary: TrackSummary;
   tasks: TaskHistory[];
+  workedAt: number;
 }
 
 /** The overview is fetched every 1.5 seconds. A track's own page lists all its tasks. */
@@ -65,10 +65,7 @@ export class ProjectReader {
     const tasks = loaded.flatMap((each) => each.tasks);
     const inGroup = (wanted: TaskHistory["group"]): TaskHistory[] =>
       tasks.filter(({ group }) => group === wanted);
-    // The 24 hours up to the latest work on a task.
-    const timeOf = ({ at = "" }: TaskHistory): number => Date.parse(at) || 0;
-    const since = tasks.reduce((latest, task) => Math.max(latest, timeOf(task)), 0) - DAY_MS;
-    const landed = leastProvedFirst(inGroup("landed").filter((task) => timeOf(task) >= since));
+    const landed = landedSince(tasks, startOfNight(loaded.map(({ workedAt }) => workedAt)));
     const { root } = this.project;
     return {
       name: basename(root),
@@ -114,11 +111,11 @@ async function readTrack(
     track = loadOwnTrack(registry, id);
     dependsOn(...taskFiles(track));
     const tasks = await tasksOf(track);
-    return { paths, summary: summaryOf(track, tasks), tasks };
+    return { paths, summary: summaryOf(track, tasks), tasks, workedAt: latestWork(paths, tasks) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     // The track's own page says what is wrong with its backlog.
     const summary = track ? summaryOf(track, []) : unreadableSummary(id, error);
-    return { paths, summary, tasks: [] };
+    return { paths, summary, tasks: [], workedAt: 0 };
   }
 }
