@@ -45,6 +45,11 @@ export function entryOf(record: OwnedRecord): Entry {
   return entry;
 }
 
+/** In milliseconds. A missing or unreadable time counts as the oldest. */
+export function timeOf({ at = "" }: { at: string | undefined }): number {
+  return Date.parse(at) || 0;
+}
+
 /** A record that cannot be read is left out. */
 export function readableEntries(records: OwnedRecord[]): Entry[] {
   return records.flatMap((record) => {
@@ -71,7 +76,7 @@ function nameTasks({ project }: TrackPaths, all: Entry[]): void {
   );
   if (unnamed.size === 0) return;
   const earliest = [...unnamed.values()].reduce(
-    (least, { at = "" }) => Math.min(least, Date.parse(at) || 0),
+    (least, entry) => Math.min(least, timeOf(entry)),
     Infinity,
   );
   for (const entry of unnamed.values()) entry.task = ""; // so that none is looked up twice

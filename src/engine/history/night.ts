@@ -3,13 +3,9 @@
 import { listRecords } from "../../store/history.ts";
 import type { TrackPaths } from "../../store/paths.ts";
 import { DAY_MS } from "../../system/time-units.ts";
-import { readableEntries } from "./attempts.ts";
+import { readableEntries, timeOf } from "./attempts.ts";
 import type { TaskHistory } from "./types.ts";
 import { leastProvedFirst } from "./words.ts";
-
-export function timeOf({ at = "" }: { at: string | undefined }): number {
-  return Date.parse(at) || 0;
-}
 
 /** When the track last worked, or 0 if it never has. */
 export function latestWork(paths: TrackPaths, tasks: TaskHistory[]): number {

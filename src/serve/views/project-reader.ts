@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { jobsWithRecords } from "../../engine/history/attempts.ts";
+import { jobsWithRecords, timeOf } from "../../engine/history/attempts.ts";
 import { landedSince, latestWork, startOfNight } from "../../engine/history/night.ts";
 import type { TaskHistory } from "../../engine/history/types.ts";
 import { recallSecrets } from "../../store/known-secrets.ts";
@@ -92,10 +92,9 @@ export class ProjectReader {
 }
 
 function summariesOf(loadedTracks: LoadedTrack[]): TrackSummary[] {
-  const timeOf = ({ updatedAt = "" }: TrackSummary): number => Date.parse(updatedAt) || 0;
   return loadedTracks
     .map(({ summary, paths }) => withLiveState(summary, paths))
-    .sort((a, b) => timeOf(b) - timeOf(a));
+    .sort((a, b) => timeOf({ at: b.updatedAt }) - timeOf({ at: a.updatedAt }));
 }
 
 async function readTrack(
