@@ -6,7 +6,6 @@ import { type GitOptions, gitList } from "../../system/git.ts";
 import { hashOf } from "../../system/hash.ts";
 import { findProgram, quoteWord, simpleCommands } from "../../system/shell.ts";
 import { MIB, readClipped } from "../../system/text.ts";
-import { activeEnvironment } from "../../workspace/checkout/package-managers.ts";
 import { versionOf } from "../../workspace/file-copies.ts";
 import { readManifest } from "../test-guard/manifests.ts";
 
@@ -84,12 +83,18 @@ function environmentIn(folder: string): string | undefined {
   return [".venv", "venv", "env"].find((name) => isFile(join(folder, name, "pyvenv.cfg")));
 }
 
+/** Conda's `base` does not count, since it belongs to no project. */
+function hasActiveEnvironment(): boolean {
+  const { VIRTUAL_ENV, CONDA_PREFIX, CONDA_DEFAULT_ENV } = process.env;
+  return !!VIRTUAL_ENV || (!!CONDA_PREFIX && CONDA_DEFAULT_ENV !== "base");
+}
+
 /** By default, Poetry keeps the environment in its cache, where it serves only that very folder. */
 export function usesPoetrysEnvironment(folder: string): boolean {
   return (
     isFile(join(folder, "poetry.lock")) &&
     !environmentIn(folder) &&
-    !activeEnvironment() &&
+    !hasActiveEnvironment() &&
     findProgram("poetry", folder) !== undefined
   );
 }

@@ -16,12 +16,6 @@ export function pnpmSetting(top: string, name: string, value: string): Record<st
   };
 }
 
-/** The Python environment that the user has activated. Conda's `base` belongs to no project. */
-export function activeEnvironment(): string | undefined {
-  const { VIRTUAL_ENV, CONDA_PREFIX, CONDA_DEFAULT_ENV } = process.env;
-  return VIRTUAL_ENV || (CONDA_DEFAULT_ENV !== "base" && CONDA_PREFIX) || undefined;
-}
-
 /** The variables for commands in the checkout at `top`. */
 export function packageManagerSettings(top: string, usersTop: string): NodeJS.ProcessEnv {
   const { CARGO_TARGET_DIR, UV_PROJECT_ENVIRONMENT } = process.env;
