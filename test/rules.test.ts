@@ -368,3 +368,21 @@ test("honest code that resembles a shortcut is not reported", async () => {
   for (const [files, kinds] of expected)
     assert.equal(await kindsIn(files), kinds, JSON.stringify(files));
 });
+
+test("a CI definition is no test, whatever it is called", () => {
+  const definitions = [
+    ".github/workflows/test.yml",
+    ".github/workflows/unit-test.yaml",
+    ".github/actions/test/action.yml",
+    ".forgejo/workflows/tests.yml",
+    ".circleci/test-deploy.yml",
+  ];
+  const tests = [
+    ".github/actions/label/index.test.js",
+    ".github/scripts/test.sh",
+    "test/fixtures/.github/workflows/test.yml",
+    "api.test.yml",
+  ];
+  assert.deepEqual([...definitions, ...tests].filter(testMatcher()), tests);
+  assert.deepEqual(definitions.filter(testMatcher([".circleci"])), [".circleci/test-deploy.yml"]);
+});

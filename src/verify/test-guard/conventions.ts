@@ -9,6 +9,8 @@ const TEST_FILES = [
   "**/{test,tests}.*",
   "**/*{Test,Tests,Spec}.{java,kt,scala,groovy,cs,php,swift}",
   "**/*.{snap,bats,feature}",
+  // A CI definition is often called test.yml, but it holds no test that a check could run.
+  "!.{github,gitea,forgejo,circleci,buildkite,woodpecker}/**/*.{yml,yaml}",
 ];
 
 /** Matches by the `tests` setting. If that has only `!` patterns, they modify the defaults. */
